@@ -1,0 +1,192 @@
+//! Finds a model's files in a folder, in the Hugging Face cache, or on the hub.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use hf_hub::progress::{DownloadEvent, Progress, ProgressEvent, ProgressHandler};
+use hf_hub::{HFClient, HFClientBuilder};
+use indicatif::{ProgressBar, ProgressStyle};
+use sha2::Digest;
+
+use crate::LoadError;
+
+const CONFIG: &str = "config.json";
+const TOKENIZER: &str = "tokenizer.json";
+const WEIGHTS: &str = "model.safetensors";
+const STALLED_DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// The files of one model on this machine.
+#[derive(Clone, Debug)]
+pub struct ModelFiles {
+    pub config: PathBuf,
+    pub tokenizer: PathBuf,
+    pub weights: PathBuf,
+}
+
+/// A model hub and its local cache.
+#[derive(Clone)]
+pub struct Hub {
+    client: HFClient,
+    offline: bool,
+}
+
+impl Hub {
+    /// Follows `HF_HOME`, `HF_HUB_CACHE`, `HF_ENDPOINT`, `HF_TOKEN` and `HF_HUB_OFFLINE`.
+    pub fn from_env() -> Result<Self, LoadError> {
+        let offline = std::env::var("HF_HUB_OFFLINE").is_ok_and(|value| {
+            matches!(value.to_ascii_lowercase().as_str(), "1" | "true" | "yes" | "on")
+        });
+        Self::build(HFClient::builder(), offline)
+    }
+
+    /// A hub at `endpoint`, cached in `cache`.
+    pub fn at(endpoint: &str, cache: &Path) -> Result<Self, LoadError> {
+        Self::build(HFClient::builder().endpoint(endpoint).cache_dir(cache), false)
+    }
+
+    fn build(builder: HFClientBuilder, offline: bool) -> Result<Self, LoadError> {
+        let unusable = |reason: String| LoadError::Unsupported(format!("hub settings: {reason}"));
+        let http = reqwest::Client::builder()
+            .read_timeout(STALLED_DOWNLOAD_TIMEOUT)
+            .build()
+            .map_err(|error| unusable(error.to_string()))?;
+        let client = builder
+            .client(http)
+            .retry_max_attempts(3)
+            .build()
+            .map_err(|error| unusable(error.to_string()))?;
+        Ok(Self { client, offline })
+    }
+
+    /// Resolves a folder or an `owner/model` name. Cached files are used without the network.
+    pub async fn fetch(&self, model: &str) -> Result<ModelFiles, LoadError> {
+        Ok(ModelFiles {
+            config: self.fetch_file(model, CONFIG).await?,
+            tokenizer: self.fetch_file(model, TOKENIZER).await?,
+            weights: self.fetch_file(model, WEIGHTS).await?,
+        })
+    }
+
+    async fn fetch_file(&self, model: &str, file: &'static str) -> Result<PathBuf, LoadError> {
+        if Path::new(model).is_dir() {
+            return Ok(Path::new(model).join(file));
+        }
+        let (owner, name) = model
+            .split_once('/')
+            .filter(|(owner, name)| {
+                !owner.is_empty() && !owner.starts_with('.') && !name.contains('/')
+            })
+            .ok_or_else(|| LoadError::UnknownSource(model.to_owned()))?;
+        let repository = self.client.model(owner, name);
+        let download = || repository.download_file().filename(file);
+        let missing = |reason: String| LoadError::Download {
+            model: model.to_owned(),
+            file,
+            cache: self.client.cache_dir().to_owned(),
+            reason,
+        };
+
+        if let Ok(cached) = download().local_files_only(true).send().await {
+            if keep_if_intact(&cached).await? {
+                return Ok(cached);
+            }
+            tracing::warn!("the cached {file} of {model} was damaged and has been removed");
+        }
+        if self.offline {
+            return Err(missing("HF_HUB_OFFLINE is set".to_owned()));
+        }
+        let progress = Progress::new(DownloadProgress::new(format!("{model}/{file}")));
+        let fetched = download().force_download(true).progress(progress).send().await;
+        let path = fetched.map_err(|error| missing(error.to_string()))?;
+        if keep_if_intact(&path).await? {
+            Ok(path)
+        } else {
+            Err(LoadError::Corrupt { model: model.to_owned(), file })
+        }
+    }
+}
+
+/// Checks a cached file against the hash that names its blob, and deletes it if they differ.
+async fn keep_if_intact(path: &Path) -> Result<bool, LoadError> {
+    let link = path.to_owned();
+    let check = move || -> io::Result<bool> {
+        let blob = link.canonicalize()?;
+        let name = blob.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file = File::open(&blob)?;
+        // Large files are named by their SHA-256, small ones by their git object id.
+        let actual = match name.len() {
+            64 => hash(sha2::Sha256::new(), file)?,
+            40 => {
+                let header = format!("blob {}\0", file.metadata()?.len());
+                hash(sha1::Sha1::new_with_prefix(header), file)?
+            }
+            // A cache that was copied without its links has no hash to compare with.
+            _ => return Ok(true),
+        };
+        if actual != name {
+            std::fs::remove_file(&link)?;
+            std::fs::remove_file(&blob)?;
+        }
+        Ok(actual == name)
+    };
+    let checked = tokio::task::spawn_blocking(check).await.map_err(io::Error::other);
+    checked.flatten().map_err(|error| LoadError::unreadable(path, error))
+}
+
+fn hash(mut hasher: impl Digest, file: File) -> io::Result<String> {
+    let mut reader = BufReader::with_capacity(1 << 18, file);
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        hasher.update(chunk);
+        let read_bytes = chunk.len();
+        reader.consume(read_bytes);
+    }
+    Ok(hex::encode(hasher.finalize()))
+}
+
+/// A bar on a terminal, and a log line for every tenth of a large file elsewhere.
+struct DownloadProgress {
+    bar: ProgressBar,
+    logged_tenths: AtomicU64,
+}
+
+impl DownloadProgress {
+    const LARGE_FILE_BYTES: u64 = 20_000_000;
+
+    fn new(name: String) -> Self {
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes} {eta}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::no_length().with_style(style).with_message(name);
+        Self { bar, logged_tenths: AtomicU64::new(0) }
+    }
+
+    fn show(&self, done_bytes: u64, total_bytes: u64) {
+        self.bar.set_length(total_bytes);
+        self.bar.set_position(done_bytes);
+        if self.bar.is_hidden() && total_bytes >= Self::LARGE_FILE_BYTES {
+            let tenths = done_bytes * 10 / total_bytes;
+            if self.logged_tenths.fetch_max(tenths, Ordering::Relaxed) < tenths {
+                let total_mb = total_bytes / 1_000_000;
+                tracing::info!("downloading {}: {tenths}0% of {total_mb} MB", self.bar.message());
+            }
+        }
+    }
+}
+
+impl ProgressHandler for DownloadProgress {
+    fn on_progress(&self, event: &ProgressEvent) {
+        match event {
+            ProgressEvent::Download(DownloadEvent::Progress { files }) => {
+                files.iter().for_each(|file| self.show(file.bytes_completed, file.total_bytes));
+            }
+            ProgressEvent::Download(DownloadEvent::AggregateProgress {
+                bytes_completed,
+                total_bytes,
+                ..
+            }) => self.show(*bytes_completed, *total_bytes),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Token ids to the first hidden states.
+
+use std::sync::Arc;
+
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+
+use super::{Batch, LayerNorm, Precision};
+use crate::config::{Config, Family};
+use crate::matrix::Matrix;
+use crate::weights::Weights;
+use crate::{LoadError, Sequence};
+
+/// The vocabulary is often a model's largest tensor, so int8 models keep it in half precision.
+enum WordTable {
+    Full(Vec<f32>),
+    Half(Vec<f16>),
+}
+
+pub struct Embeddings {
+    words: Arc<WordTable>,
+    /// Empty for DeBERTa, whose positions are relative.
+    positions: Matrix,
+    /// Tells the texts of a pair apart; empty where the family has none.
+    segments: Matrix,
+    norm: LayerNorm,
+    hidden_size: usize,
+}
+
+impl Embeddings {
+    /// Loads the embeddings of any family but BART.
+    pub fn load(
+        weights: &Weights,
+        prefix: &str,
+        config: &Config,
+        precision: Precision,
+    ) -> Result<Self, LoadError> {
+        let name = |part: &str| format!("{prefix}embeddings.{part}");
+        let table = |part: &str, rows: usize, skip: usize| match rows {
+            0 => Ok(Matrix::default()),
+            _ => read_table(weights, &name(part), rows, skip, config),
+        };
+        let position_rows =
+            if config.family == Family::Deberta { 0 } else { config.max_position_embeddings };
+        let unused_positions = config.unused_positions();
+        Ok(Self {
+            words: read_words(weights, &name("word_embeddings.weight"), config, precision)?,
+            positions: table("position_embeddings.weight", position_rows, unused_positions)?,
+            segments: table("token_type_embeddings.weight", config.type_vocab_size, 0)?,
+            norm: LayerNorm::load(weights, &name("LayerNorm"), config)?,
+            hidden_size: config.hidden_size,
+        })
+    }
+
+    /// Loads the embeddings of BART's encoder and decoder, which share their vocabulary.
+    pub fn load_bart(
+        weights: &Weights,
+        config: &Config,
+        precision: Precision,
+    ) -> Result<(Self, Self), LoadError> {
+        let words = read_words(weights, "model.shared.weight", config, precision)?;
+        let side = |side: &str| {
+            let positions = format!("model.{side}.embed_positions.weight");
+            let position_rows = config.max_position_embeddings + 2;
+            Ok::<_, LoadError>(Self {
+                words: Arc::clone(&words),
+                positions: read_table(weights, &positions, position_rows, 2, config)?,
+                segments: Matrix::default(),
+                norm: LayerNorm::load(
+                    weights,
+                    &format!("model.{side}.layernorm_embedding"),
+                    config,
+                )?,
+                hidden_size: config.hidden_size,
+            })
+        };
+        Ok((side("encoder")?, side("decoder")?))
+    }
+
+    pub fn apply(&self, sequences: &[Sequence]) -> Batch {
+        let lengths: Vec<usize> = sequences.iter().map(|sequence| sequence.ids.len()).collect();
+        let mut hidden = Matrix::default();
+        hidden.reshape(lengths.iter().sum(), self.hidden_size);
+        let tokens = sequences.iter().flat_map(|sequence| {
+            let ids = sequence.ids.iter().enumerate();
+            ids.map(|(position, &id)| (id as usize, position, position >= sequence.second_start))
+        });
+        for (row, (id, position, is_second)) in
+            hidden.values.chunks_exact_mut(self.hidden_size).zip(tokens)
+        {
+            let word = id * row.len()..(id + 1) * row.len();
+            match &*self.words {
+                WordTable::Full(values) => row.copy_from_slice(&values[word]),
+                WordTable::Half(values) => values[word].convert_to_f32_slice(row),
+            }
+            let segment = usize::from(is_second && self.segments.rows() > 1);
+            // An empty table has empty rows, which add nothing.
+            for addend in [self.positions.row(position), self.segments.row(segment)] {
+                row.iter_mut().zip(addend).for_each(|(value, addend)| *value += addend);
+            }
+        }
+        self.norm.apply(&mut hidden);
+        Batch { hidden, lengths }
+    }
+}
+
+fn read_words(
+    weights: &Weights,
+    name: &str,
+    config: &Config,
+    precision: Precision,
+) -> Result<Arc<WordTable>, LoadError> {
+    let shape = [config.vocab_size, config.hidden_size];
+    Ok(Arc::new(match precision {
+        Precision::F32 => WordTable::Full(weights.read(name, &shape)?),
+        Precision::Int8 | Precision::Int7 => WordTable::Half(weights.read_halves(name, &shape)?),
+    }))
+}
+
+fn read_table(
+    weights: &Weights,
+    name: &str,
+    rows: usize,
+    unused_rows: usize,
+    config: &Config,
+) -> Result<Matrix, LoadError> {
+    let mut values = weights.read(name, &[rows, config.hidden_size])?;
+    values.drain(..unused_rows * config.hidden_size);
+    Ok(Matrix { values, columns: config.hidden_size })
+}

@@ -1,0 +1,75 @@
+//! A linear layer in either precision, and its passage from f32 to int8 while a model loads.
+
+use std::sync::OnceLock;
+
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Gelu;
+
+use super::dense::Dense;
+use super::int8::{ChannelStatistics, Int8Linear, kernel_may_saturate};
+use crate::matrix::Matrix;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// The reference: four times the memory, and about four times the time.
+    F32,
+    /// 8-bit weights, or 7-bit ones on a processor whose kernel may saturate.
+    Int8,
+    /// 7-bit weights on any processor.
+    Int7,
+}
+
+/// What becomes of a layer's result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Finish {
+    Store,
+    Gelu,
+    /// Adds it to what the output holds: the residual connection.
+    Add,
+}
+
+pub enum Linear {
+    /// The statistics are those of the first input, which is the sample that loading runs.
+    F32(Dense, OnceLock<ChannelStatistics>),
+    Int8(Int8Linear),
+}
+
+impl From<Dense> for Linear {
+    fn from(dense: Dense) -> Self {
+        Self::F32(dense, OnceLock::new())
+    }
+}
+
+impl Linear {
+    /// Replaces the f32 weights. The layer must have been applied to a sample first.
+    pub fn quantize(&mut self, precision: Precision) {
+        let largest_weight = match precision {
+            Precision::F32 => return,
+            Precision::Int8 if !kernel_may_saturate() => 127.0,
+            // Without VNNI, x86 adds pairs of products in 16 bits: 2 × 255 × 63 still fits.
+            Precision::Int8 | Precision::Int7 => 63.0,
+        };
+        if let Self::F32(dense, statistics) = self {
+            let statistics = statistics.get().expect("a sample ran through the layer");
+            *self = Self::Int8(Int8Linear::new(dense, statistics, largest_weight));
+        }
+    }
+
+    pub fn apply(&self, input: &Matrix, finish: Finish, output: &mut Matrix) {
+        match self {
+            Self::Int8(layer) => layer.apply(input, finish, output),
+            Self::F32(dense, statistics) => {
+                statistics.get_or_init(|| ChannelStatistics::of(input));
+                let mut result = dense.apply(input);
+                match finish {
+                    Finish::Store => {}
+                    Finish::Gelu => Gelu {}.map_mut(&mut result.values),
+                    Finish::Add => {
+                        result.values.iter_mut().zip(&output.values).for_each(|(a, b)| *a += b);
+                    }
+                }
+                *output = result;
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Transformer inference on the CPU: safetensors weights, int8 layers, and the BERT, RoBERTa,
+//! MPNet, DeBERTa-v3 and BART families built from them.
+//!
+//! Sequences are packed end to end without padding, and every row is quantized on its own, so a
+//! sequence's result never depends on the others in its batch.
+
+mod compute;
+mod config;
+mod error;
+mod hub;
+mod layers;
+mod matrix;
+mod models;
+mod simd;
+mod tokenizer;
+mod weights;
+
+pub use compute::ComputePool;
+pub use error::LoadError;
+pub use hub::{Hub, ModelFiles};
+pub use layers::{Precision, dot};
+pub use models::{Classifier, Embedder};
+pub use tokenizer::{Sequence, TokenizeError, Tokenizer, Tokens};

@@ -1,0 +1,35 @@
+use super::Source;
+use super::encoder::Encoder;
+use crate::layers::Keep;
+use crate::{LoadError, ModelFiles, Precision, Sequence, Tokenizer};
+
+/// A sentence encoder: texts of similar meaning get vectors that point the same way.
+pub struct Embedder {
+    tokenizer: Tokenizer,
+    encoder: Encoder,
+}
+
+impl Embedder {
+    pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self, LoadError> {
+        let source = Source::open(files, precision)?;
+        Ok(Self { encoder: Encoder::load(&source)?, tokenizer: source.tokenizer })
+    }
+
+    pub fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
+    }
+
+    /// The mean of each sequence's last hidden states, at unit length, in one forward pass.
+    pub fn embed(&self, sequences: &[Sequence]) -> Vec<Vec<f32>> {
+        let batch = self.encoder.forward(sequences, None, Keep::AllRows);
+        let pool = |(start, length): (usize, &usize)| {
+            let mut sum = vec![0.0; batch.hidden.columns];
+            for row in start..start + length {
+                sum.iter_mut().zip(batch.hidden.row(row)).for_each(|(sum, value)| *sum += value);
+            }
+            let norm = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+            sum.iter().map(|value| value / norm).collect()
+        };
+        batch.starts().zip(&batch.lengths).map(pool).collect()
+    }
+}
