@@ -1,0 +1,116 @@
+//! What a call asks for, and what it is told.
+
+use crate::{PerMinute, Reading};
+
+/// Everything that one admission touches belongs to one scope, such as a customer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scope(pub u64);
+
+/// Names a call until it is settled. The caller keeps it unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallId(pub u64);
+
+/// Names a bucket within its scope. The caller gives both numbers their meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BucketId {
+    pub kind: u8,
+    pub owner: u64,
+}
+
+/// What a call needs to find in a bucket, and what it takes. Taking may overdraw the bucket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// Only reads the bucket.
+    Nothing,
+    /// Needs this much, and takes it.
+    Exactly(u64),
+    /// Needs a balance above zero, and takes this much.
+    Overdraw(u64),
+    /// Needs this much, or a full bucket if that is less. Takes it until the settlement.
+    Hold(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BucketClaim {
+    pub id: BucketId,
+    pub per_minute: PerMinute,
+    pub demand: Demand,
+}
+
+/// A claim on a prepaid pool, which has no unit. It needs a balance above zero after other calls'
+/// holds.
+///
+/// The books are kept elsewhere. Their totals travel with each claim and each settlement, and the
+/// store keeps the highest that it has seen. So nothing is counted twice, a store that has lost its
+/// state rebuilds it, and a payment needs no message to the store.
+#[derive(Clone, Copy, Debug)]
+pub struct PoolClaim {
+    /// Names the pool within its scope.
+    pub id: u8,
+    /// A later period starts the pool afresh.
+    pub period: u32,
+    /// All that was put into the pool in this period.
+    pub funded: i64,
+    /// All that the books show as spent in this period. The store may know of more.
+    pub recorded_spent: i64,
+    /// The most that the call could cost.
+    pub hold: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Admission {
+    pub scope: Scope,
+    pub call: CallId,
+    pub requests: BucketClaim,
+    pub tokens: Option<BucketClaim>,
+    pub pool: Option<PoolClaim>,
+}
+
+impl Admission {
+    /// An admission that claims only request units.
+    pub fn new(scope: Scope, call: CallId, requests: BucketClaim) -> Self {
+        Self { scope, call, requests, tokens: None, pool: None }
+    }
+
+    /// Whether admitting it leaves something held, which a [`Settlement`] must release.
+    pub fn needs_settlement(&self) -> bool {
+        self.pool.is_some()
+            || self.tokens.is_some_and(|claim| matches!(claim.demand, Demand::Hold(_)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meter {
+    Requests,
+    Tokens,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// Every bucket would admit the call after `wait_ms`; `meter` is the slowest.
+    Wait { meter: Meter, wait_ms: u64 },
+    /// The call needs more than the bucket can ever hold; `wait_ms` would cover the shortfall.
+    NeverFits { meter: Meter, wait_ms: u64 },
+    /// The pool is spent. Waiting does not help.
+    PoolEmpty,
+    /// The pool is short only because of calls in flight. The buckets would admit after `wait_ms`.
+    PoolHeld { wait_ms: u64 },
+}
+
+/// The answer to an [`Admission`], with the buckets as it left them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Decision {
+    pub refusal: Option<Refusal>,
+    pub requests: Reading,
+    pub tokens: Option<Reading>,
+}
+
+/// What an admitted call really used. It replaces the call's holds, and may exceed them.
+#[derive(Clone, Copy, Debug)]
+pub struct Settlement {
+    pub scope: Scope,
+    pub call: CallId,
+    pub tokens: u64,
+    /// All that the books show as spent from the call's pool, now that they include the call.
+    pub recorded_spent: i64,
+}
