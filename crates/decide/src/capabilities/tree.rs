@@ -1,0 +1,93 @@
+//! Which leaf of a tree fits a text?
+//!
+//! All leaves compete at once, since a vague branch name often hides the one leaf that fits. A
+//! branch's probability is the sum over its leaves, and the walk takes the likeliest at each level.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::classify::{Candidate, Field, Label};
+use crate::grammar::{is_catch_all, words_of_name};
+use crate::{DecideError, Distribution, Session};
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub label: Label,
+    /// Empty for a leaf.
+    pub children: Vec<Node>,
+}
+
+/// One step of the walk: the siblings, and their probabilities given the steps before.
+#[derive(Clone, Debug)]
+pub struct Level<'tree> {
+    pub nodes: &'tree [Node],
+    pub distribution: Distribution,
+}
+
+impl Session<'_> {
+    /// For each text, the levels from the top of `tree` down to a leaf.
+    pub async fn classify_tree<'tree>(
+        &self,
+        texts: &[Arc<str>],
+        tree: &'tree [Node],
+    ) -> Result<Vec<Vec<Level<'tree>>>, DecideError> {
+        let mut name_counts = HashMap::new();
+        count_leaf_names(tree, &mut name_counts);
+        let mut field = Field::default();
+        gather(tree, &mut Vec::new(), &name_counts, &mut field);
+        let leaves = self.compete(texts, &field).await?;
+        Ok(leaves.iter().map(|leaves| walk(tree, leaves.probabilities())).collect())
+    }
+}
+
+fn count_leaf_names<'tree>(nodes: &'tree [Node], counts: &mut HashMap<&'tree str, usize>) {
+    for node in nodes {
+        if node.children.is_empty() {
+            *counts.entry(&node.label.name).or_default() += 1;
+        }
+        count_leaf_names(&node.children, counts);
+    }
+}
+
+/// Adds the leaves below `nodes` to the field, depth first.
+fn gather<'tree>(
+    nodes: &'tree [Node],
+    path: &mut Vec<(usize, &'tree str)>,
+    name_counts: &HashMap<&str, usize>,
+    field: &mut Field,
+) {
+    for Node { label, children } in nodes {
+        if children.is_empty() {
+            // "other" or a name that several branches share means nothing without its branch.
+            let needs_path = name_counts[label.name.as_str()] > 1 || is_catch_all(&label.name);
+            let names = path.iter().filter(|_| needs_path).map(|(_, name)| words_of_name(name));
+            let phrase = names.chain([label.phrase()]).collect::<Vec<_>>().join(", ");
+            let ancestors = path.iter().map(|(index, _)| *index).collect();
+            field.candidates.push(Candidate::new(label, phrase, ancestors));
+        } else {
+            path.push((field.branches.len(), &label.name));
+            field.branches.push(label.phrase().into());
+            gather(children, path, name_counts, field);
+            path.pop();
+        }
+    }
+}
+
+fn leaf_count(node: &Node) -> usize {
+    node.children.iter().map(leaf_count).sum::<usize>().max(1)
+}
+
+/// `leaves` holds the probabilities of the leaves below `nodes`, depth first.
+fn walk<'tree>(mut nodes: &'tree [Node], mut leaves: &[f64]) -> Vec<Level<'tree>> {
+    let mut levels = Vec::new();
+    while !nodes.is_empty() {
+        let shares: Vec<&[f64]> =
+            nodes.iter().filter_map(|node| leaves.split_off(..leaf_count(node))).collect();
+        let distribution =
+            Distribution::from_weights(shares.iter().map(|share| share.iter().sum()).collect());
+        let winner = distribution.winner();
+        levels.push(Level { nodes, distribution });
+        (nodes, leaves) = (&nodes[winner].children, shares[winner]);
+    }
+    levels
+}

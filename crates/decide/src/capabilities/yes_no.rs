@@ -1,0 +1,102 @@
+//! Is a statement true of a text?
+//!
+//! Entailment models say "no" to whatever a text only implies. So where the statement's own score
+//! leaves doubt, it is weighed against its opposite.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::grammar::{as_statement, negated};
+use crate::reading::{Probe, Reading};
+use crate::{DecideError, Session};
+
+/// Log-odds inside which the opposite could still change the answer.
+const DOUBTFUL_ODDS: Range<f32> = -7.0..4.0;
+const OPPOSITE_WEIGHT: f32 = 0.5;
+const BIAS: f32 = 1.0;
+const TEMPERATURE: f32 = 1.5;
+
+/// What counts as yes and as no. They refine the statement, which is always judged too.
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    pub when_true: Option<String>,
+    pub when_false: Option<String>,
+}
+
+impl Session<'_> {
+    /// For each text, the probability of each statement.
+    pub async fn yes_no(
+        &self,
+        texts: &[Arc<str>],
+        statements: &[String],
+        hints: &Hints,
+    ) -> Result<Vec<Vec<f64>>, DecideError> {
+        let readings = self.read(texts, false).await?;
+        let probes: Vec<Probe> = statements.iter().map(|statement| probe(statement)).collect();
+        let hint =
+            |hint: &Option<String>| hint.as_deref().map(probe).filter(|p| !p.topic.is_empty());
+        let (when_true, when_false) = (hint(&hints.when_true), hint(&hints.when_false));
+
+        let asked: Vec<&Probe> = probes.iter().chain(&when_true).chain(&when_false).collect();
+        let cases: Vec<_> = readings
+            .iter()
+            .flat_map(|reading| asked.iter().map(move |probe| (reading, *probe)))
+            .collect();
+        let odds = self.judge(&cases).await?;
+
+        let mut verdicts = Vec::new();
+        for (reading, odds) in readings.iter().zip(odds.chunks(asked.len())) {
+            let (own_odds, hint_odds) = odds.split_at(probes.len());
+            let hinted = when_true.as_ref().and(hint_odds.first());
+            let against = when_false.as_ref().and(hint_odds.last()).copied();
+            for (statement, own) in own_odds.iter().enumerate() {
+                let support = hinted.map_or(*own, |hinted| (own + hinted) / 2.0);
+                verdicts.push(Verdict { reading, statement, support, against });
+            }
+        }
+        self.weigh_opposites(&mut verdicts, &probes).await?;
+        let probabilities =
+            |verdicts: &[Verdict]| verdicts.iter().map(Verdict::probability).collect();
+        Ok(verdicts.chunks(probes.len()).map(probabilities).collect())
+    }
+
+    async fn weigh_opposites(
+        &self,
+        verdicts: &mut [Verdict<'_>],
+        probes: &[Probe],
+    ) -> Result<(), DecideError> {
+        // The topic stays, so that a long text shows both sides the same passages.
+        let opposite = |probe: &Probe| Probe {
+            hypothesis: negated(&probe.hypothesis).into(),
+            ..probe.clone()
+        };
+        let opposites: Vec<Probe> = probes.iter().map(opposite).collect();
+        let mut doubtful: Vec<&mut Verdict> = (verdicts.iter_mut())
+            .filter(|verdict| verdict.against.is_none() && DOUBTFUL_ODDS.contains(&verdict.support))
+            .collect();
+        let cases: Vec<_> = doubtful.iter().map(|v| (v.reading, &opposites[v.statement])).collect();
+        for (verdict, against) in doubtful.iter_mut().zip(self.judge(&cases).await?) {
+            verdict.against = Some(against);
+        }
+        Ok(())
+    }
+}
+
+fn probe(statement: &str) -> Probe {
+    let hypothesis: Arc<str> = as_statement(statement).into();
+    Probe { topic: Arc::clone(&hypothesis), hypothesis }
+}
+
+struct Verdict<'a> {
+    reading: &'a Reading,
+    statement: usize,
+    support: f32,
+    against: Option<f32>,
+}
+
+impl Verdict<'_> {
+    fn probability(&self) -> f64 {
+        let odds = self.support + self.against.map_or(0.0, |odds| BIAS - OPPOSITE_WEIGHT * odds);
+        1.0 / (1.0 + f64::from(-odds * self.reading.legibility / TEMPERATURE).exp())
+    }
+}

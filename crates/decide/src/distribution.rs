@@ -1,0 +1,61 @@
+/// Probabilities that sum to 1, in the order of the caller's options.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Distribution(Vec<f64>);
+
+impl Distribution {
+    pub(crate) fn from_logits(logits: &[f32]) -> Self {
+        let largest = logits.iter().copied().fold(f32::MIN, f32::max);
+        Self::from_weights(logits.iter().map(|logit| f64::from(logit - largest).exp()).collect())
+    }
+
+    pub(crate) fn from_weights(mut weights: Vec<f64>) -> Self {
+        let total: f64 = weights.iter().sum();
+        weights.iter_mut().for_each(|weight| *weight /= total);
+        Self(weights)
+    }
+
+    pub fn probabilities(&self) -> &[f64] {
+        &self.0
+    }
+
+    /// The index of the most probable option; the first of equals.
+    pub fn winner(&self) -> usize {
+        (0..self.0.len())
+            .fold(0, |best, index| if self.0[index] > self.0[best] { index } else { best })
+    }
+
+    pub fn winning_probability(&self) -> f64 {
+        self.0[self.winner()]
+    }
+
+    /// 1 − entropy ÷ the largest possible entropy: 0 for an even split, 1 for certainty.
+    pub fn confidence(&self) -> f64 {
+        if self.0.len() < 2 {
+            return 1.0;
+        }
+        let entropy: f64 = self.0.iter().filter(|p| **p > 0.0).map(|p| -p * p.ln()).sum();
+        (1.0 - entropy / (self.0.len() as f64).ln()).clamp(0.0, 1.0)
+    }
+
+    /// The mean index.
+    pub fn expectation(&self) -> f64 {
+        self.0.iter().enumerate().map(|(index, p)| index as f64 * p).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn confidence_and_expectation_follow_the_documented_examples() {
+        let labels = Distribution::from_weights(vec![0.9, 0.05, 0.05]);
+        assert_eq!((labels.winner(), format!("{:.3}", labels.confidence())), (0, "0.641".into()));
+        let levels = Distribution::from_weights(vec![0.1, 0.2, 0.7]);
+        assert_eq!(
+            format!("{:.3} {:.3}", levels.expectation(), levels.confidence()),
+            "1.600 0.270"
+        );
+        assert_eq!(Distribution::from_logits(&[-3.0]).confidence(), 1.0);
+    }
+}

@@ -1,0 +1,271 @@
+//! Just enough English to turn callers' words into plain statements, which entailment models judge
+//! better than questions or identifiers. The models forgive a clumsy result.
+
+/// More than this is past what a model reads of a statement or a label.
+const MAX_PHRASE_BYTES: usize = 1_000;
+
+const BE: &[&str] = &["is", "are", "was", "were", "am"];
+const DO: &[&str] = &["do", "does", "did"];
+const HAVE: &[&str] = &["has", "have", "had"];
+const MODALS: &[&str] =
+    &["can", "could", "will", "would", "should", "shall", "may", "might", "must"];
+const ARTICLES: &[&str] = &["a", "an", "the"];
+const DEMONSTRATIVES: &[&str] = &["this", "that", "these", "those"];
+const DETERMINERS: &[&str] =
+    &["my", "your", "his", "her", "our", "their", "any", "all", "some", "each", "every"];
+const PRONOUNS: &[&str] = &[
+    "i",
+    "you",
+    "he",
+    "she",
+    "it",
+    "we",
+    "they",
+    "there",
+    "anyone",
+    "anybody",
+    "anything",
+    "someone",
+    "somebody",
+    "something",
+    "everyone",
+    "everybody",
+    "everything",
+];
+const PREPOSITIONS: &[&str] =
+    &["about", "in", "on", "at", "from", "for", "to", "with", "by", "as", "than"];
+
+fn is_in(word: &str, lists: &[&[&str]]) -> bool {
+    lists.iter().flat_map(|list| list.iter()).any(|entry| entry.eq_ignore_ascii_case(word))
+}
+
+/// The start of a caller's phrase, on one line.
+pub fn clip(phrase: &str) -> String {
+    let phrase = phrase.trim_start();
+    crate::passages::tidy(&phrase[..phrase.floor_char_boundary(MAX_PHRASE_BYTES)])
+        .replace('\n', " ")
+}
+
+/// `card_lost`, `cardLost` and `CARD-LOST` as words.
+pub fn words_of_name(name: &str) -> String {
+    let name = clip(name);
+    let is_identifier = !name.contains(' ');
+    let is_shouted = name.len() > 4 && !name.chars().any(char::is_lowercase);
+    let mut words = String::new();
+    let mut lowercase_run = 0;
+    for character in name.chars() {
+        if is_identifier && character.is_uppercase() && lowercase_run >= 2 {
+            words.push(' ');
+        }
+        lowercase_run = if character.is_lowercase() { lowercase_run + 1 } else { 0 };
+        let is_separator = character == '_' || (is_identifier && character == '-');
+        words.push(if is_separator { ' ' } else { character });
+    }
+    let words = if is_shouted { words.to_lowercase() } else { words };
+    if words.trim().is_empty() { name } else { words.trim().to_owned() }
+}
+
+/// "Is the parcel late?" becomes "The parcel is late."; a statement stays as it is.
+pub fn as_statement(phrase: &str) -> String {
+    let phrase = clip(phrase);
+    let words: Vec<&str> = phrase.trim_end_matches(['?', ' ']).split(' ').collect();
+    let [verb, rest @ ..] = &words[..] else { return phrase };
+    let is_unmarked_question = !phrase.ends_with(['.', '!'])
+        && rest.first().is_some_and(|word| !word.starts_with(char::is_uppercase));
+    if !is_in(verb, &[BE, DO, HAVE, MODALS])
+        || rest.is_empty()
+        || !(phrase.ends_with('?') || is_unmarked_question)
+    {
+        return phrase;
+    }
+    let verb = verb.to_lowercase();
+    let (subject, predicate) = rest.split_at(subject_length(&verb, rest));
+    let subject = match subject.join(" ") {
+        none if none.is_empty() => "this".to_owned(),
+        anyone if anyone.len() > 3 && is_in(&anyone, &[PRONOUNS]) => anyone.replace("any", "some"),
+        subject => subject,
+    };
+    let predicate = match (verb.as_str(), predicate) {
+        ("do", _) => predicate.join(" "),
+        ("does", [main, rest @ ..]) => format!("{} {}", third_person(main), rest.join(" ")),
+        _ => format!("{verb} {}", predicate.join(" ")),
+    };
+    recase_first(&format!("{subject} {}.", predicate.trim_end()), str::to_uppercase)
+}
+
+/// How many of the words after a question's verb are its subject.
+fn subject_length(verb: &str, words: &[&str]) -> usize {
+    let starts_predicate = |word: &&str| {
+        is_in(word, &[ARTICLES, PREPOSITIONS]) || (word.len() > 5 && word.ends_with("ing"))
+    };
+    match words {
+        [_] => return 0,
+        [first, ..] if is_in(first, &[PREPOSITIONS]) => return 0,
+        [first, ..] if is_in(first, &[PRONOUNS]) => return 1,
+        [_, _] => return 1,
+        [first, next, ..] if is_in(first, &[DEMONSTRATIVES]) && starts_predicate(next) => return 1,
+        _ => {}
+    }
+    let mut length = 1 + usize::from(is_in(words[0], &[ARTICLES, DEMONSTRATIVES, DETERMINERS]));
+    while length + 1 < words.len() {
+        let (last, next) = (words[length - 1], words[length]);
+        let continues_name =
+            last.starts_with(char::is_uppercase) && next.starts_with(char::is_uppercase);
+        let is_open = last.ends_with("'s") || is_in(last, &[ARTICLES, &["of", "and"]]);
+        if !(continues_name || is_open || is_in(next, &[&["of", "and"]])) {
+            break;
+        }
+        length += 1;
+    }
+    // In "Is the delivery address wrong?" only the last word is left for the predicate.
+    let is_compound = is_in(verb, &[BE])
+        && words.len() == length + 2
+        && !starts_predicate(&words[length])
+        && !words[length].ends_with("ly")
+        && !is_in(words[length], &[&["not", "very", "too", "still", "being"]]);
+    length + usize::from(is_compound)
+}
+
+fn third_person(verb: &str) -> String {
+    let before_y = verb.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u']));
+    match before_y {
+        _ if verb == "have" => "has".to_owned(),
+        _ if verb.ends_with("ly") && !verb.ends_with("ply")
+            || is_in(verb, &[&["not", "still", "also", "ever"]]) =>
+        {
+            format!("does {verb}")
+        }
+        Some(stem) => format!("{stem}ies"),
+        None if ["s", "sh", "ch", "x", "o"].iter().any(|end| verb.ends_with(end)) => {
+            format!("{verb}es")
+        }
+        None => format!("{verb}s"),
+    }
+}
+
+/// The opposite of a statement.
+pub fn negated(statement: &str) -> String {
+    let mut words: Vec<&str> = statement.split(' ').collect();
+    for index in 0..words.len() {
+        let contracted = words[index].strip_suffix("n't").or(words[index].strip_suffix("n’t"));
+        if let Some(stem) =
+            contracted.or(words[index].strip_suffix("not").filter(|stem| *stem == "can"))
+        {
+            words[index] = match stem {
+                "ca" => "can",
+                "wo" => "will",
+                stem => stem,
+            };
+        } else if !is_in(words[index], &[BE, DO, MODALS]) || index == 0 {
+            continue;
+        } else if words.get(index + 1).is_some_and(|next| ["not", "no", "never"].contains(next)) {
+            words.remove(index + 1);
+        } else if index <= 4 {
+            words.insert(index + 1, "not");
+        } else {
+            // This far in, the verb likely belongs to a subordinate clause.
+            break;
+        }
+        return words.join(" ");
+    }
+    format!("It is not true that {}", recase_first(statement, str::to_lowercase))
+}
+
+fn recase_first(text: &str, recase: fn(&str) -> String) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    recase(first) + rest
+}
+
+/// Whether a label stands for "none of the others", which no text is ever about.
+pub fn is_catch_all(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "other",
+        "others",
+        "misc",
+        "miscellaneous",
+        "general",
+        "none",
+        "neither",
+        "unknown",
+        "n/a",
+        "not applicable",
+        "unrelated",
+        "irrelevant",
+        "uncategorized",
+        "uncategorised",
+        "unclassified",
+        "fallback",
+        "default",
+        "out of scope",
+        "off topic",
+        "no match",
+        "ok",
+        "okay",
+        "safe",
+        "clean",
+        "acceptable",
+        "benign",
+        "harmless",
+        "allowed",
+        "no violation",
+    ];
+    let name = words_of_name(name).to_lowercase();
+    NAMES.contains(&name.as_str())
+        || ["none of ", "other ", "general "].iter().any(|start| name.starts_with(start))
+        || name.ends_with(" else")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn questions_become_statements() {
+        for (question, statement) in [
+            ("Is the parcel late?", "The parcel is late."),
+            ("is this spam", "This is spam."),
+            ("Is this a complaint about noise?", "This is a complaint about noise."),
+            ("Is the delivery address wrong?", "The delivery address is wrong."),
+            ("Does the writer's manager reply?", "The writer's manager replies."),
+            ("Does the message have a date?", "The message has a date."),
+            ("Did anyone get hurt?", "Someone did get hurt."),
+            ("Can the owner of the flat sell it?", "The owner of the flat can sell it."),
+            ("Was Ida Brandt at home?", "Ida Brandt was at home."),
+            ("is urgent", "This is urgent."),
+            ("Will Brandt signed it", "Will Brandt signed it"),
+            ("The boiler is broken.", "The boiler is broken."),
+            ("Is?", "Is?"),
+            (" ", ""),
+        ] {
+            assert_eq!(as_statement(question), statement);
+        }
+    }
+
+    #[test]
+    fn statements_are_negated_both_ways() {
+        for (statement, opposite) in [
+            ("The item is damaged.", "The item is not damaged."),
+            ("The item is not damaged.", "The item is damaged."),
+            ("The user cannot log in.", "The user can log in."),
+            ("They won't pay.", "They will pay."),
+            ("The tenant reports a leak.", "It is not true that the tenant reports a leak."),
+            ("", "It is not true that "),
+        ] {
+            assert_eq!(negated(statement), opposite);
+        }
+    }
+
+    #[test]
+    fn identifiers_become_words() {
+        for (name, words) in [
+            ("card_lost", "card lost"),
+            ("cardLost", "card Lost"),
+            ("CARD-LOST", "card lost"),
+            ("VPN", "VPN"),
+            ("iPhone", "iPhone"),
+            ("_", "_"),
+        ] {
+            assert_eq!(words_of_name(name), words);
+        }
+    }
+}
