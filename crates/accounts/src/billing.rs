@@ -1,0 +1,212 @@
+//! Tiers and production access. Synchronization works them out from the payments and saves them;
+//! inference reads only what was saved.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::Row;
+
+use crate::audit::Change;
+use crate::database::{Durability, Write};
+use crate::organizations::load;
+use crate::rows::Columns;
+use crate::{Accounts, AccountsError, Month, Organization, OrganizationId, Usd};
+
+const ORGANIZATIONS_PER_TRANSACTION: i64 = 50;
+
+/// 1 to 4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
+pub struct Tier(u8);
+
+impl Tier {
+    pub const FIRST: Self = Self(1);
+    pub const HIGHEST: Self = Self(4);
+
+    pub fn new(number: i64) -> Option<Self> {
+        (1..=4).contains(&number).then_some(Self(number as u8))
+    }
+
+    pub fn number(self) -> i64 {
+        i64::from(self.0)
+    }
+
+    /// Its place in a table of the four tiers.
+    pub fn index(self) -> usize {
+        usize::from(self.0 - 1)
+    }
+}
+
+impl TryFrom<i64> for Tier {
+    type Error = &'static str;
+
+    fn try_from(number: i64) -> Result<Self, Self::Error> {
+        Self::new(number).ok_or("expected a tier from 1 to 4")
+    }
+}
+
+/// A tier needs both.
+#[derive(Clone, Copy, Debug)]
+pub struct TierThreshold {
+    pub paid: Usd,
+    pub since_first_payment: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct BillingRules {
+    pub tiers: [TierThreshold; 4],
+    /// Every tier needs one payment of this much.
+    pub bundle: Usd,
+    /// An older saved status gives no access.
+    pub status_lifetime: Duration,
+    pub test_tokens_per_month: u64,
+}
+
+impl Default for BillingRules {
+    fn default() -> Self {
+        let days = |days: u64| Duration::from_hours(24 * days);
+        Self {
+            tiers: [(10, 0), (50, 14), (250, 21), (500, 30)].map(|(dollars, waited)| {
+                TierThreshold { paid: Usd::dollars(dollars), since_first_payment: days(waited) }
+            }),
+            bundle: Usd::dollars(10),
+            status_lifetime: days(7),
+            test_tokens_per_month: 125_000_000,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BillingStatus {
+    pub earned_tier: Option<Tier>,
+    /// Lifetime paid spend, less refunds.
+    pub paid: Usd,
+    pub first_paid_at: Option<Timestamp>,
+    pub synchronized_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Granted,
+    Suspended,
+    NeedsBundle,
+    NeedsRefresh,
+}
+
+impl Organization {
+    pub fn tier(&self) -> Option<Tier> {
+        let least = self.settings.unmetered.then_some(Tier::FIRST);
+        self.settings.tier_override.or(self.billing.earned_tier.max(least))
+    }
+
+    pub fn production_access(&self, rules: &BillingRules, now: Timestamp) -> Access {
+        let settings = &self.settings;
+        if settings.suspended {
+            Access::Suspended
+        } else if settings.tier_override.is_some() || settings.unmetered {
+            Access::Granted
+        } else if self.billing.earned_tier.is_none() {
+            Access::NeedsBundle
+        } else if elapsed(self.billing.synchronized_at, now) > rules.status_lifetime {
+            Access::NeedsRefresh
+        } else {
+            Access::Granted
+        }
+    }
+
+    pub fn test_tokens_left(&self, rules: &BillingRules, now: Timestamp) -> u64 {
+        rules.test_tokens_per_month.saturating_sub(self.books.test_tokens_spent_in(Month::of(now)))
+    }
+}
+
+fn elapsed(since: Timestamp, now: Timestamp) -> Duration {
+    now.duration_since(since).try_into().unwrap_or_default()
+}
+
+impl Accounts {
+    pub async fn refresh_billing(
+        &self,
+        actor: &str,
+        id: OrganizationId,
+    ) -> Result<Organization, AccountsError> {
+        let write = self.begin_change().await?;
+        self.commit_billing_change(
+            write,
+            actor,
+            Change::to(id, "billing.refresh", serde_json::json!({})),
+        )
+        .await
+    }
+
+    /// Synchronizes every organization whose saved status is from before `cutoff`.
+    pub async fn synchronize_billing(&self, cutoff: Timestamp) -> Result<(), AccountsError> {
+        // Each round stamps its organizations with a later time, so the rounds end.
+        loop {
+            let due = "SELECT id FROM organizations WHERE synchronized_ms < $1 LIMIT $2";
+            let ids: Vec<i64> = sqlx::query_scalar(due)
+                .bind(cutoff.min(self.now()).as_millisecond())
+                .bind(ORGANIZATIONS_PER_TRANSACTION)
+                .fetch_all(&self.database.readers)
+                .await?;
+            if ids.is_empty() {
+                return Ok(());
+            }
+            let ids: Vec<_> = ids.into_iter().map(OrganizationId).collect();
+            let mut write = self.database.write(Durability::ProcessDeath).await?;
+            for &id in &ids {
+                self.synchronize(&mut write, id).await?;
+            }
+            write.commit().await?;
+            self.cache.forget_organizations(&ids);
+        }
+    }
+
+    /// Synchronizes the changed organization, commits, and returns it.
+    pub(crate) async fn commit_billing_change(
+        &self,
+        mut write: Write<'_>,
+        actor: &str,
+        change: Change,
+    ) -> Result<Organization, AccountsError> {
+        let id = change.organization.ok_or(AccountsError::NotFound("organization"))?;
+        self.synchronize(&mut write, id).await?;
+        let organization = load(&mut *write, id).await?;
+        self.commit_change(write, actor, change).await?;
+        Ok(organization)
+    }
+
+    async fn synchronize(
+        &self,
+        write: &mut Write<'_>,
+        id: OrganizationId,
+    ) -> Result<(), AccountsError> {
+        let summary = sqlx::query(
+            "SELECT CAST(COALESCE(SUM(amount - refunded), 0) AS BIGINT) AS paid,
+                    COALESCE(MAX(amount - refunded), 0) AS largest, MIN(paid_ms) AS first_ms
+             FROM payments WHERE organization_id = $1 AND kind <> 'grant' AND refunded < amount",
+        );
+        let summary = summary.bind(id.0).fetch_one(&mut **write).await?;
+        let (paid, first_paid_at, now) =
+            (summary.usd("paid")?, summary.optional_time("first_ms")?, self.now());
+        let has_bundle = Usd(summary.try_get("largest")?) >= self.rules.bundle;
+        let tier = first_paid_at.filter(|_| has_bundle).and_then(|first| {
+            let is_met = |tier: &TierThreshold| {
+                paid >= tier.paid && elapsed(first, now) >= tier.since_first_payment
+            };
+            self.rules.tiers.iter().rposition(is_met)
+        });
+        sqlx::query(
+            "UPDATE organizations SET earned_tier = $1, paid = $2, first_paid_ms = $3, synchronized_ms = $4
+             WHERE id = $5",
+        )
+        .bind(tier.map(|index| index as i64 + 1))
+        .bind(paid.0)
+        .bind(first_paid_at.map(Timestamp::as_millisecond))
+        .bind(now.as_millisecond())
+        .bind(id.0)
+        .execute(&mut **write)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Keys and organizations, kept in memory so that admission does not wait for the database.
+//!
+//! The audit table doubles as the feed of changes. The cache is trusted only while that feed was
+//! read a moment ago, so a change by another process holds within [`CACHE_STALENESS_BOUND`].
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use quick_cache::sync::Cache as Lru;
+use sqlx::Row;
+use strum::IntoEnumIterator;
+use tokio::time::Instant;
+
+use crate::database::Database;
+use crate::rows::Columns;
+use crate::secret::SecretHash;
+use crate::{Accounts, AccountsError, Key, KeyKind, Organization, OrganizationId, Secret, keys};
+
+pub const CACHE_STALENESS_BOUND: Duration = Duration::from_millis(500);
+const CACHED_KEYS: usize = 200_000;
+const CACHED_ORGANIZATIONS: usize = 100_000;
+/// With more changes than this to catch up on, the whole cache is dropped.
+const MAX_CHANGES_PER_READ: usize = 1_000;
+
+/// Who a valid key stands for.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub key: Arc<Key>,
+    /// Its spending may be behind; everything else is current.
+    pub organization: Arc<Organization>,
+}
+
+pub struct Cache {
+    keys: Lru<SecretHash, Arc<Key>>,
+    organizations: Lru<OrganizationId, Arc<Organization>>,
+    feed: RwLock<Feed>,
+}
+
+#[derive(Clone, Copy)]
+struct Feed {
+    last_change_id: i64,
+    read_at: Instant,
+    /// Counts invalidations. A row that was loaded across one may be outdated, and is not kept.
+    generation: u64,
+}
+
+impl Cache {
+    pub async fn new(database: &Database) -> Result<Self, AccountsError> {
+        let read_at = Instant::now();
+        let last_change_id = newest_change_id(database).await?;
+        Ok(Self {
+            keys: Lru::new(CACHED_KEYS),
+            organizations: Lru::new(CACHED_ORGANIZATIONS),
+            feed: RwLock::new(Feed { last_change_id, read_at, generation: 0 }),
+        })
+    }
+
+    pub fn forget_organizations(&self, ids: &[OrganizationId]) {
+        let mut feed = self.feed.write();
+        feed.generation += 1;
+        ids.iter().for_each(|id| drop(self.organizations.remove(id)));
+    }
+
+    fn keep(&self, generation: u64, insert: impl FnOnce()) {
+        let feed = self.feed.read();
+        if feed.generation == generation {
+            insert();
+        }
+    }
+}
+
+async fn newest_change_id(database: &Database) -> sqlx::Result<i64> {
+    sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM audit").fetch_one(&database.readers).await
+}
+
+impl Accounts {
+    /// `None` for a key that is malformed, unknown, revoked or expired.
+    pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>, AccountsError> {
+        if !KeyKind::iter().any(|kind| Secret::has_shape(secret, kind.prefix())) {
+            return Ok(None);
+        }
+        let cache = &self.cache;
+        let mut feed = *cache.feed.read();
+        if feed.read_at.elapsed() >= CACHE_STALENESS_BOUND {
+            self.follow_changes().await?;
+            feed = *cache.feed.read();
+        }
+        let hash = Secret::hash(secret);
+        let key = match cache.keys.get(&hash) {
+            Some(key) => key,
+            None => {
+                let Some(key) = keys::by_hash(&self.database, &hash).await? else {
+                    return Ok(None);
+                };
+                let key = Arc::new(key);
+                cache.keep(feed.generation, || cache.keys.insert(hash, Arc::clone(&key)));
+                key
+            }
+        };
+        if !key.is_valid_at(self.now()) {
+            return Ok(None);
+        }
+        let id = key.organization_id;
+        let organization = match cache.organizations.get(&id) {
+            Some(organization) => organization,
+            None => {
+                let loaded = Arc::new(self.organization(id).await?);
+                cache.keep(feed.generation, || cache.organizations.insert(id, Arc::clone(&loaded)));
+                loaded
+            }
+        };
+        Ok(Some(Caller { key, organization }))
+    }
+
+    /// Drops from the cache whatever any process has changed. A server calls this more often than
+    /// [`CACHE_STALENESS_BOUND`], so that no request has to.
+    pub async fn follow_changes(&self) -> Result<(), AccountsError> {
+        let cache = &self.cache;
+        let (read_at, mut last_id) = (Instant::now(), cache.feed.read().last_change_id);
+        let changes = sqlx::query(
+            "SELECT audit.id, audit.organization_id, api_keys.hash
+             FROM audit LEFT JOIN api_keys ON api_keys.id = audit.key_id
+             WHERE audit.id > $1 ORDER BY audit.id DESC LIMIT $2",
+        )
+        .bind(last_id)
+        .bind(MAX_CHANGES_PER_READ as i64)
+        .fetch_all(&self.database.readers)
+        .await?;
+
+        let mut feed = cache.feed.write();
+        if changes.len() == MAX_CHANGES_PER_READ {
+            cache.keys.clear();
+            cache.organizations.clear();
+        }
+        for change in &changes {
+            feed.generation += 1;
+            last_id = last_id.max(change.try_get("id")?);
+            if let Some(id) = change.optional_integer("organization_id")? {
+                cache.organizations.remove(&OrganizationId(id));
+            }
+            let hash: Option<Vec<u8>> = change.try_get("hash")?;
+            if let Some(Ok(hash)) = hash.map(SecretHash::try_from) {
+                cache.keys.remove(&hash);
+            }
+        }
+        feed.last_change_id = feed.last_change_id.max(last_id);
+        feed.read_at = feed.read_at.max(read_at);
+        Ok(())
+    }
+}

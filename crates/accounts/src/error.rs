@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AccountsError {
+    #[error("No such {0}.")]
+    NotFound(&'static str),
+    /// The request is well-formed, but contradicts what is stored.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{field}: {reason}")]
+    Invalid { field: &'static str, reason: String },
+    #[error(
+        "the store has format {found}, and this release knows formats up to {known}. It was left \
+         untouched: open it with the newer release that wrote it, or restore a backup"
+    )]
+    NewerStore { found: i64, known: i64 },
+    #[error("{0} already exists; a backup never overwrites a file")]
+    BackupExists(PathBuf),
+    #[error("{path}: {source}")]
+    File { path: PathBuf, source: std::io::Error },
+    #[error("the store could not be migrated: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the store failed: {0}")]
+    Store(#[from] sqlx::Error),
+}
+
+impl AccountsError {
+    pub(crate) fn invalid(field: &'static str, reason: impl Into<String>) -> Self {
+        Self::Invalid { field, reason: reason.into() }
+    }
+}
+
+/// Checks a name or a reference: one line that is safe to print on a terminal.
+pub(crate) fn check_text(field: &'static str, text: &str) -> Result<(), AccountsError> {
+    const MAX_CHARACTERS: usize = 200;
+    if text.trim().is_empty() || text.chars().count() > MAX_CHARACTERS {
+        Err(AccountsError::invalid(field, format!("expected 1 to {MAX_CHARACTERS} characters")))
+    } else if text.contains(char::is_control) {
+        Err(AccountsError::invalid(field, "control characters are not allowed"))
+    } else {
+        Ok(())
+    }
+}

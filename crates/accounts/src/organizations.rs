@@ -1,0 +1,184 @@
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::json;
+use sqlx::any::AnyRow;
+use sqlx::{AnyExecutor, Row};
+
+use crate::audit::{Change, difference};
+use crate::database::Statement;
+use crate::error::check_text;
+use crate::rows::Columns;
+use crate::{
+    Accounts, AccountsError, BillingStatus, Books, Month, OrganizationId, Page, PageRequest, Tier,
+    Usd,
+};
+
+pub const FREE_PLAN: &str = "free";
+pub const PAY_AS_YOU_GO_PLAN: &str = "pay-as-you-go";
+
+/// What an operator sets.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct OrganizationSettings {
+    pub name: String,
+    pub plan: String,
+    pub plan_until: Option<Timestamp>,
+    pub sail: bool,
+    pub tier_override: Option<Tier>,
+    pub unmetered: bool,
+    pub suspended: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Organization {
+    pub id: OrganizationId,
+    pub settings: OrganizationSettings,
+    pub created_at: Timestamp,
+    /// Credit that was bought or granted, less refunds.
+    pub funded: Usd,
+    pub books: Books,
+    pub billing: BillingStatus,
+}
+
+impl OrganizationSettings {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            plan: PAY_AS_YOU_GO_PLAN.to_owned(),
+            plan_until: None,
+            sail: false,
+            tier_override: None,
+            unmetered: false,
+            suspended: false,
+        }
+    }
+
+    fn bind<'q>(&self, statement: Statement<'q>) -> Result<Statement<'q>, AccountsError> {
+        check_text("name", &self.name)?;
+        Ok(statement
+            .bind(&self.name)
+            .bind(&self.plan)
+            .bind(self.plan_until.map(Timestamp::as_millisecond))
+            .bind(i64::from(self.sail))
+            .bind(self.tier_override.map(Tier::number))
+            .bind(i64::from(self.unmetered))
+            .bind(i64::from(self.suspended)))
+    }
+}
+
+impl Organization {
+    /// The plan in force: once `plan_until` has come, it is pay-as-you-go.
+    pub fn plan_at(&self, now: Timestamp) -> &str {
+        match self.settings.plan_until {
+            Some(until) if now >= until => PAY_AS_YOU_GO_PLAN,
+            _ => &self.settings.plan,
+        }
+    }
+
+    pub fn balance(&self) -> Usd {
+        Usd(self.funded.0 - self.books.spent.0)
+    }
+
+    fn read(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: OrganizationId(row.try_get("id")?),
+            settings: OrganizationSettings {
+                name: row.try_get("name")?,
+                plan: row.try_get("plan")?,
+                plan_until: row.optional_time("plan_until_ms")?,
+                sail: row.flag("sail")?,
+                tier_override: row.optional_integer("tier_override")?.and_then(Tier::new),
+                unmetered: row.flag("unmetered")?,
+                suspended: row.flag("suspended")?,
+            },
+            created_at: row.time("created_ms")?,
+            funded: row.usd("funded")?,
+            books: read_books(row)?,
+            billing: BillingStatus {
+                earned_tier: row.optional_integer("earned_tier")?.and_then(Tier::new),
+                paid: row.usd("paid")?,
+                first_paid_at: row.optional_time("first_paid_ms")?,
+                synchronized_at: row.time("synchronized_ms")?,
+            },
+        })
+    }
+}
+
+pub(crate) fn read_books(row: &AnyRow) -> sqlx::Result<Books> {
+    Ok(Books {
+        spent: row.usd("spent")?,
+        test_month: Month(row.count("test_month")? as u32),
+        test_tokens_spent: row.count("test_spent")?,
+    })
+}
+
+pub(crate) async fn load(
+    executor: impl AnyExecutor<'_>,
+    id: OrganizationId,
+) -> Result<Organization, AccountsError> {
+    let query = sqlx::query("SELECT * FROM organizations WHERE id = $1").bind(id.0);
+    let row =
+        query.fetch_optional(executor).await?.ok_or(AccountsError::NotFound("organization"))?;
+    Ok(Organization::read(&row)?)
+}
+
+impl Accounts {
+    pub async fn create_organization(
+        &self,
+        actor: &str,
+        settings: &OrganizationSettings,
+    ) -> Result<Organization, AccountsError> {
+        let insert = settings.bind(sqlx::query(
+            "INSERT INTO organizations
+                 (name, plan, plan_until_ms, sail, tier_override, unmetered, suspended, created_ms)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+        ))?;
+        let mut write = self.begin_change().await?;
+        let row = insert.bind(self.now().as_millisecond()).fetch_one(&mut *write).await?;
+        let id = OrganizationId(row.try_get("id")?);
+        self.commit_billing_change(
+            write,
+            actor,
+            Change::to(id, "organization.create", json!(settings)),
+        )
+        .await
+    }
+
+    /// `edit` sees the settings inside the transaction, so concurrent changes never undo each other.
+    pub async fn change_organization(
+        &self,
+        actor: &str,
+        id: OrganizationId,
+        edit: impl FnOnce(&mut OrganizationSettings),
+    ) -> Result<Organization, AccountsError> {
+        let mut write = self.begin_change().await?;
+        let before = load(&mut *write, id).await?.settings;
+        let mut settings = before.clone();
+        edit(&mut settings);
+        let update = settings.bind(sqlx::query(
+            "UPDATE organizations SET name = $1, plan = $2, plan_until_ms = $3, sail = $4,
+                 tier_override = $5, unmetered = $6, suspended = $7
+             WHERE id = $8",
+        ))?;
+        update.bind(id.0).execute(&mut *write).await?;
+        let change = Change::to(id, "organization.change", difference(&before, &settings));
+        self.commit_billing_change(write, actor, change).await
+    }
+
+    /// As stored now, past the cache.
+    pub async fn organization(&self, id: OrganizationId) -> Result<Organization, AccountsError> {
+        load(&self.database.readers, id).await
+    }
+
+    /// Oldest first; only those with exactly this name, if one is given.
+    pub async fn organizations(
+        &self,
+        name: Option<&str>,
+        page: PageRequest,
+    ) -> Result<Page<Organization>, AccountsError> {
+        let rows = sqlx::query(
+            "SELECT * FROM organizations WHERE id > $1 AND ($2 IS NULL OR name = $2) ORDER BY id LIMIT $3",
+        );
+        let rows = rows.bind(page.oldest_first()).bind(name).bind(page.row_limit());
+        page.collect(&rows.fetch_all(&self.database.reporters).await?, Organization::read)
+    }
+}

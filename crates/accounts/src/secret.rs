@@ -1,0 +1,42 @@
+//! Keys and admin tokens. They are random enough that a plain hash is safe to store.
+
+use std::fmt;
+
+use rand::distr::{Alphanumeric, SampleString};
+use sha2::{Digest, Sha256};
+
+const RANDOM_CHARACTERS: usize = 40;
+
+pub type SecretHash = [u8; 32];
+
+/// A new key or token. It has no `Display`, and its `Debug` hides it.
+pub struct Secret(String);
+
+impl Secret {
+    pub(crate) fn generate(prefix: &str) -> Self {
+        Self(format!("{prefix}{}", Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARACTERS)))
+    }
+
+    /// Whether `text` could be a secret with this prefix, which spares the store most nonsense.
+    pub(crate) fn has_shape(text: &str, prefix: &str) -> bool {
+        text.strip_prefix(prefix).is_some_and(|rest| rest.len() == RANDOM_CHARACTERS)
+    }
+
+    pub fn hash(text: &str) -> SecretHash {
+        Sha256::digest(text).into()
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn last_four(&self) -> &str {
+        &self.0[self.0.len() - 4..]
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Secret(…{})", self.last_four())
+    }
+}

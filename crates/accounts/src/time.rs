@@ -1,0 +1,36 @@
+//! The calendar, which is always UTC.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+pub const DAY_MS: i64 = 86_400_000;
+
+/// Tells the time. Servers pass [`Timestamp::now`].
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+/// A calendar month, counted from January of the year 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Month(pub u32);
+
+impl Month {
+    pub fn of(time: Timestamp) -> Self {
+        let date = Offset::UTC.to_datetime(time).date();
+        Self(u32::try_from(i32::from(date.year()) * 12 + i32::from(date.month()) - 1).unwrap_or(0))
+    }
+}
+
+pub fn from_ms(milliseconds: i64) -> Timestamp {
+    Timestamp::from_millisecond(milliseconds).unwrap_or(Timestamp::MAX)
+}
+
+/// Days since 1970-01-01.
+pub fn day_number(date: Date) -> i64 {
+    date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24
+}
+
+pub fn date_of_day(day: i64) -> Date {
+    Offset::UTC.to_datetime(from_ms(day * DAY_MS)).date()
+}

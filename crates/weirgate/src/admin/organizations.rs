@@ -1,0 +1,144 @@
+use axum::extract::State;
+use axum::{Extension, Json};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use weirgate_accounts::{
+    Access, Accounts, Organization, OrganizationId, OrganizationSettings, Page, Tier, Usd,
+};
+
+use super::input::{Fields, Paging, Parameters, Segment, Time, invalid, present, set};
+use super::{Actor, Admin, Reply, paged};
+use crate::config::Config;
+use crate::error::ApiError;
+
+#[derive(Serialize)]
+pub struct OrganizationView {
+    id: OrganizationId,
+    #[serde(flatten)]
+    settings: OrganizationSettings,
+    tier: Option<Tier>,
+    production_access: bool,
+    balance_usd: Usd,
+    test_tokens_left: u64,
+    paid_usd: Usd,
+    first_paid_at: Option<Timestamp>,
+    billing_synchronized_at: Timestamp,
+    created_at: Timestamp,
+}
+
+impl OrganizationView {
+    pub fn new(organization: Organization, accounts: &Accounts) -> Self {
+        let (rules, now) = (accounts.rules(), accounts.now());
+        Self {
+            id: organization.id,
+            tier: organization.tier(),
+            production_access: organization.production_access(rules, now) == Access::Granted,
+            balance_usd: organization.balance(),
+            test_tokens_left: organization.test_tokens_left(rules, now),
+            paid_usd: organization.billing.paid,
+            first_paid_at: organization.billing.first_paid_at,
+            billing_synchronized_at: organization.billing.synchronized_at,
+            created_at: organization.created_at,
+            settings: OrganizationSettings {
+                plan: organization.plan_at(now).to_owned(),
+                ..organization.settings
+            },
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Changes {
+    name: Option<String>,
+    plan: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    plan_until: Option<Option<Time>>,
+    sail: Option<bool>,
+    #[serde(default, deserialize_with = "present")]
+    tier_override: Option<Option<Tier>>,
+    unmetered: Option<bool>,
+    suspended: Option<bool>,
+}
+
+impl Changes {
+    fn check(&self, config: &Config) -> Result<(), ApiError> {
+        if self.plan.as_ref().is_none_or(|plan| config.plan_names().any(|name| name == plan)) {
+            return Ok(());
+        }
+        Err(invalid(
+            "plan",
+            format_args!("expected one of {}", config.plan_names().collect::<Vec<_>>().join(", ")),
+        ))
+    }
+
+    fn apply(self, settings: &mut OrganizationSettings, now: Timestamp) {
+        // The end of a plan that has run out must not end the next one before it starts.
+        if self.plan.is_some() {
+            settings.plan_until.take_if(|until| *until <= now);
+        }
+        set(&mut settings.name, self.name);
+        set(&mut settings.plan, self.plan);
+        set(&mut settings.plan_until, self.plan_until.map(|until| until.map(|time| time.at)));
+        set(&mut settings.sail, self.sail);
+        set(&mut settings.tier_override, self.tier_override);
+        set(&mut settings.unmetered, self.unmetered);
+        set(&mut settings.suspended, self.suspended);
+    }
+}
+
+impl Admin {
+    fn view(&self, organization: Organization) -> Reply<OrganizationView> {
+        Ok(Json(OrganizationView::new(organization, &self.accounts)))
+    }
+}
+
+pub async fn create(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    Fields(changes): Fields<Changes>,
+) -> Reply<OrganizationView> {
+    changes.check(&admin.config)?;
+    let mut settings = OrganizationSettings::named("");
+    changes.apply(&mut settings, admin.accounts.now());
+    admin.view(admin.accounts.create_organization(&actor, &settings).await?)
+}
+
+pub async fn change(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    path: Segment,
+    Fields(changes): Fields<Changes>,
+) -> Reply<OrganizationView> {
+    changes.check(&admin.config)?;
+    let edit = |settings: &mut OrganizationSettings| changes.apply(settings, admin.accounts.now());
+    admin.view(admin.accounts.change_organization(&actor, path.id()?, edit).await?)
+}
+
+pub async fn show(State(admin): State<Admin>, path: Segment) -> Reply<OrganizationView> {
+    admin.view(admin.accounts.organization(path.id()?).await?)
+}
+
+pub async fn refresh(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    path: Segment,
+) -> Reply<OrganizationView> {
+    admin.view(admin.accounts.refresh_billing(&actor, path.id()?).await?)
+}
+
+#[derive(Deserialize)]
+pub struct Filter {
+    name: Option<String>,
+}
+
+pub async fn list(
+    State(admin): State<Admin>,
+    Paging(page): Paging,
+    Parameters(filter): Parameters<Filter>,
+) -> Reply<Value> {
+    let Page { items, next } = admin.accounts.organizations(filter.name.as_deref(), page).await?;
+    let view = |organization| OrganizationView::new(organization, &admin.accounts);
+    Ok(paged(Page { items: items.into_iter().map(view).collect(), next }))
+}

@@ -1,0 +1,140 @@
+//! The command line.
+
+mod admin_call;
+mod commands;
+mod table;
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+use weirgate_accounts::AccountsError;
+
+use crate::config::{Config, ConfigError};
+use crate::eval::{self, EvalError};
+use crate::server::data_folder::DataFolder;
+use crate::server::{self, StartError};
+
+/// Turns this machine into a metered inference API.
+#[derive(Parser)]
+#[command(name = "weirgate", version)]
+struct Arguments {
+    /// The TOML config file
+    #[arg(long, global = true, value_name = "FILE", env = "WEIRGATE_CONFIG")]
+    config: Option<PathBuf>,
+    /// Where the store is kept [default: the platform's data folder]
+    #[arg(long, global = true, value_name = "DIR", env = "WEIRGATE_DATA_DIR")]
+    data_dir: Option<PathBuf>,
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    Serve {
+        #[arg(
+            long,
+            value_name = "ADDR",
+            default_value = "127.0.0.1:8700",
+            env = "WEIRGATE_LISTEN"
+        )]
+        listen: String,
+    },
+    /// Measure accuracy and latency on a .jsonl file of labelled cases
+    Eval { file: PathBuf },
+    #[command(flatten)]
+    Admin(commands::AdminCommand),
+    /// Copy the store to a new file; safe while a server runs
+    Backup { file: PathBuf },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, thiserror::Error)]
+enum CliError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Start(#[from] StartError),
+    #[error(transparent)]
+    Accounts(#[from] AccountsError),
+    #[error(transparent)]
+    Eval(#[from] EvalError),
+    /// The admin API's message.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    System(#[from] std::io::Error),
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let filter = EnvFilter::try_from_env("WEIRGATE_LOG")
+        .unwrap_or_else(|_| EnvFilter::new("error,weirgate=info"));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+    logs.with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .log_internal_errors(false)
+        .init();
+
+    let finished = tokio::runtime::Runtime::new().map_err(CliError::from).and_then(|runtime| {
+        let output = runtime.block_on(run(arguments));
+        // A model may still be loading, and is not worth waiting for.
+        runtime.shutdown_background();
+        Ok(std::io::stdout().write_all(output?.as_bytes())?)
+    });
+    match finished {
+        Err(CliError::System(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("weirgate: {error}");
+            ExitCode::FAILURE
+        }
+        Ok(()) => ExitCode::SUCCESS,
+    }
+}
+
+/// Returns what to print.
+async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result<String, CliError> {
+    let config = Config::load(config.as_deref())?;
+    let folder = || DataFolder::locate(data_dir.as_deref());
+    match command {
+        Command::Serve { listen } => {
+            server::serve(config, &folder()?, &listen).await?;
+            Ok(String::new())
+        }
+        Command::Eval { file } => {
+            let summary = eval::run(&file, &config).await?.summary();
+            Ok(if json {
+                format!("{:#}\n", serde_json::json!(summary))
+            } else {
+                summary.to_string()
+            })
+        }
+        Command::Admin(command) => admin_call::run(command, config, &folder()?, json).await,
+        Command::Backup { file } => {
+            let accounts = folder()?.open_existing_accounts(&config).await?;
+            let saved = accounts.back_up(&file).await;
+            accounts.close().await;
+            saved?;
+            let file = file.display().to_string();
+            Ok(if json {
+                format!("{}\n", serde_json::json!({ "file": file }))
+            } else {
+                format!("Saved {file}\n")
+            })
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "weirgate", &mut script);
+            Ok(String::from_utf8_lossy(&script).into_owned())
+        }
+    }
+}

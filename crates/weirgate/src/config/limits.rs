@@ -1,0 +1,100 @@
+//! `[limits]`: the sizes of buckets, and the ceilings on a request.
+
+use std::num::NonZeroUsize;
+
+use serde::{Deserialize, Deserializer, de};
+use weirgate_accounts::Tier;
+use weirgate_limits::PerMinute;
+
+/// A bucket's size, as an operator writes it.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "u64")]
+pub struct Size(pub PerMinute);
+
+impl TryFrom<u64> for Size {
+    type Error = String;
+
+    fn try_from(units: u64) -> Result<Self, String> {
+        PerMinute::new(units)
+            .map(Self)
+            .ok_or(format!("expected a number from 1 to {}", PerMinute::MAX))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rates {
+    pub requests: PerMinute,
+    /// `None` for no limit.
+    pub tokens: Option<PerMinute>,
+}
+
+/// Either rate may be left at its default.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RateSettings {
+    requests_per_minute: Option<Size>,
+    #[serde(deserialize_with = "size_or_unlimited")]
+    tokens_per_minute: Option<Option<PerMinute>>,
+}
+
+fn size_or_unlimited<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<PerMinute>>, D::Error> {
+    match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(word) if word.eq_ignore_ascii_case("unlimited") => Ok(Some(None)),
+        toml::Value::Integer(units) => {
+            Ok(Some(Some(Size::try_from(units.max(0) as u64).map_err(de::Error::custom)?.0)))
+        }
+        _ => Err(de::Error::custom("expected a number or \"unlimited\"")),
+    }
+}
+
+impl RateSettings {
+    /// In the defaults, 0 tokens stands for no limit.
+    fn or(self, (requests, tokens): (u64, u64)) -> Rates {
+        let default_requests = PerMinute::new(requests).expect("the defaults are valid sizes");
+        Rates {
+            requests: self.requests_per_minute.map_or(default_requests, |size| size.0),
+            tokens: self.tokens_per_minute.unwrap_or(PerMinute::new(tokens)),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    test: RateSettings,
+    tier1: RateSettings,
+    tier2: RateSettings,
+    tier3: RateSettings,
+    tier4: RateSettings,
+    pub body_bytes: NonZeroUsize,
+    pub labels: NonZeroUsize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let unset = RateSettings::default();
+        Self {
+            test: unset,
+            tier1: unset,
+            tier2: unset,
+            tier3: unset,
+            tier4: unset,
+            body_bytes: const { NonZeroUsize::new(16 << 20).unwrap() },
+            labels: const { NonZeroUsize::new(4_096).unwrap() },
+        }
+    }
+}
+
+impl Limits {
+    pub fn test(&self) -> Rates {
+        self.test.or((30, 500_000))
+    }
+
+    pub fn production(&self, tier: Tier) -> Rates {
+        const DEFAULTS: [(u64, u64); 4] =
+            [(1_000, 1_000_000), (5_000, 1_000_000), (5_000, 0), (10_000, 0)];
+        [self.tier1, self.tier2, self.tier3, self.tier4][tier.index()].or(DEFAULTS[tier.index()])
+    }
+}

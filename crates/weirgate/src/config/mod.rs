@@ -1,0 +1,151 @@
+//! The config file. Every setting is optional, and an unknown one stops the start.
+
+mod billing;
+mod limits;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use weirgate_accounts::{FREE_PLAN, PAY_AS_YOU_GO_PLAN};
+use weirgate_decide::ModelNames;
+
+pub use self::billing::Billing;
+pub use self::limits::{Limits, Rates, Size};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("cannot read {path}: {source}")]
+    Unreadable { path: PathBuf, source: std::io::Error },
+    #[error("{path}: {source}")]
+    Invalid { path: PathBuf, source: toml::de::Error },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub region: String,
+    pub server: Server,
+    pub store: Store,
+    pub models: Models,
+    pub slots: Slots,
+    pub limits: Limits,
+    pub billing: Billing,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Server {
+    /// How long running calls may take to finish after SIGTERM.
+    #[serde(with = "humantime_serde")]
+    pub drain: Duration,
+    /// How long a client may take over its headers, or stall in sending or reading a body.
+    #[serde(deserialize_with = "bounded_duration")]
+    pub client_timeout: Duration,
+    pub max_connections: NonZeroUsize,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Store {
+    #[serde(with = "humantime_serde")]
+    pub keep_calls: Duration,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Models {
+    pub builtin: bool,
+    embed: String,
+    shortlist: String,
+    entail: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Slots {
+    pub count: NonZeroUsize,
+    #[serde(deserialize_with = "bounded_duration")]
+    pub wait: Duration,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            region: "default".to_owned(),
+            server: Server::default(),
+            store: Store::default(),
+            models: Models::default(),
+            slots: Slots::default(),
+            limits: Limits::default(),
+            billing: Billing::default(),
+        }
+    }
+}
+
+impl Default for Server {
+    fn default() -> Self {
+        Self {
+            drain: Duration::from_secs(60),
+            client_timeout: Duration::from_secs(30),
+            max_connections: const { NonZeroUsize::new(20_000).unwrap() },
+        }
+    }
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        Self { keep_calls: Duration::from_hours(90 * 24) }
+    }
+}
+
+impl Default for Models {
+    fn default() -> Self {
+        let ModelNames { embed, shortlist, entail } = ModelNames::default();
+        Self { builtin: true, embed, shortlist, entail }
+    }
+}
+
+impl Default for Slots {
+    fn default() -> Self {
+        Self { count: core_count(), wait: Duration::from_secs(10) }
+    }
+}
+
+pub fn core_count() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// A time-out, which is added to the clock and so must not be absurdly long.
+fn bounded_duration<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Duration, D::Error> {
+    let duration: Duration = humantime_serde::deserialize(deserializer)?;
+    if duration.is_zero() || duration > Duration::from_hours(24) {
+        return Err(serde::de::Error::custom("expected a time above 0 and up to 24h"));
+    }
+    Ok(duration)
+}
+
+impl Config {
+    /// The defaults, if there is no file.
+    pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let text = std::fs::read_to_string(path)
+            .map_err(|source| ConfigError::Unreadable { path: path.to_owned(), source })?;
+        toml::from_str(&text)
+            .map_err(|source| ConfigError::Invalid { path: path.to_owned(), source })
+    }
+
+    pub fn plan_names(&self) -> impl Iterator<Item = &str> {
+        [FREE_PLAN, PAY_AS_YOU_GO_PLAN].into_iter()
+    }
+}
+
+impl Models {
+    pub fn names(&self) -> ModelNames {
+        let Self { embed, shortlist, entail, .. } = self;
+        ModelNames { embed: embed.clone(), shortlist: shortlist.clone(), entail: entail.clone() }
+    }
+}

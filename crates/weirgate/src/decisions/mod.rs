@@ -1,0 +1,140 @@
+//! The capabilities on the wire: a body in, a result out. Both the server and `weirgate eval` go
+//! through here.
+
+mod classify;
+mod rate;
+mod tree;
+mod yes_no;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use weirgate_decide::Session;
+
+use crate::config::Limits;
+use crate::error::ApiError;
+use crate::wire::{Checker, utf16_length};
+
+pub const MODEL: &str = "decision-machine-1";
+
+const TEXT_LENGTH: RangeInclusive<usize> = 1..=20_000;
+const BATCH_ITEMS: RangeInclusive<usize> = 1..=32;
+const NOT_EMPTY: RangeInclusive<usize> = 1..=usize::MAX;
+const ANY_LENGTH: RangeInclusive<usize> = 0..=usize::MAX;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Capability {
+    YesNo,
+    Classify,
+    ClassifyTree,
+    Rate,
+}
+
+/// A valid request for a capability.
+pub struct Decision {
+    pub texts: OneOrMany<Arc<str>>,
+    pub task: Task,
+}
+
+pub enum Task {
+    YesNo(yes_no::YesNo),
+    Classify(classify::Classify),
+    ClassifyTree(tree::ClassifyTree),
+    Rate(rate::Rate),
+}
+
+/// A field such as `text`, or its plural. The form picks the envelope, even for one item.
+pub struct OneOrMany<T> {
+    pub items: Vec<T>,
+    pub is_many: bool,
+}
+
+impl<T: for<'a> From<&'a str>> OneOrMany<T> {
+    fn parse(
+        checker: &mut Checker,
+        name: &str,
+        length: RangeInclusive<usize>,
+        rule: &'static str,
+    ) -> Self {
+        let plural = format!("{name}s");
+        let one = checker.optional_string(name, length.clone());
+        let many = checker.field(&plural).map(|_| checker.strings(&plural, BATCH_ITEMS, length));
+        checker.require(one.is_some() != many.is_some(), rule);
+        let is_many = many.is_some();
+        Self { items: many.into_iter().flatten().chain(one).map(T::from).collect(), is_many }
+    }
+}
+
+impl<T> OneOrMany<T> {
+    /// One result bare, or many under `results`.
+    fn envelope(&self, mut results: impl Iterator<Item = impl Serialize>) -> Value {
+        if self.is_many {
+            json!({ "results": results.collect::<Vec<_>>() })
+        } else {
+            json!(results.next())
+        }
+    }
+}
+
+impl Decision {
+    pub fn parse(capability: Capability, body: &Value, limits: &Limits) -> Result<Self, ApiError> {
+        let mut checker = Checker::new(body)?;
+        if checker.field("image").is_some() {
+            return Err(match checker.field("texts") {
+                Some(_) => ApiError::ImageWithTexts,
+                None => ApiError::UnsupportedRequest(
+                    "This server does not read images. Send the text instead.",
+                ),
+            });
+        }
+        let texts =
+            OneOrMany::parse(&mut checker, "text", TEXT_LENGTH, "provide text, texts or image");
+        checker.one_of("detail", &["low", "medium", "high"]);
+        let task = match capability {
+            Capability::YesNo => Task::YesNo(yes_no::YesNo::parse(&mut checker)),
+            Capability::Classify => Task::Classify(classify::Classify::parse(&mut checker, limits)),
+            Capability::ClassifyTree => {
+                Task::ClassifyTree(tree::ClassifyTree::parse(&mut checker, limits))
+            }
+            Capability::Rate => Task::Rate(rate::Rate::parse(&mut checker)),
+        };
+        checker.finish(Self { texts, task })
+    }
+
+    pub fn request_units(&self) -> u64 {
+        let per_text = match &self.task {
+            Task::YesNo(task) => task.statements.items.len(),
+            _ => 1,
+        };
+        (self.texts.items.len() * per_text) as u64
+    }
+
+    pub fn input_characters(&self) -> usize {
+        self.texts.items.iter().map(|text| utf16_length(&**text)).sum()
+    }
+
+    pub async fn decide(&self, session: &Session<'_>) -> Result<Value, ApiError> {
+        let texts = &self.texts.items;
+        let results = match &self.task {
+            Task::YesNo(task) => task.decide(session, texts).await?,
+            Task::Classify(task) => task.decide(session, texts).await?,
+            Task::ClassifyTree(task) => task.decide(session, texts).await?,
+            Task::Rate(task) => task.decide(session, texts).await?,
+        };
+        Ok(self.texts.envelope(results.into_iter()))
+    }
+}

@@ -1,0 +1,50 @@
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use weirgate_decide::{DecideError, Distribution, Session};
+
+use super::NOT_EMPTY;
+use crate::wire::{Checker, Rounded};
+
+pub struct Rate {
+    pub scale: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Rating<'a> {
+    score: Rounded,
+    level: usize,
+    label: &'a str,
+    confidence: Rounded,
+    scores: Vec<Rounded>,
+}
+
+impl Rate {
+    pub(super) fn parse(checker: &mut Checker) -> Self {
+        Self {
+            scale: checker
+                .strings("scale", 2..=10, NOT_EMPTY)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+        }
+    }
+
+    pub(super) async fn decide(
+        &self,
+        session: &Session<'_>,
+        texts: &[Arc<str>],
+    ) -> Result<Vec<Value>, DecideError> {
+        let rating = |levels: &Distribution| {
+            json!(Rating {
+                score: Rounded(levels.expectation()),
+                level: levels.winner(),
+                label: &self.scale[levels.winner()],
+                confidence: Rounded(levels.confidence()),
+                scores: levels.probabilities().iter().copied().map(Rounded).collect(),
+            })
+        };
+        Ok(session.rate(texts, &self.scale).await?.iter().map(rating).collect())
+    }
+}

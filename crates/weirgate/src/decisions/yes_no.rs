@@ -1,0 +1,55 @@
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+use weirgate_decide::{DecideError, Hints, Session};
+
+use super::{ANY_LENGTH, NOT_EMPTY, OneOrMany};
+use crate::wire::{Checker, Rounded};
+
+pub struct YesNo {
+    pub statements: OneOrMany<String>,
+    hints: Hints,
+}
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    statement: &'a str,
+    answer: bool,
+    probability: Rounded,
+}
+
+impl YesNo {
+    pub(super) fn parse(checker: &mut Checker) -> Self {
+        let rule = "provide statement or statements, not both";
+        let statements = OneOrMany::parse(checker, "statement", NOT_EMPTY, rule);
+        let mut hint = |name| checker.optional_string(name, ANY_LENGTH).map(str::to_owned);
+        Self {
+            statements,
+            hints: Hints { when_true: hint("when_true"), when_false: hint("when_false") },
+        }
+    }
+
+    pub(super) async fn decide(
+        &self,
+        session: &Session<'_>,
+        texts: &[Arc<str>],
+    ) -> Result<Vec<Value>, DecideError> {
+        let statements = &self.statements.items;
+        let for_text = |probabilities: Vec<f64>| {
+            self.statements.envelope(statements.iter().zip(probabilities).map(
+                |(statement, probability)| Verdict {
+                    statement,
+                    answer: probability >= 0.5,
+                    probability: Rounded::keeping_side(probability),
+                },
+            ))
+        };
+        Ok(session
+            .yes_no(texts, statements, &self.hints)
+            .await?
+            .into_iter()
+            .map(for_text)
+            .collect())
+    }
+}

@@ -1,0 +1,195 @@
+//! Every way in which a call can fail, and the one place where a failure becomes a response.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use weirgate_accounts::{AccountsError, Usd};
+use weirgate_decide::DecideError;
+use weirgate_limits::{Meter, StoreError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("{0}")]
+    InvalidRequest(String),
+    #[error("{0}")]
+    UnsupportedRequest(&'static str),
+    #[error("Send image alone or with text, not with texts.")]
+    ImageWithTexts,
+    #[error("Send your key as Authorization: Bearer test_sk-...")]
+    MissingKey,
+    #[error("Incorrect API key provided.")]
+    InvalidKey,
+    #[error("Send your admin token as Authorization: Bearer admin_sk-...")]
+    MissingAdminToken,
+    #[error("Incorrect admin token provided.")]
+    InvalidAdminToken,
+    #[error("This token's scope does not cover this call.")]
+    Forbidden,
+    #[error("This organization is suspended. Contact the operator of this service.")]
+    Suspended,
+    #[error(
+        "Production access is unavailable. Open Billing to refresh your status; buy a bundle of \
+         at least ${} if you have no qualifying purchase.",
+        .bundle.to_string().trim_end_matches(".00")
+    )]
+    NoProductionAccess { bundle: Usd },
+    #[error("Unknown route. {0}")]
+    UnknownRoute(String),
+    #[error("{0}")]
+    ModelNotFound(String),
+    #[error("The request body arrived too slowly.")]
+    SlowBody,
+    #[error("{0}")]
+    RateLimited(RateLimit),
+    #[error("This organization has no credits left. Add credits in Billing.")]
+    NoCredits,
+    #[error(
+        "This organization has used its monthly test tokens. They renew on the first of the month (UTC)."
+    )]
+    NoTestTokens,
+    #[error("Internal Server Error")]
+    Internal,
+    #[error("Inference failed twice. Retry.")]
+    FailedTwice,
+    #[error("The model is not available. Retry later.")]
+    ModelUnavailable,
+    #[error("Calls cannot be recorded at the moment. Retry later.")]
+    StoreUnavailable,
+    #[error("Every inference slot stayed busy. Retry with backoff.")]
+    Overloaded,
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+}
+
+#[derive(Debug)]
+pub struct RateLimit {
+    pub cause: LimitCause,
+    pub retry_after_seconds: u64,
+}
+
+#[derive(Debug)]
+pub enum LimitCause {
+    Bucket(Meter),
+    BatchTooLarge { units: u64, per_minute: u64 },
+    CreditHeld,
+}
+
+impl std::fmt::Display for RateLimit {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let what = match self.cause {
+            LimitCause::Bucket(Meter::Requests) | LimitCause::BatchTooLarge { .. } => "requests",
+            LimitCause::Bucket(Meter::Tokens) | LimitCause::CreditHeld => "tokens",
+        };
+        write!(formatter, "Rate limit reached for {what} on this organization. ")?;
+        match self.cause {
+            LimitCause::BatchTooLarge { units, per_minute } => {
+                return write!(
+                    formatter,
+                    "This call needs {units} request units and the limit is {per_minute} a minute: \
+                     split the batch."
+                );
+            }
+            LimitCause::CreditHeld => {
+                formatter.write_str("Running calls hold the remaining balance. ")?
+            }
+            LimitCause::Bucket(_) => {}
+        }
+        write!(formatter, "Retry after {}s.", self.retry_after_seconds)
+    }
+}
+
+impl ApiError {
+    fn status_and_code(&self) -> (u16, &'static str) {
+        match self {
+            Self::InvalidRequest(_) => (400, "invalid_request"),
+            Self::UnsupportedRequest(_) => (400, "unsupported_request"),
+            Self::ImageWithTexts => (400, "image_with_texts"),
+            Self::MissingKey | Self::MissingAdminToken => (401, "missing_api_key"),
+            Self::InvalidKey | Self::InvalidAdminToken => (401, "invalid_api_key"),
+            Self::Forbidden => (403, "forbidden"),
+            Self::Suspended | Self::NoProductionAccess { .. } => {
+                (403, "production_access_disabled")
+            }
+            Self::UnknownRoute(_) => (404, "unknown_route"),
+            Self::ModelNotFound(_) => (404, "model_not_found"),
+            Self::NotFound(_) => (404, "not_found"),
+            Self::SlowBody => (408, "http_error"),
+            Self::Conflict(_) => (409, "conflict"),
+            Self::RateLimited(_) => (429, "rate_limit_exceeded"),
+            Self::NoCredits | Self::NoTestTokens => (429, "insufficient_quota"),
+            Self::Internal => (500, "internal_error"),
+            Self::FailedTwice => (502, "runner_error"),
+            Self::ModelUnavailable | Self::StoreUnavailable => (503, "model_unavailable"),
+            Self::Overloaded => (529, "overloaded"),
+        }
+    }
+
+    /// Whether the client must be told not to retry a status that it would retry otherwise.
+    fn is_final(&self) -> bool {
+        matches!(
+            self,
+            Self::NoCredits
+                | Self::NoTestTokens
+                | Self::Conflict(_)
+                | Self::RateLimited(RateLimit { cause: LimitCause::BatchTooLarge { .. }, .. })
+        )
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let (status, code) = self.status_and_code();
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let body = json!({ "error": { "code": code, "message": self.to_string() } });
+        let mut response = (status, Json(body)).into_response();
+        let headers = response.headers_mut();
+        if let Self::RateLimited(limit) = &self {
+            headers.insert(header::RETRY_AFTER, limit.retry_after_seconds.into());
+        }
+        if self.is_final() {
+            headers.insert("x-should-retry", HeaderValue::from_static("false"));
+        }
+        response
+    }
+}
+
+impl From<DecideError> for ApiError {
+    fn from(error: DecideError) -> Self {
+        match error {
+            DecideError::ModelUnavailable => Self::ModelUnavailable,
+            DecideError::Overloaded => Self::Overloaded,
+            DecideError::FailedTwice => Self::FailedTwice,
+        }
+    }
+}
+
+impl From<AccountsError> for ApiError {
+    fn from(error: AccountsError) -> Self {
+        match error {
+            AccountsError::NotFound(_) => Self::NotFound(error.to_string()),
+            AccountsError::Conflict(message) => Self::Conflict(message),
+            AccountsError::Invalid { .. } => Self::InvalidRequest(error.to_string()),
+            _ => {
+                tracing::error!("{error}");
+                Self::StoreUnavailable
+            }
+        }
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        tracing::error!("{error}");
+        Self::StoreUnavailable
+    }
+}
+
+impl From<serde_json::Error> for ApiError {
+    /// Writing our own types as JSON cannot fail; reading a caller's is handled where it happens.
+    fn from(_: serde_json::Error) -> Self {
+        Self::Internal
+    }
+}

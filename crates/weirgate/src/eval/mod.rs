@@ -1,0 +1,55 @@
+//! `weirgate eval`: runs labelled cases through the built-in models, and reports how they did.
+
+mod case;
+mod report;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressIterator};
+use tokio::time::Instant;
+use weirgate_decide::BuiltinNetworks;
+use weirgate_nn::{Hub, LoadError};
+
+pub use self::report::Report;
+use crate::config::Config;
+use crate::error::ApiError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EvalError {
+    #[error("cannot read {path}: {source}")]
+    Unreadable { path: PathBuf, source: std::io::Error },
+    #[error("{0} holds no cases")]
+    Empty(PathBuf),
+    #[error("line {line}: {reason}")]
+    Case { line: usize, reason: String },
+    #[error(transparent)]
+    Models(#[from] LoadError),
+    #[error(transparent)]
+    System(#[from] std::io::Error),
+}
+
+/// Every case is checked before any model is loaded.
+pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
+    let text = std::fs::read_to_string(path)
+        .map_err(|source| EvalError::Unreadable { path: path.to_owned(), source })?;
+    let cases = case::read_all(&text, &config.limits)?;
+    if cases.is_empty() {
+        return Err(EvalError::Empty(path.to_owned()));
+    }
+    let decider = crate::app::new_decider(config)?;
+    decider
+        .provide(Arc::new(BuiltinNetworks::load(&Hub::from_env()?, &config.models.names()).await?));
+
+    let mut report = Report::default();
+    for case in cases.iter().progress_with(ProgressBar::new(cases.len() as u64)) {
+        let started = Instant::now();
+        let result = async { case.decision.decide(&decider.session(0)?).await }.await;
+        let result = result.map_err(|error: ApiError| EvalError::Case {
+            line: case.line,
+            reason: error.to_string(),
+        })?;
+        report.add(case, case.grade(&result), started.elapsed());
+    }
+    Ok(report)
+}

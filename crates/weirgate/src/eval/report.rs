@@ -1,0 +1,156 @@
+//! Sums up graded cases, for people or for scripts.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::case::{Case, Grade};
+use crate::decisions::Capability;
+
+const SHOWN_CONFUSIONS: usize = 8;
+const CALIBRATION_BINS: usize = 10;
+
+#[derive(Default)]
+pub struct Report(BTreeMap<Capability, Vec<Graded>>);
+
+struct Graded {
+    line: usize,
+    grade: Grade,
+    latency: Duration,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    cases: usize,
+    accuracy: f64,
+    capabilities: BTreeMap<String, CapabilitySummary>,
+}
+
+#[derive(Serialize)]
+struct CapabilitySummary {
+    cases: usize,
+    accuracy: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mean_error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibration_error: Option<f64>,
+    median_ms: f64,
+    p95_ms: f64,
+    confusions: Vec<Confusion>,
+}
+
+#[derive(Serialize)]
+struct Confusion {
+    expected: String,
+    answered: String,
+    lines: Vec<usize>,
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
+    (count > 0).then(|| sum / f64::from(count))
+}
+
+fn accuracy<'a>(cases: impl Iterator<Item = &'a Graded>) -> f64 {
+    mean(cases.map(|case| f64::from(case.grade.is_right))).unwrap_or_default()
+}
+
+impl Report {
+    pub(super) fn add(&mut self, case: &Case, grade: Grade, latency: Duration) {
+        self.0.entry(case.capability).or_default().push(Graded { line: case.line, grade, latency });
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            cases: self.0.values().map(Vec::len).sum(),
+            accuracy: accuracy(self.0.values().flatten()),
+            capabilities: self
+                .0
+                .iter()
+                .map(|(name, cases)| (name.to_string(), summarize(cases)))
+                .collect(),
+        }
+    }
+}
+
+fn summarize(cases: &[Graded]) -> CapabilitySummary {
+    let mut latencies: Vec<Duration> = cases.iter().map(|case| case.latency).collect();
+    latencies.sort_unstable();
+    let percentile = |percent: usize| {
+        latencies[(cases.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1_000.0
+    };
+    CapabilitySummary {
+        cases: cases.len(),
+        accuracy: accuracy(cases.iter()),
+        mean_error: mean(cases.iter().filter_map(|case| case.grade.error)),
+        calibration_error: calibration_error(cases),
+        median_ms: percentile(50),
+        p95_ms: percentile(95),
+        confusions: confusions(cases),
+    }
+}
+
+/// The mean gap between stated probability and accuracy, over bins of equal width.
+fn calibration_error(cases: &[Graded]) -> Option<f64> {
+    let (mut gaps, mut count) = ([0.0; CALIBRATION_BINS], 0_u32);
+    for Graded { grade, .. } in cases {
+        let Some(probability) = grade.probability else { continue };
+        let bin = ((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
+        gaps[bin] += probability - f64::from(grade.is_right);
+        count += 1;
+    }
+    (count > 0).then(|| gaps.iter().map(|gap| gap.abs()).sum::<f64>() / f64::from(count))
+}
+
+fn confusions(cases: &[Graded]) -> Vec<Confusion> {
+    let mut lines: BTreeMap<(String, String), Vec<usize>> = BTreeMap::new();
+    for case in cases {
+        if let Some(confusion) = &case.grade.confusion {
+            lines.entry(confusion.clone()).or_default().push(case.line);
+        }
+    }
+    let mut confusions: Vec<Confusion> = lines
+        .into_iter()
+        .map(|((expected, answered), lines)| Confusion { expected, answered, lines })
+        .collect();
+    confusions.sort_by_key(|confusion| std::cmp::Reverse(confusion.lines.len()));
+    confusions.truncate(SHOWN_CONFUSIONS);
+    confusions
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for (name, summary) in &self.capabilities {
+            writeln!(out, "{name}: {} cases", summary.cases)?;
+            writeln!(out, "  accuracy           {:.1}%", summary.accuracy * 100.0)?;
+            for (label, figure) in [
+                ("mean error", summary.mean_error),
+                ("calibration error", summary.calibration_error),
+            ] {
+                if let Some(figure) = figure {
+                    writeln!(out, "  {label:<18} {figure:.3}")?;
+                }
+            }
+            writeln!(
+                out,
+                "  latency            {:.0} ms median, {:.0} ms p95",
+                summary.median_ms, summary.p95_ms
+            )?;
+            if !summary.confusions.is_empty() {
+                writeln!(out, "  commonest confusions (expected -> answered)")?;
+            }
+            for Confusion { expected, answered, lines } in &summary.confusions {
+                writeln!(
+                    out,
+                    "  {:>5}  {expected:?} -> {answered:?}, first on line {}",
+                    lines.len(),
+                    lines[0]
+                )?;
+            }
+            writeln!(out)?;
+        }
+        writeln!(out, "overall: {:.1}% of {} cases right", self.accuracy * 100.0, self.cases)
+    }
+}

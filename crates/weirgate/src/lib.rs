@@ -1,0 +1,14 @@
+//! The Weirgate server and its command line. `docs/architecture.md` shows how the parts fit.
+#![forbid(unsafe_code)]
+
+mod admin;
+pub mod app;
+pub mod cli;
+pub mod config;
+mod decisions;
+mod error;
+mod eval;
+mod pipeline;
+pub mod routes;
+pub mod server;
+mod wire;

@@ -1,0 +1,106 @@
+//! What a call may use, and what that costs.
+
+use std::sync::Arc;
+
+use weirgate_accounts::{Key, Usage, Usd};
+
+use crate::error::ApiError;
+
+const TOKENS_PER_PRICE: u128 = 1_000_000;
+/// No call costs more, whatever an engine reports, so no sum of charges can overflow.
+const MAX_CHARGE: u128 = 1 << 47;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tokens {
+    /// Cached ones included.
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn input(input: u64) -> Self {
+        Self { input, ..Self::default() }
+    }
+
+    pub fn uncached_input(&self) -> u64 {
+        self.input.saturating_sub(self.cached)
+    }
+}
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug)]
+pub struct Tariff {
+    pub input: Usd,
+    pub cached_input: Usd,
+    pub output: Usd,
+}
+
+impl Tariff {
+    pub fn input_only(price: Usd) -> Self {
+        Self { input: price, cached_input: price, output: Usd(0) }
+    }
+
+    /// The exact cost, in millionths of the smallest amount.
+    fn exact_cost(&self, tokens: Tokens) -> u128 {
+        let parts = [
+            (tokens.uncached_input(), self.input),
+            (tokens.cached, self.cached_input),
+            (tokens.output, self.output),
+        ];
+        let cost =
+            |(count, price): (u64, Usd)| u128::from(count) * u128::from(price.0.unsigned_abs());
+        parts.into_iter().map(cost).fold(0, u128::saturating_add)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Price {
+    pub model: Arc<str>,
+    pub units: u64,
+    pub tariff: Tariff,
+    /// The most that the call could use.
+    pub most: Tokens,
+}
+
+impl Price {
+    pub(super) fn check_allowed(&self, key: &Key) -> Result<(), ApiError> {
+        if key.may_call(&self.model) {
+            return Ok(());
+        }
+        Err(ApiError::ModelNotFound(format!("This key may not call \"{}\".", self.model)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payer {
+    Credits,
+    /// It pays by value, and a test token is worth a token at this price.
+    TestAllowance {
+        price: Usd,
+    },
+    /// The usage is recorded at no cost.
+    Nobody,
+}
+
+impl Payer {
+    /// A fraction rounds up, once for the call.
+    pub fn usage(self, price: &Price, tokens: Tokens) -> Usage {
+        let charge = |divisor: u128| {
+            price.tariff.exact_cost(tokens).div_ceil(divisor).min(MAX_CHARGE) as u64
+        };
+        let (cost, test_tokens) = match self {
+            Self::Credits => (charge(TOKENS_PER_PRICE), 0),
+            Self::TestAllowance { price } => (0, charge(price.0.unsigned_abs().into())),
+            Self::Nobody => (0, 0),
+        };
+        Usage {
+            requests: price.units,
+            input_tokens: tokens.input,
+            cached_tokens: tokens.cached,
+            output_tokens: tokens.output,
+            cost: Usd(cost.cast_signed()),
+            test_tokens,
+        }
+    }
+}

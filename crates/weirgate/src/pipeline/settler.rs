@@ -1,0 +1,171 @@
+//! Writes ended calls to the ledger in groups, and then releases their holds.
+//!
+//! A hold stays until the ledger has its call, so credit is never seen as free twice. While the
+//! ledger cannot be written nothing is admitted, and what ended meanwhile is written later.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use weirgate_accounts::{Accounts, Books, CallRecord, Month, OrganizationId, Outcome, Usage};
+use weirgate_limits::{CallId, Scope, Settlement, Store};
+
+use super::price::Payer;
+use crate::error::ApiError;
+
+const MAX_UNSETTLED_CALLS: u32 = 100_000;
+const MAX_CALLS_PER_GROUP: usize = 1_024;
+const RETRY_INTERVAL: Duration = Duration::from_millis(250);
+
+/// A place in the queue, reserved at admission because `Drop` cannot wait for one.
+pub type Room = OwnedSemaphorePermit;
+
+pub struct Entry {
+    pub record: CallRecord,
+    pub payer: Payer,
+    /// Told when the call is in the ledger, and dropped if the first attempt fails.
+    pub recorded: Option<oneshot::Sender<()>>,
+    pub _room: Room,
+}
+
+pub struct Settler {
+    /// Bounded by `rooms`.
+    queue: mpsc::UnboundedSender<Entry>,
+    rooms: Arc<Semaphore>,
+    is_writable: Arc<AtomicBool>,
+}
+
+impl Settler {
+    pub fn start(accounts: Arc<Accounts>, limits: Arc<dyn Store>) -> Self {
+        let (queue, entries) = mpsc::unbounded_channel();
+        let is_writable = Arc::new(AtomicBool::new(true));
+        let writer = Writer {
+            accounts,
+            limits,
+            entries,
+            backlog: VecDeque::new(),
+            is_writable: Arc::clone(&is_writable),
+        };
+        tokio::spawn(writer.run());
+        Self { queue, rooms: Arc::new(Semaphore::new(MAX_UNSETTLED_CALLS as usize)), is_writable }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.is_writable.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn reserve(&self) -> Result<Room, ApiError> {
+        let room = Arc::clone(&self.rooms).try_acquire_owned().ok();
+        room.filter(|_| self.is_writable()).ok_or(ApiError::StoreUnavailable)
+    }
+
+    pub(super) fn submit(&self, entry: Entry) {
+        // It fails only while the runtime shuts down.
+        let _ = self.queue.send(entry);
+    }
+
+    /// Waits until no call is running or unrecorded. Nothing is admitted meanwhile.
+    pub async fn idle(&self) {
+        let _all_rooms = self.rooms.acquire_many(MAX_UNSETTLED_CALLS).await;
+    }
+}
+
+struct Writer {
+    accounts: Arc<Accounts>,
+    limits: Arc<dyn Store>,
+    entries: mpsc::UnboundedReceiver<Entry>,
+    /// Calls that ended during an outage.
+    backlog: VecDeque<Entry>,
+    is_writable: Arc<AtomicBool>,
+}
+
+impl Writer {
+    async fn run(mut self) {
+        let mut group = Vec::new();
+        loop {
+            group.extend(self.backlog.drain(..self.backlog.len().min(MAX_CALLS_PER_GROUP)));
+            if group.is_empty()
+                && self.entries.recv_many(&mut group, MAX_CALLS_PER_GROUP).await == 0
+            {
+                return;
+            }
+            let books = match self.accounts.record(&records(&group)).await {
+                Ok(books) => books,
+                Err(error) => {
+                    tracing::error!("calls are refused until the ledger can be written: {error}");
+                    self.outlast_outage(&mut group).await
+                }
+            };
+            join_all(group.drain(..).map(|entry| release(&*self.limits, entry, &books))).await;
+        }
+    }
+
+    /// Retries `group` until it is written.
+    async fn outlast_outage(&mut self, group: &mut [Entry]) -> BTreeMap<OrganizationId, Books> {
+        self.is_writable.store(false, Ordering::Relaxed);
+        group.iter_mut().for_each(Entry::withhold_answer);
+        let (accounts, records) = (Arc::clone(&self.accounts), records(group));
+        let mut retries = std::pin::pin!(async {
+            loop {
+                tokio::time::sleep(RETRY_INTERVAL).await;
+                if let Ok(books) = accounts.record_again(&records).await {
+                    return books;
+                }
+            }
+        });
+        loop {
+            tokio::select! {
+                books = &mut retries => {
+                    self.is_writable.store(true, Ordering::Relaxed);
+                    tracing::info!("the ledger can be written again");
+                    return books;
+                }
+                Some(mut entry) = self.entries.recv() => {
+                    entry.withhold_answer();
+                    self.backlog.push_back(entry);
+                }
+            }
+        }
+    }
+}
+
+impl Entry {
+    /// The waiting caller gets an error in place of its answer, and so owes only its units.
+    fn withhold_answer(&mut self) {
+        if self.record.outcome == Outcome::Completed {
+            self.record.outcome = Outcome::Failed;
+            self.record.usage = Usage { requests: self.record.usage.requests, ..Usage::default() };
+        }
+        self.recorded = None;
+    }
+}
+
+fn records(group: &[Entry]) -> Vec<CallRecord> {
+    group.iter().map(|entry| entry.record.clone()).collect()
+}
+
+async fn release(limits: &dyn Store, entry: Entry, books: &BTreeMap<OrganizationId, Books>) {
+    let CallRecord { id, organization_id, usage, .. } = entry.record;
+    let books = books.get(&organization_id).copied().unwrap_or_default();
+    let recorded_spent = match entry.payer {
+        Payer::TestAllowance { .. } => {
+            books.test_tokens_spent_in(Month::of(id.admitted_at())).cast_signed()
+        }
+        Payer::Credits | Payer::Nobody => books.spent.0,
+    };
+    let settlement = Settlement {
+        scope: Scope(organization_id.0.cast_unsigned()),
+        call: CallId(id.0.cast_unsigned()),
+        tokens: usage.input_tokens.saturating_sub(usage.cached_tokens) + usage.output_tokens,
+        recorded_spent,
+    };
+    if let Err(error) = limits.settle(&settlement).await {
+        tracing::error!("the holds of {id} were not released: {error}");
+    }
+    if let Some(recorded) = entry.recorded {
+        let _ = recorded.send(());
+    }
+}

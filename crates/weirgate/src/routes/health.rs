@@ -1,0 +1,27 @@
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde_json::{Value, json};
+use weirgate_decide::Decider;
+
+use crate::app::App;
+
+pub async fn live() -> Json<Value> {
+    Json(json!({ "status": "ok" }))
+}
+
+pub async fn ready(State(app): State<Arc<App>>) -> (StatusCode, Json<Value>) {
+    let store = app.settler.is_writable() && app.accounts.follow_changes().await.is_ok();
+    let models = app.decider.as_ref().is_none_or(Decider::is_ready);
+    let draining = app.is_draining();
+    let (code, status) = match store && models && !draining {
+        true => (StatusCode::OK, "ok"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+    };
+    (
+        code,
+        Json(json!({ "status": status, "store": store, "models": models, "draining": draining })),
+    )
+}

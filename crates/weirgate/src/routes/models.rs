@@ -1,0 +1,64 @@
+//! `GET /v1/models`, in one body that both the OpenAI and the TypeSafe clients read.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+use axum::response::Response;
+use serde_json::{Value, json};
+use weirgate_accounts::Caller;
+
+use crate::app::App;
+use crate::decisions::MODEL;
+use crate::error::ApiError;
+use crate::pipeline::unpriced;
+
+/// The clients require a date for each model. This is when the API was fixed.
+const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
+
+/// The names and descriptions of the models that the caller may use.
+fn served<'app>(app: &'app App, caller: &Caller) -> Vec<(&'app str, &'static str)> {
+    let builtin = app.decider.iter().map(|_| (MODEL, "Decides about text with open models."));
+    builtin.filter(|(name, _)| caller.key.may_call(name)).collect()
+}
+
+fn openai_entry(name: &str) -> Value {
+    json!({ "id": name, "object": "model", "created": RELEASED.1, "owned_by": "weirgate" })
+}
+
+pub async fn list(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, ApiError> {
+    unpriced(&app, &headers, async |caller, _| {
+        let models = served(&app, caller);
+        let typesafe_entry = |(name, description): &(&str, &str)| {
+            json!({ "name": name, "description": description, "release_date": RELEASED.0 })
+        };
+        Ok(Json(json!({
+            "object": "list",
+            "data": models.iter().map(|(name, _)| openai_entry(name)).collect::<Value>(),
+            "models": models.iter().map(typesafe_entry).collect::<Value>(),
+        })))
+    })
+    .await
+}
+
+pub async fn one(
+    State(app): State<Arc<App>>,
+    id: Result<Path<String>, PathRejection>,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
+    unpriced(&app, &headers, async |caller, _| {
+        let models = served(&app, caller);
+        match id {
+            Ok(Path(id)) if models.iter().any(|(name, _)| *name == id) => {
+                Ok(Json(openai_entry(&id)))
+            }
+            _ => Err(ApiError::ModelNotFound(match models.first() {
+                Some((name, _)) => format!("Unknown model. Use \"{name}\"."),
+                None => "Unknown model.".to_owned(),
+            })),
+        }
+    })
+    .await
+}

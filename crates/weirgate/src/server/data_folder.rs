@@ -1,0 +1,69 @@
+//! The folder that holds the store, and the lock that keeps a second server out of it.
+
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use weirgate_accounts::Accounts;
+
+use super::StartError;
+use crate::config::Config;
+
+const STORE: &str = "weirgate.db";
+const LOCK: &str = "server.lock";
+
+pub struct DataFolder(PathBuf);
+
+impl DataFolder {
+    /// The platform's data folder, unless one is chosen.
+    pub fn locate(chosen: Option<&Path>) -> Result<Self, StartError> {
+        let usual = || dirs::data_local_dir().map(|folder| folder.join("weirgate"));
+        chosen.map(Path::to_owned).or_else(usual).map(Self).ok_or(StartError::NoDataFolder)
+    }
+
+    /// Creates the folder, and holds it until the file is dropped or the process ends.
+    pub fn lock(&self) -> Result<File, StartError> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.0).map_err(at(&self.0))?;
+        let (file, path) = self.create_private(LOCK)?;
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => Err(StartError::FolderInUse(self.0.clone())),
+            Err(TryLockError::Error(error)) => Err(at(&path)(error)),
+        }
+    }
+
+    pub fn has_server(&self) -> bool {
+        File::open(self.0.join(LOCK)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// An empty file that only its owner can read.
+    pub fn create_private(&self, name: &str) -> Result<(File, PathBuf), StartError> {
+        let path = self.0.join(name);
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file =
+            options.write(true).create(true).truncate(true).open(&path).map_err(at(&path))?;
+        Ok((file, path))
+    }
+
+    pub async fn open_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
+        let clock = Arc::new(jiff::Timestamp::now);
+        Ok(Accounts::open_sqlite(&self.0.join(STORE), config.billing.rules(), clock).await?)
+    }
+
+    /// For commands other than `serve`, where a mistyped folder must not become a new store.
+    pub async fn open_existing_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
+        if !self.0.join(STORE).exists() {
+            return Err(StartError::NoStore(self.0.clone()));
+        }
+        self.open_accounts(config).await
+    }
+}
+
+pub fn at(path: &Path) -> impl FnOnce(std::io::Error) -> StartError {
+    move |source| StartError::File { path: path.to_owned(), source }
+}

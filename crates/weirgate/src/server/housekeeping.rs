@@ -1,0 +1,72 @@
+//! What a server does between requests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use weirgate_accounts::CACHE_STALENESS_BOUND;
+use weirgate_decide::BuiltinNetworks;
+use weirgate_nn::Hub;
+
+use crate::app::App;
+
+const BILLING_INTERVAL: Duration = Duration::from_hours(1);
+const MODEL_RETRY_INTERVAL: Duration = Duration::from_mins(1);
+
+/// The work stops when the set is dropped.
+pub async fn start(app: &Arc<App>) -> JoinSet<()> {
+    // A status that went stale while the server was down must not refuse the first calls. The
+    // others are still good, and are synchronized once the server is listening.
+    let nearly_stale = app.accounts.rules().status_lifetime.saturating_sub(BILLING_INTERVAL);
+    synchronize_billing(app, nearly_stale).await;
+    let mut tasks = JoinSet::new();
+    tasks.spawn(load_models(Arc::clone(app)));
+    tasks.spawn(follow_changes(Arc::clone(app)));
+    tasks.spawn(keep_books(Arc::clone(app)));
+    tasks
+}
+
+async fn load_models(app: Arc<App>) {
+    while let Some(decider) = app.decider.as_ref().filter(|decider| !decider.is_ready()) {
+        let names = app.config.models.names();
+        match async { BuiltinNetworks::load(&Hub::from_env()?, &names).await }.await {
+            Ok(networks) => decider.provide(Arc::new(networks)),
+            Err(error) => {
+                tracing::error!("{error}. Decisions get 503; trying again in a minute");
+                sleep(MODEL_RETRY_INTERVAL).await;
+            }
+        }
+    }
+    tracing::info!("ready");
+}
+
+async fn follow_changes(app: Arc<App>) {
+    loop {
+        sleep(CACHE_STALENESS_BOUND / 3).await;
+        // A request that finds the cache stale tries again itself, and reports the failure.
+        let _ = app.accounts.follow_changes().await;
+    }
+}
+
+async fn keep_books(app: Arc<App>) {
+    loop {
+        synchronize_billing(&app, Duration::ZERO).await;
+        if let Err(error) = app.accounts.expire_calls(ago(&app, app.config.store.keep_calls)).await
+        {
+            tracing::error!("old calls were not expired: {error}");
+        }
+        sleep(BILLING_INTERVAL).await;
+    }
+}
+
+async fn synchronize_billing(app: &App, older_than: Duration) {
+    if let Err(error) = app.accounts.synchronize_billing(ago(app, older_than)).await {
+        tracing::error!("billing was not synchronized: {error}");
+    }
+}
+
+fn ago(app: &App, duration: Duration) -> Timestamp {
+    app.accounts.now().checked_sub(duration).unwrap_or(Timestamp::UNIX_EPOCH)
+}

@@ -1,0 +1,104 @@
+//! `weirgate serve`: starting, running in the background, and stopping.
+
+pub(crate) mod data_folder;
+mod first_start;
+mod housekeeping;
+pub mod listener;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use weirgate_accounts::AccountsError;
+use weirgate_limits::MemoryStore;
+
+use self::data_folder::DataFolder;
+use crate::app::{App, Parts};
+use crate::config::Config;
+
+/// How long the last calls may wait for a ledger that cannot be written.
+const FINAL_WRITE_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("this platform has no usual data folder; name one with --data-dir")]
+    NoDataFolder,
+    #[error(
+        "{0} holds no store. Start `weirgate serve` there first, or name the folder with --data-dir"
+    )]
+    NoStore(PathBuf),
+    #[error("another weirgate server is using {0}. Stop it, or give this one its own --data-dir")]
+    FolderInUse(PathBuf),
+    #[error("{path}: {source}")]
+    File { path: PathBuf, source: std::io::Error },
+    #[error("cannot listen on {address}: {source}")]
+    Listen { address: String, source: std::io::Error },
+    #[error(transparent)]
+    Accounts(#[from] AccountsError),
+    #[error(transparent)]
+    System(#[from] std::io::Error),
+}
+
+pub(crate) async fn serve(
+    config: Config,
+    folder: &DataFolder,
+    address: &str,
+) -> Result<(), StartError> {
+    let stop = stop_signal()?;
+    let _lock = folder.lock()?;
+    let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
+    let listener = listener::bind(address).await.map_err(cannot_listen)?;
+    let accounts = folder.open_accounts(&config).await?;
+    let admin_token = std::env::var("WEIRGATE_ADMIN_TOKEN").ok();
+    let admin_token =
+        admin_token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+    let app = App::start(Parts {
+        config,
+        accounts,
+        limits: Arc::new(MemoryStore::default()),
+        admin_token,
+    })?;
+
+    let url = local_url(&listener)?;
+    first_start::welcome_if_empty(&app, folder, &url).await?;
+    let background = housekeeping::start(&app).await;
+    tracing::info!("listening on {url}");
+    listener::serve(listener, &app, stop).await;
+
+    drop(background);
+    if tokio::time::timeout(FINAL_WRITE_WAIT, app.settled()).await.is_err() {
+        tracing::error!("some calls could not be written to the ledger before stopping");
+    }
+    let _ = tokio::time::timeout(FINAL_WRITE_WAIT, app.accounts.close()).await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+/// A URL that reaches the listener from this machine.
+fn local_url(listener: &TcpListener) -> std::io::Result<String> {
+    let address = listener.local_addr()?;
+    Ok(match address.ip().is_unspecified() {
+        true => format!("http://localhost:{}", address.port()),
+        false => format!("http://{address}"),
+    })
+}
+
+/// Listens at once, so that a signal during start-up is not lost.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
