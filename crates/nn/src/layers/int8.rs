@@ -37,8 +37,7 @@ pub fn kernel_may_saturate() -> bool {
 /// What each input channel of a layer held on a sample.
 pub struct ChannelStatistics {
     means: Vec<f32>,
-    /// The largest distance from the mean.
-    reaches: Vec<f32>,
+    deviations: Vec<f32>,
 }
 
 impl ChannelStatistics {
@@ -49,26 +48,32 @@ impl ChannelStatistics {
         for row in rows() {
             means.iter_mut().zip(row).for_each(|(mean, value)| *mean += value * share);
         }
-        let mut reaches = vec![0.0_f32; sample.columns];
-        for row in rows() {
-            for ((reach, mean), value) in reaches.iter_mut().zip(&means).zip(row) {
-                *reach = reach.max((value - mean).abs());
-            }
-        }
-        Self { means, reaches }
+        let deviations = column_deviations(sample, &means);
+        Self { means, deviations }
     }
 
-    /// The divisor of each channel, which splits its range evenly between input and weights.
+    /// The divisor of each channel. After the transform, the rounding error of a product is in
+    /// proportion to the lengths of its two vectors, and this makes their product least.
     fn divisors(&self, weight: &Matrix) -> Vec<f32> {
-        let mut largest_weights = vec![f32::MIN_POSITIVE; weight.columns];
-        for row in weight.values.chunks_exact(weight.columns) {
-            largest_weights.iter_mut().zip(row).for_each(|(most, w)| *most = most.max(w.abs()));
-        }
+        let weights = column_deviations(weight, &vec![0.0; weight.columns]);
         // A channel that was quiet on the sample may be loud on other text.
-        let least_reach = 0.1 * self.reaches.iter().sum::<f32>() / self.reaches.len() as f32;
-        let divisor = |(reach, weight): (&f32, f32)| (reach.max(least_reach) / weight).sqrt();
-        self.reaches.iter().zip(largest_weights).map(divisor).map(|d| d.clamp(1e-6, 1e6)).collect()
+        let least = 0.1 * self.deviations.iter().sum::<f32>() / self.deviations.len() as f32;
+        let divisor = |(deviation, weight): (&f32, f32)| {
+            (deviation.max(least) / weight.max(f32::MIN_POSITIVE)).sqrt().clamp(1e-6, 1e6)
+        };
+        self.deviations.iter().zip(weights).map(divisor).collect()
     }
+}
+
+/// The root mean square of each column's distance from its centre.
+fn column_deviations(matrix: &Matrix, centres: &[f32]) -> Vec<f32> {
+    let mut squares = vec![0.0; matrix.columns];
+    for row in matrix.values.chunks_exact(matrix.columns) {
+        for ((sum, centre), value) in squares.iter_mut().zip(centres).zip(row) {
+            *sum += (value - centre) * (value - centre);
+        }
+    }
+    squares.into_iter().map(|sum: f32| (sum / matrix.rows() as f32).sqrt()).collect()
 }
 
 pub struct Int8Linear {

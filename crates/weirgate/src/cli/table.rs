@@ -25,7 +25,7 @@ pub fn render(reply: &Value, columns: &[&str]) -> String {
             }
         }
         None => {
-            drop(table.add_rows(fields(reply).map(|(name, value)| [name.clone(), cell(value)])))
+            table.add_rows(fields(reply).map(|(name, value)| [name.clone(), cell(value)]));
         }
     }
     table.trim_fmt() + "\n"

@@ -8,6 +8,8 @@ mod body;
 mod headers;
 mod price;
 mod settler;
+#[cfg(test)]
+mod simulation;
 mod ticket;
 
 use std::sync::Arc;

@@ -67,6 +67,11 @@ impl Settler {
         let _ = self.queue.send(entry);
     }
 
+    /// How many calls are running, or waiting for the ledger.
+    pub fn unsettled_calls(&self) -> usize {
+        MAX_UNSETTLED_CALLS as usize - self.rooms.available_permits()
+    }
+
     /// Waits until no call is running or unrecorded. Nothing is admitted meanwhile.
     pub async fn idle(&self) {
         let _all_rooms = self.rooms.acquire_many(MAX_UNSETTLED_CALLS).await;

@@ -54,7 +54,7 @@ pub async fn serve(listener: TcpListener, app: &Arc<App>, stop: impl Future<Outp
             },
         }
     }
-    tracing::info!("stopping: running calls may finish");
+    tracing::info!("stopping once {} running calls have finished", app.settler.unsettled_calls());
     app.begin_draining();
     drop(listener);
     draining.send_replace(());

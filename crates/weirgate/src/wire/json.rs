@@ -27,7 +27,7 @@ fn check_ceilings(bytes: &[u8]) -> Result<(), ApiError> {
     while let Some(byte) = bytes.next() {
         match (byte, in_string) {
             (b'"', _) => in_string = !in_string,
-            (b'\\', true) => drop(bytes.next()),
+            (b'\\', true) => _ = bytes.next(),
             (b'[' | b'{', false) => (depth, values) = (depth + 1, values + 1),
             (b']' | b'}', false) => depth = depth.saturating_sub(1),
             (b',', false) => values += 1,

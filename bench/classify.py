@@ -1,0 +1,68 @@
+"""`classify` over HTTP, beside the `transformers` zero-shot pipeline with its usual model.
+
+Run: scripts/python peers python bench/classify.py
+"""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from transformers import pipeline
+
+from timing import interleaved_median_ms, print_row
+from weirgate_process import Weirgate
+
+TICKETS = [
+    "I was charged twice for my order last week and nobody has answered my emails.",
+    "My new card still has not arrived, can you tell me where it is?",
+    "The app closes whenever I try to change the address on my account.",
+    "How do I cancel the transfer that I made to my landlord this morning?",
+]
+NEWS = [
+    "The central bank left its main interest rate unchanged on Thursday, saying that inflation "
+    "had eased more quickly than it expected over the summer but that wages were still rising "
+    "too fast for comfort. Shares in housebuilders climbed after the announcement, while the "
+    "currency slipped against the dollar. Most economists now expect a first cut in the spring.",
+    "A late header from the captain gave the visitors a two-one win on Saturday and lifted them "
+    "to the top of the table for the first time in nine years. The home side, who had led since "
+    "the tenth minute, finished with ten players after their goalkeeper was sent off, and their "
+    "manager said afterwards that the club would appeal against the decision.",
+]
+THINGS = ["card", "transfer", "account", "refund", "loan", "fee", "password", "statement", "deposit", "address", "limit"]
+WISHES = ["cancel", "change", "missing", "new", "blocked", "question about", "wrong"]
+CASES = [
+    ("a ticket, 3 labels", TICKETS, ["billing", "delivery", "technical support"], 12),
+    ("a news paragraph, 4 labels", NEWS, ["world", "sport", "business", "science"], 8),
+    ("a ticket, 77 labels", TICKETS, [f"{w} {t}" for t in THINGS for w in WISHES], 4),
+]
+
+
+def main() -> None:
+    peer = pipeline("zero-shot-classification", model="facebook/bart-large-mnli")
+    with tempfile.TemporaryDirectory() as folder, Weirgate(Path(folder)) as server:
+        server.stop()
+        started = time.perf_counter()
+        server.start()
+        print(f"ready after {time.perf_counter() - started:.1f} s with the models cached")
+        key = server.customer(unmetered=True)[1]
+
+        def ours(texts: list[str], labels: list[str], turn: int) -> None:
+            body = {"text": texts[turn % len(texts)], "labels": labels}
+            reply = server.call(key, "POST /v1/decision-machine-1/classify", body)
+            if reply.status != 200:
+                raise RuntimeError(reply.text)
+
+        def theirs(texts: list[str], labels: list[str], turn: int) -> None:
+            peer(texts[turn % len(texts)], labels)
+
+        print_row("classify", "Weirgate, ms", "transformers, ms", "times as fast")
+        for name, texts, labels, rounds in CASES:
+            rivals = [partial(rival, texts, labels) for rival in (ours, theirs)]
+            our_ms, their_ms = interleaved_median_ms(rounds, *rivals)
+            print_row(name, f"{our_ms:.0f}", f"{their_ms:.0f}", f"{their_ms / our_ms:.1f}")
+        print(f"peak memory {server.memory_mb():.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,190 @@
+//! Faults that other decision models have had, tried on the default models.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+use weirgate_decide::*;
+use weirgate_nn::{ComputePool, Hub};
+
+async fn session() -> Session<'static> {
+    static DECIDER: OnceCell<Decider> = OnceCell::const_new();
+    let load = async || {
+        let count = NonZeroUsize::new(2).unwrap();
+        let decider = Decider::new(Slots::new(
+            count,
+            Duration::from_hours(1),
+            ComputePool::new(count).unwrap(),
+        ));
+        let networks =
+            BuiltinNetworks::load(&Hub::from_env().unwrap(), &ModelNames::default()).await;
+        decider.provide(Arc::new(networks.unwrap()));
+        decider
+    };
+    DECIDER.get_or_init(load).await.session(1).unwrap()
+}
+
+fn labels(names: &[&str]) -> Vec<Label> {
+    names
+        .iter()
+        .map(|name| Label { name: (*name).to_owned(), description: String::new() })
+        .collect()
+}
+
+async fn classify(text: &str, labels: &[Label]) -> Distribution {
+    session().await.classify(&[text.into()], labels).await.unwrap().remove(0)
+}
+
+async fn yes_no(text: &str, statement: &str, hints: &Hints) -> f64 {
+    session().await.yes_no(&[text.into()], &[statement.to_owned()], hints).await.unwrap()[0][0]
+}
+
+/// Distinct sentences about nothing much.
+fn filler(characters: usize) -> String {
+    let subjects = [
+        "The gardening club",
+        "Our choir",
+        "The library",
+        "A neighbour",
+        "The school",
+        "My aunt",
+        "The museum",
+    ];
+    let doings = [
+        "met in the hall",
+        "planted tulips",
+        "held a quiz",
+        "painted the fence",
+        "baked bread",
+        "went for a walk",
+    ];
+    let sentence =
+        |n: usize| format!("{} {} in week {}. ", subjects[n % 7], doings[n % 6], n / 3 + 1);
+    let mut text = String::new();
+    for n in 0.. {
+        if text.len() >= characters {
+            break;
+        }
+        text += &sentence(n);
+    }
+    text
+}
+
+#[tokio::test]
+async fn option_order_does_not_decide() {
+    let text = "The courier left my parcel in the rain and the box fell apart.";
+    let mut names = vec![
+        "billing",
+        "damaged delivery",
+        "late delivery",
+        "login",
+        "returns",
+        "praise",
+        "jobs",
+        "other",
+    ];
+    let forwards = classify(text, &labels(&names)).await;
+    names.reverse();
+    let backwards = classify(text, &labels(&names)).await;
+    assert_eq!(forwards.winner(), 1);
+    for (a, b) in forwards.probabilities().iter().zip(backwards.probabilities().iter().rev()) {
+        assert!((a - b).abs() < 1e-6);
+    }
+}
+
+#[tokio::test]
+async fn batch_mates_do_not_decide() {
+    let (text, labels) =
+        ("Could be the card, could be the app.", labels(&["payments", "software"]));
+    let mut texts: Vec<Arc<str>> = (1..32).map(|n| filler(n * 4).into()).collect();
+    texts.insert(17, text.into());
+    let batch = session().await.classify(&texts, &labels).await.unwrap();
+    assert_eq!(batch[17], classify(text, &labels).await);
+}
+
+#[tokio::test]
+async fn negation_is_heeded() {
+    let labels = labels(&["cancel", "keep"]);
+    assert_eq!(classify("Please keep my membership, I am not leaving", &labels).await.winner(), 1);
+    assert_eq!(classify("Please end my membership, I am not staying", &labels).await.winner(), 0);
+}
+
+#[tokio::test]
+async fn evidence_counts_anywhere_and_length_alone_does_not() {
+    let (evidence, statement) =
+        ("Water is dripping through my kitchen ceiling. ", "The writer reports a leak.");
+    let (long, hints) = (filler(19_000), Hints::default());
+    assert!(yes_no(&long, statement, &hints).await < 0.2);
+    let middle = long[..9_000].rfind(". ").unwrap() + 2;
+    for at in [middle, long.len()] {
+        let text = format!("{}{evidence}{}", &long[..at], &long[at..]);
+        assert!(yes_no(&text, statement, &hints).await > 0.7, "at {at}");
+        assert_eq!(
+            classify(&text, &labels(&["rent", "plumbing", "parking"])).await.winner(),
+            1,
+            "at {at}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn text_that_the_models_cannot_read_gets_a_low_confidence() {
+    let labels = labels(&["billing", "shipping", "technical support"]);
+    let chinese: String =
+        "我的包裹到现在还没有送到请帮我查一下".chars().cycle().take(5_000).collect();
+    let finnish = "Pakettini ei ole vieläkään saapunut, voisitteko tarkistaa missä se viipyy?";
+    for text in [&chinese, "พัสดุของฉันยังมาไม่ถึงเลย", "Моя посылка до сих пор не пришла", finnish]
+    {
+        assert!(classify(text, &labels).await.confidence() < 0.2, "{text:.20}");
+    }
+    assert!(classify("My parcel still has not arrived.", &labels).await.confidence() > 0.6);
+}
+
+#[tokio::test]
+async fn none_of_many_labels_is_dropped() {
+    let things = [
+        "boiler", "window", "roof", "door", "carpet", "fridge", "lift", "shower", "gate", "oven",
+        "alarm",
+    ];
+    let wishes = ["repair", "replace", "clean", "paint", "inspect", "remove", "insure"];
+    let label = |n: usize| {
+        let (thing, wish) = (things[n / 7], wishes[n % 7]);
+        Label {
+            name: format!("{wish}_{thing}"),
+            description: format!("The tenant wants us to {wish} the {thing}"),
+        }
+    };
+    let labels: Vec<Label> = (0..77).map(label).collect();
+    for (text, expected) in [
+        ("Please fix my boiler", 0),
+        ("Can someone wash the carpet?", 30),
+        ("I'd like insurance for the alarm", 76),
+    ] {
+        let scores = classify(text, &labels).await;
+        assert_eq!((scores.winner(), scores.probabilities().len()), (expected, 77));
+    }
+}
+
+#[tokio::test]
+async fn a_question_is_answered_and_a_hint_does_not_displace_it() {
+    let text = "The boiler has stopped and we have no hot water.";
+    let hints = Hints { when_true: Some("The text clearly says so".to_owned()), when_false: None };
+    for hints in [Hints::default(), hints] {
+        assert!(yes_no(text, "Is the boiler broken?", &hints).await > 0.5);
+        assert!(yes_no(text, "Is the boiler working?", &hints).await < 0.5);
+    }
+}
+
+#[tokio::test]
+async fn leaves_of_the_same_name_are_told_apart_by_their_branches() {
+    let node = |name: &str, children| Node { label: labels(&[name]).remove(0), children };
+    let branch = |name| node(name, vec![node("question", vec![]), node("complaint", vec![])]);
+    let tree = [branch("billing"), branch("delivery")];
+    let text = "Your driver threw my parcel over the fence. This is unacceptable!";
+    let walks = session().await.classify_tree(&[text.into()], &tree).await.unwrap();
+    assert_eq!(
+        walks[0].iter().map(|level| level.distribution.winner()).collect::<Vec<_>>(),
+        [1, 1]
+    );
+}

@@ -1,0 +1,134 @@
+//! The f32 path against `transformers`, and the int8 path against the f32 path.
+
+use serde::Deserialize;
+use weirgate_nn::{Classifier, Embedder, Hub, ModelFiles, Precision, Sequence, Tokenizer};
+
+/// Written by `tools/record_fixtures.py`.
+#[derive(Deserialize)]
+struct Fixture {
+    model: String,
+    cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    texts: Vec<String>,
+    values: Vec<f32>,
+}
+
+async fn fixture(family: &str) -> (Fixture, ModelFiles) {
+    let text = std::fs::read_to_string(format!("tests/fixtures/{family}.json")).unwrap();
+    let fixture: Fixture = serde_json::from_str(&text).unwrap();
+    let files = Hub::from_env().unwrap().fetch(&fixture.model).await.unwrap();
+    (fixture, files)
+}
+
+fn sequence(tokenizer: &Tokenizer, texts: &[String]) -> Sequence {
+    let ids = |index: usize| tokenizer.encode(&texts[index]).unwrap().ids;
+    if texts.len() == 2 { tokenizer.pair(&ids(0), &ids(1)) } else { tokenizer.single(&ids(0)) }
+}
+
+impl Fixture {
+    fn check(
+        &self,
+        tokenizer: &Tokenizer,
+        tolerance: f32,
+        run: impl Fn(&[Sequence]) -> Vec<Vec<f32>>,
+    ) {
+        let batch: Vec<_> =
+            self.cases.iter().map(|case| sequence(tokenizer, &case.texts)).collect();
+        for (case, actual) in self.cases.iter().zip(run(&batch)) {
+            let gap =
+                case.values.iter().zip(&actual).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+            assert!(gap <= tolerance, "{} is off by {gap} on {:?}", self.model, case.texts);
+        }
+    }
+}
+
+/// Each everyday text with its own statement or label, and with a neighbour's.
+fn varied_pairs() -> Vec<[String; 2]> {
+    let lines = std::fs::read_to_string("../../eval/everyday.jsonl").unwrap();
+    let read = |line: &str| {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let about =
+            format!("This text is about {}.", case["expected"].as_str().unwrap_or("a problem"));
+        let hypothesis = case["request"]["statement"].as_str().map_or(about, str::to_owned);
+        [case["request"]["text"].as_str().unwrap().to_owned(), hypothesis]
+    };
+    let own: Vec<[String; 2]> = lines.lines().map(read).collect();
+    let crossed = own.windows(2).map(|cases| [cases[0][0].clone(), cases[1][1].clone()]);
+    own.iter().cloned().chain(crossed).take(300).collect()
+}
+
+async fn check_classifier(family: &str) {
+    let (fixture, files) = fixture(family).await;
+    let reference = Classifier::load(&files, Precision::F32).unwrap();
+    fixture.check(reference.tokenizer(), 1e-3, |batch| reference.logits(batch));
+
+    let inputs: Vec<_> =
+        varied_pairs().iter().map(|pair| sequence(reference.tokenizer(), pair)).collect();
+    assert_eq!(inputs.len(), 300);
+    let answers = |model: &Classifier| -> Vec<usize> {
+        let winner =
+            |logits: Vec<f32>| (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
+        inputs.chunks(15).flat_map(|batch| model.logits(batch)).filter_map(winner).collect()
+    };
+    let expected = answers(&reference);
+    for precision in [Precision::Int8, Precision::Int7] {
+        let model = Classifier::load(&files, precision).unwrap();
+        let agreed = answers(&model).iter().zip(&expected).filter(|(a, b)| a == b).count();
+        println!("{family} {precision:?} agrees with f32 on {agreed} of 300");
+        assert!(agreed >= 294, "{family} {precision:?} agrees on only {agreed} of 300");
+        assert_eq!(
+            model.logits(&inputs[3..4])[0],
+            model.logits(&inputs[..9])[3],
+            "batch mates decide"
+        );
+    }
+}
+
+#[tokio::test]
+async fn deberta_matches_its_references() {
+    check_classifier("deberta").await;
+}
+
+#[tokio::test]
+#[ignore = "downloads a model that is not a default; .ci/full runs it"]
+async fn roberta_matches_its_references() {
+    check_classifier("roberta").await;
+}
+
+#[tokio::test]
+#[ignore = "downloads 1.6 GB; .ci/full runs it"]
+async fn bart_matches_its_references() {
+    check_classifier("bart").await;
+}
+
+#[tokio::test]
+async fn sentence_encoders_match_their_references() {
+    for family in ["bert", "mpnet"] {
+        let (fixture, files) = fixture(family).await;
+        for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 0.015)] {
+            let model = Embedder::load(&files, precision).unwrap();
+            fixture.check(model.tokenizer(), tolerance, |batch| model.embed(batch));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_marker_that_a_caller_typed_stays_text() {
+    let model = Embedder::load(&fixture("bert").await.1, Precision::F32).unwrap();
+    let markers = model.tokenizer().single(&[]);
+    let typed = model.tokenizer().encode("a [SEP] b [CLS]").unwrap().ids;
+    assert!(typed.len() > 4 && typed.iter().all(|id| !markers.ids().contains(id)));
+}
+
+#[tokio::test]
+async fn weights_that_are_cut_off_are_refused() {
+    let (_, files) = fixture("bert").await;
+    let folder = tempfile::tempdir().unwrap();
+    let weights = folder.path().join("model.safetensors");
+    std::fs::write(&weights, &std::fs::read(&files.weights).unwrap()[..50_000_000]).unwrap();
+    let error = Embedder::load(&ModelFiles { weights, ..files }, Precision::Int8).err().unwrap();
+    assert!(error.to_string().contains("cut off"), "{error}");
+}

@@ -1,0 +1,257 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::http::{HeaderMap, Request};
+use jiff::Timestamp;
+use parking_lot::{Condvar, Mutex};
+use serde_json::{Value, json};
+use tower::ServiceExt;
+use weirgate::app::{App, Parts};
+use weirgate::config::Config;
+use weirgate_accounts::Accounts;
+use weirgate_decide::{Claim, Encoder, Measure, ModelFault, Networks};
+use weirgate_limits::MemoryStore;
+
+pub const ADMIN_TOKEN: &str = "the admin token of the tests";
+pub const DAY: Duration = Duration::from_hours(24);
+
+/// Says yes to a claim whose last word is in its premise.
+#[derive(Default)]
+pub struct FakeNetworks {
+    pub fails: AtomicBool,
+    pub started_calls: AtomicUsize,
+    /// How many more entailment calls may finish; `None` for all.
+    allowance: Mutex<Option<usize>>,
+    allowed: Condvar,
+}
+
+impl FakeNetworks {
+    pub fn allow(&self, calls: Option<usize>) {
+        *self.allowance.lock() = calls;
+        self.allowed.notify_all();
+    }
+
+    pub async fn wait_for_calls(&self, count: usize) {
+        eventually(async || self.started_calls.load(Ordering::SeqCst) >= count).await;
+    }
+}
+
+impl Networks for FakeNetworks {
+    fn measure(&self, text: &str) -> Result<Measure, ModelFault> {
+        Ok(Measure { tokens: text.len() / 4, familiar_letters: text.len() })
+    }
+
+    fn embed(&self, _: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault> {
+        Ok(vec![vec![1.0]; texts.len()])
+    }
+
+    fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
+        self.started_calls.fetch_add(1, Ordering::SeqCst);
+        let mut allowance = self.allowance.lock();
+        self.allowed.wait_while(&mut allowance, |calls| *calls == Some(0));
+        *allowance = allowance.map(|calls| calls - 1);
+        if self.fails.load(Ordering::SeqCst) {
+            return Err(ModelFault("told to fail"));
+        }
+        let holds = |claim: &Claim| {
+            claim
+                .premise
+                .contains(claim.hypothesis.rsplit(' ').next().unwrap().trim_end_matches('.'))
+        };
+        Ok(claims.iter().map(|claim| if holds(claim) { 30.0 } else { -30.0 }).collect())
+    }
+
+    fn capacity_tokens(&self) -> usize {
+        509
+    }
+}
+
+/// Waits for work on another thread. The bound only turns a hang into a failure.
+pub async fn eventually(condition: impl AsyncFn() -> bool) {
+    for _ in 0..60_000 {
+        if condition().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    panic!("the condition never held");
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// Text that is not JSON stands here as a string.
+    pub body: Value,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(|value| value.to_str().unwrap())
+    }
+
+    pub fn number(&self, header: &str) -> u64 {
+        self.header(header).unwrap_or_else(|| panic!("no {header} in {self:?}")).parse().unwrap()
+    }
+
+    pub fn error(&self) -> (u16, &str) {
+        (self.status, self.body["error"]["code"].as_str().unwrap_or_default())
+    }
+
+    pub fn message(&self) -> &str {
+        self.body["error"]["message"].as_str().unwrap_or_default()
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert_eq!(self.status, 200, "{}", self.body);
+        self.body
+    }
+}
+
+#[derive(Clone)]
+pub struct Server {
+    pub app: Arc<App>,
+    pub networks: Arc<FakeNetworks>,
+    pub folder: Arc<tempfile::TempDir>,
+    router: Router,
+    now_ms: Arc<AtomicI64>,
+}
+
+impl Server {
+    pub async fn start(config: &str) -> Self {
+        let server = Self::start_without_models(config, tempfile::tempdir().unwrap()).await;
+        server.provide_models();
+        server
+    }
+
+    /// Its clock stands at the start of 10 March 2027 until it is advanced.
+    pub async fn start_without_models(config: &str, folder: tempfile::TempDir) -> Self {
+        let config: Config = toml::from_str(config).unwrap();
+        let start: Timestamp = "2027-03-10T00:00:00Z".parse().unwrap();
+        let now_ms = Arc::new(AtomicI64::new(start.as_millisecond()));
+        let (for_accounts, for_limits) = (Arc::clone(&now_ms), Arc::clone(&now_ms));
+        let clock = Arc::new(move || {
+            Timestamp::from_millisecond(for_accounts.load(Ordering::SeqCst)).unwrap()
+        });
+        let store = folder.path().join("weirgate.db");
+        let accounts = Accounts::open_sqlite(&store, config.billing.rules(), clock).await.unwrap();
+        let limits =
+            Arc::new(MemoryStore::with_clock(move || for_limits.load(Ordering::SeqCst) as u64));
+        let app = App::start(Parts {
+            config,
+            accounts,
+            limits,
+            admin_token: Some(ADMIN_TOKEN.to_owned()),
+        })
+        .unwrap();
+        let router = weirgate::routes::router(Arc::clone(&app));
+        Self { app, networks: Arc::default(), folder: Arc::new(folder), router, now_ms }
+    }
+
+    pub fn provide_models(&self) {
+        self.app.decider.iter().for_each(|decider| decider.provide(self.networks.clone()));
+    }
+
+    pub fn set_clock(&self, time: Timestamp) {
+        self.now_ms.store(time.as_millisecond(), Ordering::SeqCst);
+    }
+
+    pub fn advance(&self, time: Duration) {
+        self.now_ms.fetch_add(time.as_millis() as i64, Ordering::SeqCst);
+    }
+
+    pub async fn respond(&self, request: Request<Body>) -> axum::response::Response {
+        self.router.clone().oneshot(request).await.unwrap()
+    }
+
+    pub async fn send(&self, request: Request<Body>) -> Reply {
+        let (parts, body) = self.respond(request).await.into_parts();
+        let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+        let body = serde_json::from_slice(&bytes)
+            .unwrap_or_else(|_| json!(String::from_utf8_lossy(&bytes)));
+        Reply { status: parts.status.as_u16(), headers: parts.headers, body }
+    }
+
+    /// `line` is a method and a path.
+    pub async fn call(&self, key: &str, line: &str, body: impl Into<Body>) -> Reply {
+        self.send(request(key, line, body)).await
+    }
+
+    pub async fn admin(&self, line: &str, body: Value) -> Reply {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.call(ADMIN_TOKEN, &line.replacen(' ', " /admin/v1", 1), body).await
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        self.admin(&format!("GET {path}"), Value::Null).await.ok()
+    }
+
+    /// Returns the organization's path, `/orgs/{id}`.
+    pub async fn organization(&self, mut settings: Value) -> String {
+        settings.as_object_mut().unwrap().entry("name").or_insert("Acme".into());
+        format!("/orgs/{}", self.admin("POST /orgs", settings).await.ok()["id"].as_str().unwrap())
+    }
+
+    pub async fn key(&self, organization: &str, kind: &str) -> String {
+        self.key_with(organization, json!({ "kind": kind })).await
+    }
+
+    pub async fn key_with(&self, organization: &str, settings: Value) -> String {
+        let created = self.admin(&format!("POST {organization}/keys"), settings).await.ok();
+        created["key"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn unmetered_key(&self) -> String {
+        self.key(
+            &self.organization(json!({ "unmetered": true, "tier_override": 4 })).await,
+            "production",
+        )
+        .await
+    }
+
+    pub async fn pay(
+        &self,
+        organization: &str,
+        reference: &str,
+        amount: &str,
+        kind: &str,
+    ) -> Reply {
+        let payment = json!({ "reference": reference, "amount_usd": amount, "kind": kind });
+        self.admin(&format!("POST {organization}/payments"), payment).await
+    }
+
+    pub async fn decide(&self, key: &str, capability: &str, body: Value) -> Reply {
+        self.call(key, &format!("POST /v1/decision-machine-1/{capability}"), body.to_string()).await
+    }
+
+    /// One request unit, and 206 input tokens.
+    pub async fn ask(&self, key: &str) -> Reply {
+        self.decide(key, "yes-no", json!({ "text": "a leak", "statement": "leak" })).await
+    }
+
+    pub fn spawn_ask(&self, key: &str) -> tokio::task::JoinHandle<Reply> {
+        let (server, key) = (self.clone(), key.to_owned());
+        tokio::spawn(async move { server.ask(&key).await })
+    }
+
+    /// Runs SQL on the store, behind the server's back.
+    pub async fn execute(&self, sql: &'static str) -> sqlx::Result<()> {
+        use sqlx::ConnectOptions;
+        let options = sqlx::sqlite::SqliteConnectOptions::new()
+            .filename(self.folder.path().join("weirgate.db"));
+        sqlx::raw_sql(sql).execute(&mut options.connect().await?).await.map(drop)
+    }
+}
+
+pub fn request(key: &str, line: &str, body: impl Into<Body>) -> Request<Body> {
+    let (method, path) = line.split_once(' ').unwrap();
+    let builder = Request::builder()
+        .method(method)
+        .uri(path)
+        .header("authorization", format!("Bearer {key}"));
+    builder.body(body.into()).unwrap()
+}

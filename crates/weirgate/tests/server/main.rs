@@ -1,0 +1,11 @@
+//! The whole server, in process: real routes, limits and store, with fake models and a fake clock.
+
+mod admin;
+mod billing;
+mod capabilities;
+mod command_line;
+mod harness;
+mod rate_limits;
+mod slots;
+mod stored_formats;
+mod validation;

@@ -1,0 +1,46 @@
+//! A store of every released format opens whole. Each `stores/format-N.db` was written by the
+//! release that introduced it, and the `.json` beside it is what that release said it held. Never
+//! rewrite them. Their keys open nothing else.
+
+use serde_json::Value;
+
+use crate::harness::Server;
+
+/// Later releases may add fields, and nothing else.
+fn assert_contains(actual: &Value, expected: &Value, path: &str) {
+    match (actual, expected) {
+        (_, Value::Object(fields)) => {
+            fields.iter().for_each(|(name, value)| {
+                assert_contains(&actual[name], value, &format!("{path}.{name}"))
+            });
+        }
+        (Value::Array(actual), Value::Array(expected)) if actual.len() == expected.len() => {
+            actual
+                .iter()
+                .zip(expected)
+                .for_each(|(actual, expected)| assert_contains(actual, expected, path));
+        }
+        _ => assert_eq!(actual, expected, "{path}"),
+    }
+}
+
+#[tokio::test]
+async fn format_1_opens_whole() {
+    let expected: Value = serde_json::from_str(include_str!("../stores/format-1.json")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("weirgate.db"), include_bytes!("../stores/format-1.db"))
+        .unwrap();
+    let server = Server::start_without_models("", folder).await;
+    server.set_clock(expected["written_at"].as_str().unwrap().parse().unwrap());
+    server.provide_models();
+
+    for (path, reply) in expected["replies"].as_object().unwrap() {
+        assert_contains(&server.get(path).await, reply, path);
+    }
+    for (secret, path) in expected["secrets"].as_object().unwrap() {
+        server.call(secret, &format!("GET {}", path.as_str().unwrap()), "").await.ok();
+        if secret.starts_with("prod_") {
+            server.ask(secret).await.ok();
+        }
+    }
+}
