@@ -29,7 +29,19 @@ NEWS = [
     "the tenth minute, finished with ten players after their goalkeeper was sent off, and their "
     "manager said afterwards that the club would appeal against the decision.",
 ]
-THINGS = ["card", "transfer", "account", "refund", "loan", "fee", "password", "statement", "deposit", "address", "limit"]
+THINGS = [
+    "card",
+    "transfer",
+    "account",
+    "refund",
+    "loan",
+    "fee",
+    "password",
+    "statement",
+    "deposit",
+    "address",
+    "limit",
+]
 WISHES = ["cancel", "change", "missing", "new", "blocked", "question about", "wrong"]
 CASES = [
     ("a ticket, 3 labels", TICKETS, ["billing", "delivery", "technical support"], 12),
@@ -48,7 +60,7 @@ def main() -> None:
         key = server.customer(unmetered=True)[1]
 
         def ours(texts: list[str], labels: list[str], turn: int) -> None:
-            body = {"text": texts[turn % len(texts)], "labels": labels}
+            body = {"text": texts[turn % len(texts)], "labels": dict.fromkeys(labels, "")}
             reply = server.call(key, "POST /v1/decision-machine-1/classify", body)
             if reply.status != 200:
                 raise RuntimeError(reply.text)

@@ -6,7 +6,7 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from weirgate_process import ADMIN_TOKEN, GATEWAY_ONLY, ROOT, Weirgate, wait_until
+from weirgate_process import ADMIN_TOKEN, BINARY, GATEWAY_ONLY, ROOT, Weirgate, wait_until
 
 YES_NO = "POST /v1/decision-machine-1/yes-no"
 
@@ -111,3 +111,12 @@ def test_everyday_cases_are_decided_well(server):
     report = server.command("eval", str(ROOT / "eval/everyday.jsonl"), "--json")
     summary = json.loads(report.stdout)
     assert summary["cases"] >= 150 and summary["accuracy"] >= 0.9
+
+
+def test_commands_use_the_config_that_the_server_started_with(tmp_path):
+    rules = GATEWAY_ONLY + "billing = { bundle = '5', tier1 = { paid = '5' } }"
+    with Weirgate(tmp_path, rules) as server:
+        organization = server.customer(credit="5")[0]
+        refresh = [BINARY, "--data-dir", server.data, "org", "refresh", "Acme"]
+        subprocess.run(refresh, check=True, capture_output=True)
+        assert server.admin(f"GET {organization}")["tier"] == 1

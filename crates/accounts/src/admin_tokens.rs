@@ -56,7 +56,7 @@ impl AdminToken {
 }
 
 impl Accounts {
-    /// Names are unique among live tokens, since the audit record goes by them. With `replace`, a
+    /// Names are unique among live tokens, since the audit record goes by them. With `replace`, the
     /// live token of that name is revoked.
     pub async fn create_admin_token(
         &self,
@@ -73,7 +73,11 @@ impl Accounts {
         );
         let replaced =
             revoke.bind(now_ms).bind(name).execute(&mut *write).await?.rows_affected() > 0;
-        if replaced && !replace {
+        if replace && !replaced {
+            return Err(AccountsError::NotFound(
+                "admin token to replace; list them, or create one",
+            ));
+        } else if replaced && !replace {
             return Err(AccountsError::Conflict(
                 "An admin token with this name exists.".to_owned(),
             ));

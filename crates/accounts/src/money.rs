@@ -17,7 +17,7 @@ impl Usd {
 }
 
 const EXPECTED: &str =
-    "dollars as a string such as \"12.50\": digits and a point, with at most 9 decimals";
+    "dollars as a string such as \"12.50\": digits and a point, with at most 9 on each side";
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected {EXPECTED}")]

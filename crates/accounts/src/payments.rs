@@ -131,7 +131,8 @@ impl Accounts {
         }
         let now = self.now();
         if organization.plan_at(now) == FREE_PLAN {
-            let message = "The Free plan cannot buy credits. Change the organization's plan first.";
+            let message =
+                "An organization on the free plan cannot be paid for. Change its plan first.";
             return Err(AccountsError::Conflict(message.to_owned()));
         }
         let paid_at = new.paid_at.unwrap_or(now);

@@ -24,7 +24,7 @@ pub async fn open(path: &Path) -> Result<Database, AccountsError> {
 async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, AccountsError> {
     sqlx::any::install_default_drivers();
     if !path.exists() {
-        create_private(path)?;
+        create_private(path).map_err(at(path))?;
     }
     let url = SqliteConnectOptions::new().filename(absolute(path)?).to_url_lossy();
     let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
@@ -105,7 +105,7 @@ async fn back_up(pool: &AnyPool, target: &Path) -> Result<(), AccountsError> {
     // Only a finished copy gets the name that was asked for.
     let partial =
         absolute(&target.with_added_extension(format!("{}.partial", std::process::id())))?;
-    let file = create_private(&partial)?;
+    let file = create_private(&partial).map_err(at(target))?;
     let copy = sqlx::query("VACUUM INTO $1").bind(partial.to_string_lossy().into_owned());
     let finished = match copy.execute(pool).await {
         Ok(_) => {
@@ -119,11 +119,11 @@ async fn back_up(pool: &AnyPool, target: &Path) -> Result<(), AccountsError> {
     finished
 }
 
-fn create_private(path: &Path) -> Result<File, AccountsError> {
+fn create_private(path: &Path) -> std::io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(true).open(path).map_err(at(path))
+    options.append(true).create(true).open(path)
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, AccountsError> {

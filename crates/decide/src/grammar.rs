@@ -13,6 +13,7 @@ const ARTICLES: &[&str] = &["a", "an", "the"];
 const DEMONSTRATIVES: &[&str] = &["this", "that", "these", "those"];
 const DETERMINERS: &[&str] =
     &["my", "your", "his", "her", "our", "their", "any", "all", "some", "each", "every"];
+#[rustfmt::skip]
 const PRONOUNS: &[&str] = &[
     "i",
     "you",
@@ -177,7 +178,7 @@ fn recase_first(text: &str, recase: fn(&str) -> String) -> String {
 }
 
 /// Whether a label stands for "none of the others", which no text is ever about.
-pub fn is_catch_all(name: &str) -> bool {
+pub fn is_catch_all(name: &str, label_count: usize) -> bool {
     const NAMES: &[&str] = &[
         "other",
         "others",
@@ -199,6 +200,9 @@ pub fn is_catch_all(name: &str) -> bool {
         "out of scope",
         "off topic",
         "no match",
+    ];
+    // Beside a list of offences these mean "none of them". Beside one opposite they are its equal.
+    const ALL_CLEAR: &[&str] = &[
         "ok",
         "okay",
         "safe",
@@ -211,6 +215,7 @@ pub fn is_catch_all(name: &str) -> bool {
     ];
     let name = words_of_name(name).to_lowercase();
     NAMES.contains(&name.as_str())
+        || (label_count > 2 && ALL_CLEAR.contains(&name.as_str()))
         || ["none of ", "other ", "general "].iter().any(|start| name.starts_with(start))
         || name.ends_with(" else")
 }

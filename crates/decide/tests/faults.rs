@@ -188,3 +188,26 @@ async fn leaves_of_the_same_name_are_told_apart_by_their_branches() {
         [1, 1]
     );
 }
+
+#[tokio::test]
+async fn hints_cannot_make_an_unrelated_statement_true() {
+    let hints = Hints {
+        when_true: Some("The customer asks for money back".to_owned()),
+        when_false: Some("No mention of money".to_owned()),
+    };
+    assert!(
+        yes_no("I want a refund.", "The customer is asking about the weather.", &hints).await < 0.1
+    );
+}
+
+#[tokio::test]
+async fn a_scale_of_bare_degrees_runs_from_harmless_to_serious() {
+    let texts = [
+        "The whole site is down and we are losing orders".into(),
+        "There is a small typo in the footer".into(),
+    ];
+    for scale in [["Low", "Medium", "High"], ["low priority", "normal priority", "high priority"]] {
+        let levels = session().await.rate(&texts, &scale.map(str::to_owned)).await.unwrap();
+        assert!(levels[0].expectation() > 1.4 && levels[1].expectation() < 1.0, "{levels:?}");
+    }
+}

@@ -62,10 +62,13 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(label: &Label, phrase: String, ancestors: Vec<usize>) -> Self {
-        let hypothesis = format!("This text is about {phrase}.").into();
-        let probe = Probe { hypothesis, topic: phrase.into() };
-        Self { probe, ancestors, is_catch_all: is_catch_all(&label.name) }
+    /// `rival_count` includes this one.
+    pub fn new(label: &Label, phrase: String, ancestors: Vec<usize>, rival_count: usize) -> Self {
+        // A few labels tend to be qualities, such as "toxic", and many labels to be topics.
+        let lead =
+            if rival_count > SHORTLIST_LABELS { "This text is about" } else { "This example is" };
+        let probe = Probe { hypothesis: format!("{lead} {phrase}.").into(), topic: phrase.into() };
+        Self { probe, ancestors, is_catch_all: is_catch_all(&label.name, rival_count) }
     }
 }
 
@@ -140,7 +143,8 @@ impl Session<'_> {
         texts: &[Arc<str>],
         labels: &[Label],
     ) -> Result<Vec<Distribution>, DecideError> {
-        let candidate = |label: &Label| Candidate::new(label, label.phrase(), Vec::new());
+        let candidate =
+            |label: &Label| Candidate::new(label, label.phrase(), Vec::new(), labels.len());
         let field =
             Field { candidates: labels.iter().map(candidate).collect(), branches: Vec::new() };
         self.compete(texts, &field).await

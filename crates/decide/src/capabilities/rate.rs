@@ -16,7 +16,7 @@ impl Session<'_> {
         scale: &[String],
     ) -> Result<Vec<Distribution>, DecideError> {
         let readings = self.read(texts, false).await?;
-        let probes: Vec<Probe> = (0..scale.len()).map(|level| probe(scale, level)).collect();
+        let probes = probes(scale);
         let cases: Vec<_> = readings
             .iter()
             .flat_map(|reading| probes.iter().map(move |probe| (reading, probe)))
@@ -31,19 +31,40 @@ impl Session<'_> {
     }
 }
 
-fn probe(scale: &[String], level: usize) -> Probe {
+fn probes(scale: &[String]) -> Vec<Probe> {
     const GRADES: [&str; 5] = ["very bad", "bad", "average", "good", "excellent"];
-    let name = words_of_name(&scale[level]);
-    // The model does not know whether a 4, or four stars, is high or low. Its place tells.
-    let says_nothing = name
-        .split(' ')
-        .all(|word| !word.contains(char::is_alphabetic) || word.to_lowercase().starts_with("star"));
-    let topic = if says_nothing {
-        let place = level as f32 / (scale.len() - 1).max(1) as f32;
-        GRADES[(place * (GRADES.len() - 1) as f32).round() as usize].to_owned()
-    } else {
-        name
+    let names: Vec<String> = scale.iter().map(|level| words_of_name(level)).collect();
+    let degrees: Option<Vec<String>> = names.iter().map(|name| bare_degree(name)).collect();
+    let probe = |(level, name): (usize, &String)| {
+        let is_number = |word: &str| {
+            !word.contains(char::is_alphabetic) || word.to_lowercase().starts_with("star")
+        };
+        let hypothesis = if let Some(degrees) = &degrees {
+            // To the model a "low" rating is a bad one, which would turn such a scale upside down.
+            format!("The severity of the problem is {}.", degrees[level])
+        } else if name.split(' ').all(is_number) {
+            // It does not know whether a 4, or four stars, is high or low. The level's place tells.
+            let place = level as f32 / (names.len() - 1).max(1) as f32;
+            format!(
+                "The rating is: {}.",
+                GRADES[(place * (GRADES.len() - 1) as f32).round() as usize]
+            )
+        } else {
+            format!("The rating is: {}.", name.trim_end_matches('.'))
+        };
+        Probe { hypothesis: hypothesis.into(), topic: name.as_str().into() }
     };
-    let hypothesis = format!("The rating is: {}.", topic.trim_end_matches('.')).into();
-    Probe { hypothesis, topic: topic.into() }
+    names.iter().enumerate().map(probe).collect()
+}
+
+/// The degree of a level such as "high" or "low priority", which says only how serious something is.
+fn bare_degree(name: &str) -> Option<String> {
+    const SUBJECTS: &[&str] = &["priority", "urgency", "severity", "impact"];
+    const DEGREES: &[&str] = &[
+        "none", "very", "lowest", "low", "normal", "medium", "moderate", "high", "highest",
+        "urgent", "critical",
+    ];
+    let name = name.to_lowercase();
+    let words: Vec<&str> = name.split(' ').filter(|word| !SUBJECTS.contains(word)).collect();
+    (!words.is_empty() && words.iter().all(|word| DEGREES.contains(word))).then(|| words.join(" "))
 }

@@ -59,11 +59,12 @@ fn gather<'tree>(
     for Node { label, children } in nodes {
         if children.is_empty() {
             // "other" or a name that several branches share means nothing without its branch.
-            let needs_path = name_counts[label.name.as_str()] > 1 || is_catch_all(&label.name);
+            let needs_path =
+                name_counts[label.name.as_str()] > 1 || is_catch_all(&label.name, nodes.len());
             let names = path.iter().filter(|_| needs_path).map(|(_, name)| words_of_name(name));
             let phrase = names.chain([label.phrase()]).collect::<Vec<_>>().join(", ");
             let ancestors = path.iter().map(|(index, _)| *index).collect();
-            field.candidates.push(Candidate::new(label, phrase, ancestors));
+            field.candidates.push(Candidate::new(label, phrase, ancestors, name_counts.len()));
         } else {
             path.push((field.branches.len(), &label.name));
             field.branches.push(label.phrase().into());

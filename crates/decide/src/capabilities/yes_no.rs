@@ -12,6 +12,8 @@ use crate::{DecideError, Session};
 
 /// Log-odds inside which the opposite could still change the answer.
 const DOUBTFUL_ODDS: Range<f32> = -7.0..4.0;
+/// As the statement's own odds fall through this range, nothing else can sway the answer any more.
+const REFUTED_ODDS: Range<f32> = -8.5..-6.5;
 const OPPOSITE_WEIGHT: f32 = 0.5;
 const BIAS: f32 = 1.0;
 const TEMPERATURE: f32 = 1.5;
@@ -51,7 +53,7 @@ impl Session<'_> {
             let against = when_false.as_ref().and(hint_odds.last()).copied();
             for (statement, own) in own_odds.iter().enumerate() {
                 let support = hinted.map_or(*own, |hinted| (own + hinted) / 2.0);
-                verdicts.push(Verdict { reading, statement, support, against });
+                verdicts.push(Verdict { reading, statement, own: *own, support, against });
             }
         }
         self.weigh_opposites(&mut verdicts, &probes).await?;
@@ -90,6 +92,8 @@ fn probe(statement: &str) -> Probe {
 struct Verdict<'a> {
     reading: &'a Reading,
     statement: usize,
+    /// The statement's odds alone, and with `when_true`.
+    own: f32,
     support: f32,
     against: Option<f32>,
 }
@@ -97,6 +101,8 @@ struct Verdict<'a> {
 impl Verdict<'_> {
     fn probability(&self) -> f64 {
         let odds = self.support + self.against.map_or(0.0, |odds| BIAS - OPPOSITE_WEIGHT * odds);
+        let sway = (self.own - REFUTED_ODDS.start) / (REFUTED_ODDS.end - REFUTED_ODDS.start);
+        let odds = self.own + sway.clamp(0.0, 1.0) * (odds - self.own);
         1.0 / (1.0 + f64::from(-odds * self.reading.legibility / TEMPERATURE).exp())
     }
 }

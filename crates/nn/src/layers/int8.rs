@@ -1,10 +1,7 @@
 //! The int8 linear layer.
 //!
 //! Weights have one scale for each output, and activations one scale and zero point for each row.
-//! That alone is too coarse, because a few input channels are tens of times larger than the rest.
-//! Two steps, both undone by the weights and the bias, flatten a row before it is rounded:
-//! - smoothing centres and scales each channel by what it held on a sample;
-//! - a Hadamard transform spreads the peaks that are left, which differ from token to token.
+//! [`super::rounding`] makes that precise enough.
 
 use std::mem::MaybeUninit;
 
@@ -19,12 +16,13 @@ use rten_vecmath::{Gelu, MinMax};
 
 use super::dense::Dense;
 use super::linear::Finish;
+use super::rounding::{ChannelStatistics, Rounding, nearest_byte, spread};
 use crate::matrix::{Matrix, Tile};
 use crate::simd::vectorized;
 
 /// A tile of sums stays in the first-level cache until it is scaled and stored.
 const TILE_ROWS: usize = 32;
-const TILE_COLUMNS: usize = 64;
+pub const TILE_COLUMNS: usize = 64;
 
 thread_local! {
     static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
@@ -32,48 +30,6 @@ thread_local! {
 
 pub fn kernel_may_saturate() -> bool {
     GEMM.with(GemmExecutor::may_saturate)
-}
-
-/// What each input channel of a layer held on a sample.
-pub struct ChannelStatistics {
-    means: Vec<f32>,
-    deviations: Vec<f32>,
-}
-
-impl ChannelStatistics {
-    pub fn of(sample: &Matrix) -> Self {
-        let rows = || sample.values.chunks_exact(sample.columns);
-        let share = 1.0 / sample.rows() as f32;
-        let mut means = vec![0.0; sample.columns];
-        for row in rows() {
-            means.iter_mut().zip(row).for_each(|(mean, value)| *mean += value * share);
-        }
-        let deviations = column_deviations(sample, &means);
-        Self { means, deviations }
-    }
-
-    /// The divisor of each channel. After the transform, the rounding error of a product is in
-    /// proportion to the lengths of its two vectors, and this makes their product least.
-    fn divisors(&self, weight: &Matrix) -> Vec<f32> {
-        let weights = column_deviations(weight, &vec![0.0; weight.columns]);
-        // A channel that was quiet on the sample may be loud on other text.
-        let least = 0.1 * self.deviations.iter().sum::<f32>() / self.deviations.len() as f32;
-        let divisor = |(deviation, weight): (&f32, f32)| {
-            (deviation.max(least) / weight.max(f32::MIN_POSITIVE)).sqrt().clamp(1e-6, 1e6)
-        };
-        self.deviations.iter().zip(weights).map(divisor).collect()
-    }
-}
-
-/// The root mean square of each column's distance from its centre.
-fn column_deviations(matrix: &Matrix, centres: &[f32]) -> Vec<f32> {
-    let mut squares = vec![0.0; matrix.columns];
-    for row in matrix.values.chunks_exact(matrix.columns) {
-        for ((sum, centre), value) in squares.iter_mut().zip(centres).zip(row) {
-            *sum += (value - centre) * (value - centre);
-        }
-    }
-    squares.into_iter().map(|sum: f32| (sum / matrix.rows() as f32).sqrt()).collect()
 }
 
 pub struct Int8Linear {
@@ -98,15 +54,15 @@ struct InputBlock {
 
 impl Int8Linear {
     pub fn new(dense: &Dense, statistics: &ChannelStatistics, largest_weight: f32) -> Self {
-        let divisors = statistics.divisors(&dense.weight);
+        let rounding = Rounding::new(statistics, &dense.weight, largest_weight);
         let bias = dense.apply_to_row(&statistics.means);
-        let strips = (dense.weight.values.par_chunks(TILE_COLUMNS * divisors.len()))
+        let strips = (dense.weight.values.par_chunks(TILE_COLUMNS * dense.weight.columns))
             .zip(bias.par_chunks(TILE_COLUMNS))
-            .map(|(weights, bias)| WeightStrip::new(weights, bias, &divisors, largest_weight))
+            .map(|(weights, bias)| WeightStrip::new(weights, bias, &rounding))
             .collect();
         Self {
             channel_means: statistics.means.clone(),
-            channel_factors: divisors.iter().map(|divisor| divisor.recip()).collect(),
+            channel_factors: rounding.divisors.iter().map(|divisor| divisor.recip()).collect(),
             strips,
             outputs: bias.len(),
         }
@@ -168,30 +124,10 @@ impl Int8Linear {
 }
 
 impl WeightStrip {
-    fn new(weights: &[f32], bias: &[f32], divisors: &[f32], largest_weight: f32) -> Self {
-        let mut bytes = vec![0_i8; weights.len()];
-        let mut scales = Vec::with_capacity(bias.len());
-        let rows = weights.chunks_exact(divisors.len());
-        for (row, bytes) in rows.zip(bytes.chunks_exact_mut(divisors.len())) {
-            let mut smoothed: Vec<f32> = row.iter().zip(divisors).map(|(w, d)| w * d).collect();
-            let gain = vectorized(
-                #[inline(always)]
-                || spread(&mut smoothed),
-            );
-            let (least, most) = MinMax::new(&smoothed).dispatch();
-            let scale = (most.max(-least) / largest_weight).max(f32::MIN_POSITIVE);
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (byte, weight) in bytes.iter_mut().zip(&smoothed) {
-                        *byte = nearest_byte(weight / scale).cast_signed();
-                    }
-                },
-            );
-            scales.push(scale / gain);
-        }
-        let view = NdTensorView::from_data([bias.len(), divisors.len()], &bytes[..]);
-        let packed = GEMM.with(|gemm| gemm.prepack_b(view.transposed()));
+    fn new(weights: &[f32], bias: &[f32], rounding: &Rounding) -> Self {
+        let (bytes, scales) = rounding.round(weights);
+        let view = NdTensorView::from_data([bytes.len(), TILE_COLUMNS], bytes.as_flattened());
+        let packed = GEMM.with(|gemm| gemm.prepack_b(view.slice((.., ..bias.len()))));
         Self { packed, scales, bias: bias.to_vec() }
     }
 
@@ -222,34 +158,4 @@ impl WeightStrip {
             (0..block.scales.len()).for_each(|row| Gelu {}.map_mut(tile.row(row)));
         }
     }
-}
-
-/// A Walsh-Hadamard transform over whole vectors of the row, which needs no shuffles. Applied to
-/// both sides of a dot product, it multiplies the product by the gain that it returns.
-#[inline(always)]
-fn spread(row: &mut [f32]) -> f32 {
-    const LANES: usize = 16;
-    let (mut width, mut gain) = (row.len(), 1.0);
-    while width.is_multiple_of(2 * LANES) {
-        for part in row.chunks_exact_mut(width) {
-            let (low, high) = part.split_at_mut(width / 2);
-            for (low, high) in
-                low.as_chunks_mut::<LANES>().0.iter_mut().zip(high.as_chunks_mut::<LANES>().0)
-            {
-                (*low, *high) = (
-                    std::array::from_fn(|lane| low[lane] + high[lane]),
-                    std::array::from_fn(|lane| low[lane] - high[lane]),
-                );
-            }
-        }
-        (width, gain) = (width / 2, gain * 2.0);
-    }
-    gain
-}
-
-/// Rounds by adding 1.5 × 2²³, which leaves the integer in the float's low bits. Unlike `as`,
-/// this vectorizes.
-#[inline(always)]
-fn nearest_byte(value: f32) -> u8 {
-    (value + 12_582_912.0).to_bits() as u8
 }

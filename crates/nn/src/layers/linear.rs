@@ -6,7 +6,8 @@ use rten_simd::SimdUnaryOp;
 use rten_vecmath::Gelu;
 
 use super::dense::Dense;
-use super::int8::{ChannelStatistics, Int8Linear, kernel_may_saturate};
+use super::int8::{Int8Linear, kernel_may_saturate};
+use super::rounding::ChannelStatistics;
 use crate::matrix::Matrix;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

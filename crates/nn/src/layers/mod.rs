@@ -9,6 +9,7 @@ mod int8;
 mod linear;
 mod norm;
 mod relative;
+mod rounding;
 
 pub use attention::Positions;
 pub use block::{AttentionBlock, AttentionNames, Batch, FeedForwardBlock, Keep, Layer, Scratch};

@@ -1,8 +1,10 @@
 //! Extractors whose refusals are the usual envelope, and name the field at fault.
 
+use std::error::Error;
 use std::fmt::Display;
 use std::str::FromStr;
 
+use axum::extract::rejection::QueryRejection;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
 use jiff::Timestamp;
@@ -57,8 +59,10 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Parameters<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        let cause =
+            |error: QueryRejection| error.source().map(ToString::to_string).unwrap_or_default();
         let query =
-            Query::try_from_uri(&parts.uri).map_err(|error| invalid("query", error.body_text()))?;
+            Query::try_from_uri(&parts.uri).map_err(|error| invalid("query", cause(error)))?;
         Ok(Self(query.0))
     }
 }

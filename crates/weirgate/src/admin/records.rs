@@ -2,7 +2,8 @@
 
 use axum::extract::State;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+use weirgate_accounts::{CallRecord, Page};
 
 use super::input::{Paging, Parameters, Segment};
 use super::{Admin, Reply, paged};
@@ -20,7 +21,13 @@ pub async fn calls(
     path: Segment,
     Paging(page): Paging,
 ) -> Reply<Value> {
-    Ok(paged(admin.accounts.calls(path.id()?, page).await?))
+    let Page { items, next } = admin.accounts.calls(path.id()?, page).await?;
+    let with_time = |call: &CallRecord| {
+        let mut row = json!(call);
+        row["admitted_at"] = json!(call.id.admitted_at());
+        row
+    };
+    Ok(paged(Page { items: items.iter().map(with_time).collect(), next }))
 }
 
 #[derive(Deserialize)]

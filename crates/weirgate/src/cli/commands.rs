@@ -97,16 +97,16 @@ pub struct OrgSettings {
     #[arg(long, value_name = "TIME")]
     plan_until: Option<String>,
     /// Has the Sail plan
-    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     sail: Option<bool>,
     /// A tier from 1 to 4, whatever was paid; it also grants access
     #[arg(long, value_name = "TIER")]
     tier_override: Option<String>,
     /// Usage is recorded, and never charged
-    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     unmetered: Option<bool>,
     /// Every call is refused
-    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     suspended: Option<bool>,
 }
 

@@ -21,7 +21,7 @@ use crate::server::{self, StartError};
 #[derive(Parser)]
 #[command(name = "weirgate", version)]
 struct Arguments {
-    /// The TOML config file
+    /// The TOML config file [default for the operator's commands: the one that the server used]
     #[arg(long, global = true, value_name = "FILE", env = "WEIRGATE_CONFIG")]
     config: Option<PathBuf>,
     /// Where the store is kept [default: the platform's data folder]
@@ -103,11 +103,15 @@ pub fn main() -> ExitCode {
 
 /// Returns what to print.
 async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result<String, CliError> {
-    let config = Config::load(config.as_deref())?;
     let folder = || DataFolder::locate(data_dir.as_deref());
+    let config_file = match command {
+        Command::Admin(_) => config.or(folder()?.remembered_config()),
+        _ => config,
+    };
+    let config = Config::load(config_file.as_deref())?;
     match command {
         Command::Serve { listen } => {
-            server::serve(config, &folder()?, &listen).await?;
+            server::serve(config, config_file.as_deref(), &folder()?, &listen).await?;
             Ok(String::new())
         }
         Command::Eval { file } => {

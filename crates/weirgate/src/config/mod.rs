@@ -123,7 +123,9 @@ fn bounded_duration<'de, D: serde::Deserializer<'de>>(
 ) -> Result<Duration, D::Error> {
     let duration: Duration = humantime_serde::deserialize(deserializer)?;
     if duration.is_zero() || duration > Duration::from_hours(24) {
-        return Err(serde::de::Error::custom("expected a time above 0 and up to 24h"));
+        return Err(serde::de::Error::custom(
+            "expected a time such as \"10s\", above 0 and up to 24h",
+        ));
     }
     Ok(duration)
 }

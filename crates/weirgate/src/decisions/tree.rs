@@ -83,6 +83,18 @@ fn parse_level<'body>(
         let part = |key| entry.get(key).filter(|value| !value.is_null());
         let description = match entry {
             Value::String(description) => description,
+            // Children that were not put under `labels` would otherwise vanish without a word.
+            Value::Object(fields)
+                if !fields.is_empty()
+                    && !fields.contains_key("description")
+                    && !fields.contains_key("labels") =>
+            {
+                checker.problem(
+                    path,
+                    "expected a description, or an object with description or labels",
+                );
+                ""
+            }
             Value::Object(_) => part("description")
                 .map_or("", |text| checker.string(path.key("description"), Some(text), ANY_LENGTH)),
             _ => {

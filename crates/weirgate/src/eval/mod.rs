@@ -17,7 +17,7 @@ use crate::error::ApiError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum EvalError {
-    #[error("cannot read {path}: {source}")]
+    #[error("cannot read {path} as UTF-8 text: {source}")]
     Unreadable { path: PathBuf, source: std::io::Error },
     #[error("{0} holds no cases")]
     Empty(PathBuf),

@@ -1,6 +1,7 @@
 //! The folder that holds the store, and the lock that keeps a second server out of it.
 
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::StartError;
 use crate::config::Config;
 
 const STORE: &str = "weirgate.db";
+const CONFIG_PATH: &str = "config-path.txt";
 const LOCK: &str = "server.lock";
 
 pub struct DataFolder(PathBuf);
@@ -33,6 +35,24 @@ impl DataFolder {
             Err(TryLockError::WouldBlock) => Err(StartError::FolderInUse(self.0.clone())),
             Err(TryLockError::Error(error)) => Err(at(&path)(error)),
         }
+    }
+
+    /// Notes the server's config file, for commands that are not told of it. With other billing
+    /// rules they would save a wrong tier.
+    pub fn remember_config(&self, config: Option<&Path>) -> Result<(), StartError> {
+        let config = config.map(std::path::absolute).transpose()?.unwrap_or_default();
+        if self.remembered_config().unwrap_or_default() != config {
+            let (mut file, path) = self.create_private(CONFIG_PATH)?;
+            file.write_all(config.to_string_lossy().as_bytes()).map_err(at(&path))?;
+        }
+        Ok(())
+    }
+
+    pub fn remembered_config(&self) -> Option<PathBuf> {
+        std::fs::read_to_string(self.0.join(CONFIG_PATH))
+            .ok()
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
     }
 
     pub fn has_server(&self) -> bool {

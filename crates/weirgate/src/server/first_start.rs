@@ -35,7 +35,7 @@ pub async fn welcome_if_empty(app: &App, folder: &DataFolder, url: &str) -> Resu
         accounts.create_key(ACTOR, organization.id, KeyKind::Production, &settings).await?;
     let token = match app.admin_token {
         Some(_) => None,
-        None => Some(accounts.create_admin_token(ACTOR, NAME, TokenScope::Admin, true).await?.1),
+        None => Some(accounts.create_admin_token(ACTOR, NAME, TokenScope::Admin, false).await?.1),
     };
 
     let token = token.as_ref().map_or("the value of WEIRGATE_ADMIN_TOKEN", |token| token.reveal());

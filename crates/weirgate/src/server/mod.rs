@@ -5,7 +5,7 @@ mod first_start;
 mod housekeeping;
 pub mod listener;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,11 +42,13 @@ pub enum StartError {
 
 pub(crate) async fn serve(
     config: Config,
+    config_file: Option<&Path>,
     folder: &DataFolder,
     address: &str,
 ) -> Result<(), StartError> {
     let stop = stop_signal()?;
     let _lock = folder.lock()?;
+    folder.remember_config(config_file)?;
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
     let accounts = folder.open_accounts(&config).await?;

@@ -136,6 +136,10 @@ async fn trees_are_checked() {
         (json!({ "tree": nested(9) }), &too_deep),
         (json!({ "tree": wide }), "tree: Too big: expected tree to have <=4096 labels"),
         (json!({ "tree": { "a": 1, "b": "" } }), "tree.a: Invalid input"),
+        (
+            json!({ "tree": { "a": described(2), "b": "" } }),
+            "tree.a: expected a description, or an object with description or labels",
+        ),
     ];
     assert_refused("classify-tree", &cases).await;
 }

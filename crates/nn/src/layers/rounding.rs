@@ -1,0 +1,174 @@
+//! Keeps the error of 8-bit numbers small.
+//!
+//! A few input channels are tens of times larger than the rest. Two steps, both undone by the
+//! weights and the bias, flatten a row before it is rounded:
+//! - smoothing centres and scales each channel by what it held on a sample;
+//! - a Hadamard transform spreads the peaks that are left, which differ from token to token.
+//!
+//! Each weight is then rounded so as to cancel the errors of those before it on that sample.
+
+use rten_simd::SimdOp;
+use rten_vecmath::MinMax;
+
+use super::int8::TILE_COLUMNS;
+use crate::matrix::Matrix;
+use crate::simd::vectorized;
+
+const SKETCH_ROWS: usize = 32;
+/// Cancelling the sample's error in full at each step would add error on all other text.
+const DAMPING: f32 = 10.0;
+
+/// What each input channel of a layer held on a sample.
+pub struct ChannelStatistics {
+    pub means: Vec<f32>,
+    /// The largest distance from the mean.
+    reaches: Vec<f32>,
+    /// Sums of the centred rows, which keep the directions that the sample mostly points in.
+    sketch: Matrix,
+}
+
+impl ChannelStatistics {
+    pub fn of(sample: &Matrix) -> Self {
+        let rows = || sample.values.chunks_exact(sample.columns);
+        let share = 1.0 / sample.rows() as f32;
+        let mut means = vec![0.0; sample.columns];
+        for row in rows() {
+            means.iter_mut().zip(row).for_each(|(mean, value)| *mean += value * share);
+        }
+        let mut reaches = vec![0.0_f32; sample.columns];
+        for row in rows() {
+            for ((reach, mean), value) in reaches.iter_mut().zip(&means).zip(row) {
+                *reach = reach.max((value - mean).abs());
+            }
+        }
+        let mut sketch = Matrix::default();
+        sketch.reshape(SKETCH_ROWS, sample.columns);
+        for (index, row) in rows().enumerate() {
+            let sums = &mut sketch.values[index % SKETCH_ROWS * sample.columns..];
+            sums.iter_mut()
+                .zip(row)
+                .zip(&means)
+                .for_each(|((sum, value), mean)| *sum += value - mean);
+        }
+        Self { means, reaches, sketch }
+    }
+
+    /// The divisor of each channel, which splits its range evenly between input and weights.
+    fn divisors(&self, weight: &Matrix) -> Vec<f32> {
+        let mut largest_weights = vec![f32::MIN_POSITIVE; weight.columns];
+        for row in weight.values.chunks_exact(weight.columns) {
+            largest_weights.iter_mut().zip(row).for_each(|(most, w)| *most = most.max(w.abs()));
+        }
+        // A channel that was quiet on the sample may be loud on other text.
+        let least_reach = 0.1 * self.reaches.iter().sum::<f32>() / self.reaches.len() as f32;
+        let divisor = |(reach, weight): (&f32, f32)| (reach.max(least_reach) / weight).sqrt();
+        self.reaches.iter().zip(largest_weights).map(divisor).map(|d| d.clamp(1e-6, 1e6)).collect()
+    }
+}
+
+/// How the weights of one layer are rounded.
+pub struct Rounding {
+    pub divisors: Vec<f32>,
+    /// For each channel, the sketch as the rounded weights will meet it.
+    sketch: Vec<[f32; SKETCH_ROWS]>,
+    damping: f32,
+    largest_weight: f32,
+}
+
+impl Rounding {
+    pub fn new(statistics: &ChannelStatistics, weight: &Matrix, largest_weight: f32) -> Self {
+        let divisors = statistics.divisors(weight);
+        let mut sketch = vec![[0.0; SKETCH_ROWS]; divisors.len()];
+        for index in 0..SKETCH_ROWS {
+            let mut row: Vec<f32> =
+                statistics.sketch.row(index).iter().zip(&divisors).map(|(x, d)| x / d).collect();
+            spread(&mut row);
+            sketch.iter_mut().zip(row).for_each(|(channel, value)| channel[index] = value);
+        }
+        let energy = sketch.as_flattened().iter().map(|value| value * value).sum::<f32>()
+            / divisors.len() as f32;
+        Self { divisors, sketch, damping: (DAMPING * energy).max(1e-20), largest_weight }
+    }
+
+    /// Rounds the weights of up to [`TILE_COLUMNS`] outputs. Returns them by channel, and the
+    /// scale of each output.
+    pub fn round(&self, weights: &[f32]) -> (Vec<[i8; TILE_COLUMNS]>, Vec<f32>) {
+        let mut exact = vec![[0.0; TILE_COLUMNS]; self.divisors.len()];
+        let mut scales = Vec::new();
+        for (output, row) in weights.chunks_exact(self.divisors.len()).enumerate() {
+            let mut smoothed: Vec<f32> =
+                row.iter().zip(&self.divisors).map(|(w, d)| w * d).collect();
+            let gain = spread(&mut smoothed);
+            let (least, most) = MinMax::new(&smoothed).dispatch();
+            let scale = (most.max(-least) / self.largest_weight).max(f32::MIN_POSITIVE);
+            exact
+                .iter_mut()
+                .zip(smoothed)
+                .for_each(|(channel, weight)| channel[output] = weight / scale);
+            scales.push(scale / gain);
+        }
+        let mut bytes = vec![[0; TILE_COLUMNS]; exact.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut errors = [[0.0; TILE_COLUMNS]; SKETCH_ROWS];
+                for ((bytes, exact), inputs) in bytes.iter_mut().zip(&exact).zip(&self.sketch) {
+                    let mut wanted = *exact;
+                    let feedback =
+                        (self.damping + inputs.iter().map(|x| x * x).sum::<f32>()).recip();
+                    for (errors, input) in errors.iter().zip(inputs) {
+                        add_scaled(&mut wanted, errors, -feedback * input);
+                    }
+                    let mut added = [0.0; TILE_COLUMNS];
+                    for output in 0..TILE_COLUMNS {
+                        let within =
+                            wanted[output].max(-self.largest_weight).min(self.largest_weight);
+                        bytes[output] = nearest_byte(within).cast_signed();
+                        added[output] = f32::from(bytes[output]) - exact[output];
+                    }
+                    for (errors, input) in errors.iter_mut().zip(inputs) {
+                        add_scaled(errors, &added, *input);
+                    }
+                }
+            },
+        );
+        (bytes, scales)
+    }
+}
+
+#[inline(always)]
+fn add_scaled(sums: &mut [f32; TILE_COLUMNS], values: &[f32; TILE_COLUMNS], factor: f32) {
+    for output in 0..TILE_COLUMNS {
+        sums[output] += values[output] * factor;
+    }
+}
+
+/// A Walsh-Hadamard transform over whole vectors of the row, which needs no shuffles. Applied to
+/// both sides of a dot product, it multiplies the product by the gain that it returns.
+#[inline(always)]
+pub fn spread(row: &mut [f32]) -> f32 {
+    const LANES: usize = 16;
+    let (mut width, mut gain) = (row.len(), 1.0);
+    while width.is_multiple_of(2 * LANES) {
+        for part in row.chunks_exact_mut(width) {
+            let (low, high) = part.split_at_mut(width / 2);
+            for (low, high) in
+                low.as_chunks_mut::<LANES>().0.iter_mut().zip(high.as_chunks_mut::<LANES>().0)
+            {
+                (*low, *high) = (
+                    std::array::from_fn(|lane| low[lane] + high[lane]),
+                    std::array::from_fn(|lane| low[lane] - high[lane]),
+                );
+            }
+        }
+        (width, gain) = (width / 2, gain * 2.0);
+    }
+    gain
+}
+
+/// Rounds by adding 1.5 × 2²³, which leaves the integer in the float's low bits. Unlike `as`,
+/// this vectorizes.
+#[inline(always)]
+pub fn nearest_byte(value: f32) -> u8 {
+    (value + 12_582_912.0).to_bits() as u8
+}
