@@ -131,3 +131,14 @@ class Weirgate:
         """The most that was ever resident, or another field of the process's status (Linux)."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def engine_config(url: str, kind: str = "llama.cpp", model: str = "smol") -> str:
+    """An engine whose tokens cost 1,000, 100 (cached) and 4,000 (output) billionths of a dollar."""
+    return f"""
+[[engines]]
+model = "{model}"
+kind = "{kind}"
+urls = ["{url}"]
+price = {{ input = "1", cached_input = "0.1", output = "4" }}
+"""

@@ -14,14 +14,8 @@ use crate::{Accounts, AccountsError, KeyId, OrganizationId, Usage};
 
 const MAX_ROWS: usize = 100_000;
 const SUMMED_COLUMNS: [&str; 8] = [
-    "calls",
-    "estimated_calls",
-    "requests",
-    "input_tokens",
-    "cached_tokens",
-    "output_tokens",
-    "cost",
-    "test_tokens",
+    "calls", "estimated_calls", "requests", "input_tokens", "cached_tokens", "output_tokens",
+    "cost", "test_tokens",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]

@@ -13,25 +13,9 @@ const ARTICLES: &[&str] = &["a", "an", "the"];
 const DEMONSTRATIVES: &[&str] = &["this", "that", "these", "those"];
 const DETERMINERS: &[&str] =
     &["my", "your", "his", "her", "our", "their", "any", "all", "some", "each", "every"];
-#[rustfmt::skip]
 const PRONOUNS: &[&str] = &[
-    "i",
-    "you",
-    "he",
-    "she",
-    "it",
-    "we",
-    "they",
-    "there",
-    "anyone",
-    "anybody",
-    "anything",
-    "someone",
-    "somebody",
-    "something",
-    "everyone",
-    "everybody",
-    "everything",
+    "i", "you", "he", "she", "it", "we", "they", "there", "anyone", "anybody", "anything",
+    "someone", "somebody", "something", "everyone", "everybody", "everything",
 ];
 const PREPOSITIONS: &[&str] =
     &["about", "in", "on", "at", "from", "for", "to", "with", "by", "as", "than"];
@@ -180,37 +164,13 @@ fn recase_first(text: &str, recase: fn(&str) -> String) -> String {
 /// Whether a label stands for "none of the others", which no text is ever about.
 pub fn is_catch_all(name: &str, label_count: usize) -> bool {
     const NAMES: &[&str] = &[
-        "other",
-        "others",
-        "misc",
-        "miscellaneous",
-        "general",
-        "none",
-        "neither",
-        "unknown",
-        "n/a",
-        "not applicable",
-        "unrelated",
-        "irrelevant",
-        "uncategorized",
-        "uncategorised",
-        "unclassified",
-        "fallback",
-        "default",
-        "out of scope",
-        "off topic",
-        "no match",
+        "other", "others", "misc", "miscellaneous", "general", "none", "neither", "unknown", "n/a",
+        "not applicable", "unrelated", "irrelevant", "uncategorized", "uncategorised",
+        "unclassified", "fallback", "default", "out of scope", "off topic", "no match",
     ];
     // Beside a list of offences these mean "none of them". Beside one opposite they are its equal.
     const ALL_CLEAR: &[&str] = &[
-        "ok",
-        "okay",
-        "safe",
-        "clean",
-        "acceptable",
-        "benign",
-        "harmless",
-        "allowed",
+        "ok", "okay", "safe", "clean", "acceptable", "benign", "harmless", "allowed",
         "no violation",
     ];
     let name = words_of_name(name).to_lowercase();

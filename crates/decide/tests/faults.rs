@@ -43,20 +43,11 @@ async fn yes_no(text: &str, statement: &str, hints: &Hints) -> f64 {
 /// Distinct sentences about nothing much.
 fn filler(characters: usize) -> String {
     let subjects = [
-        "The gardening club",
-        "Our choir",
-        "The library",
-        "A neighbour",
-        "The school",
-        "My aunt",
+        "The gardening club", "Our choir", "The library", "A neighbour", "The school", "My aunt",
         "The museum",
     ];
     let doings = [
-        "met in the hall",
-        "planted tulips",
-        "held a quiz",
-        "painted the fence",
-        "baked bread",
+        "met in the hall", "planted tulips", "held a quiz", "painted the fence", "baked bread",
         "went for a walk",
     ];
     let sentence =
@@ -75,13 +66,7 @@ fn filler(characters: usize) -> String {
 async fn option_order_does_not_decide() {
     let text = "The courier left my parcel in the rain and the box fell apart.";
     let mut names = vec![
-        "billing",
-        "damaged delivery",
-        "late delivery",
-        "login",
-        "returns",
-        "praise",
-        "jobs",
+        "billing", "damaged delivery", "late delivery", "login", "returns", "praise", "jobs",
         "other",
     ];
     let forwards = classify(text, &labels(&names)).await;

@@ -95,10 +95,7 @@ impl Bucket {
     }
 
     pub fn take(&mut self, call: CallId, demand: Demand) {
-        let (Demand::Exactly(units) | Demand::Overdraw(units) | Demand::Hold(units)) = demand
-        else {
-            return;
-        };
+        let units = demand.units();
         self.spend(parts(units));
         if let Demand::Hold(_) = demand {
             let least_spent_parts = self.spent_parts;

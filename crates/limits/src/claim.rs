@@ -1,6 +1,6 @@
 //! What a call asks for, and what it is told.
 
-use crate::{PerMinute, Reading};
+use crate::{PerMinute, PlanClaim, Reading};
 
 /// Everything that one admission touches belongs to one scope, such as a customer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +28,15 @@ pub enum Demand {
     Overdraw(u64),
     /// Needs this much, or a full bucket if that is less. Takes it until the settlement.
     Hold(u64),
+}
+
+impl Demand {
+    pub(crate) fn units(self) -> u64 {
+        match self {
+            Self::Nothing => 0,
+            Self::Exactly(units) | Self::Overdraw(units) | Self::Hold(units) => units,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,17 +73,19 @@ pub struct Admission {
     pub requests: BucketClaim,
     pub tokens: Option<BucketClaim>,
     pub pool: Option<PoolClaim>,
+    pub plan: Option<PlanClaim>,
 }
 
 impl Admission {
     /// An admission that claims only request units.
     pub fn new(scope: Scope, call: CallId, requests: BucketClaim) -> Self {
-        Self { scope, call, requests, tokens: None, pool: None }
+        Self { scope, call, requests, tokens: None, pool: None, plan: None }
     }
 
     /// Whether admitting it leaves something held, which a [`Settlement`] must release.
     pub fn needs_settlement(&self) -> bool {
         self.pool.is_some()
+            || self.plan.is_some()
             || self.tokens.is_some_and(|claim| matches!(claim.demand, Demand::Hold(_)))
     }
 }
@@ -95,12 +106,16 @@ pub enum Refusal {
     PoolEmpty,
     /// The pool is short only because of calls in flight. The buckets would admit after `wait_ms`.
     PoolHeld { wait_ms: u64 },
+    /// The plan's places are taken, and so is its queue.
+    QueueFull,
 }
 
 /// The answer to an [`Admission`], with the buckets as it left them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Decision {
     pub refusal: Option<Refusal>,
+    /// It has everything but its place, and must wait for that or withdraw.
+    pub is_queued: bool,
     pub requests: Reading,
     pub tokens: Option<Reading>,
 }
@@ -113,4 +128,22 @@ pub struct Settlement {
     pub tokens: u64,
     /// All that the books show as spent from the call's pool, now that they include the call.
     pub recorded_spent: i64,
+    /// What it adds to its plan's debt; negative if it was granted more than it used.
+    pub owed_pace_thousandths: i64,
+    /// It gave up in the queue, and gets its request units back.
+    pub is_withdrawn: bool,
+}
+
+impl Settlement {
+    /// The settlement of a call that used only its request units.
+    pub fn unused(scope: Scope, call: CallId) -> Self {
+        Self {
+            scope,
+            call,
+            tokens: 0,
+            recorded_spent: 0,
+            owed_pace_thousandths: 0,
+            is_withdrawn: false,
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Exact admission control.
 //!
-//! A call claims request units, tokens and credit in one [`Admission`]. A [`Store`] grants all of
+//! A call claims request units, tokens, credit and a place in one [`Admission`]. A [`Store`] grants all of
 //! it or none of it, and remembers what is only held until the call's [`Settlement`]. All
 //! arithmetic is in integers and takes the time as an argument.
 //!
@@ -23,6 +23,8 @@
 mod bucket;
 mod claim;
 mod memory;
+mod pacer;
+mod plan;
 mod pool;
 mod scope;
 mod store;
@@ -33,6 +35,8 @@ pub use claim::{
     Settlement,
 };
 pub use memory::MemoryStore;
+pub use pacer::Pacer;
+pub use plan::{PlanClaim, PlanReading, THOUSANDTHS_PER_TOKEN};
 pub use pool::PoolReading;
 pub use scope::ScopeState;
 pub use store::{Store, StoreError};

@@ -1,16 +1,28 @@
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use crate::{Admission, Decision, PoolReading, Scope, ScopeState, Settlement, Store, StoreError};
+use crate::{
+    Admission, CallId, Decision, PlanReading, PoolReading, Scope, ScopeState, Settlement, Store,
+    StoreError,
+};
 
 const SHARD_COUNT: usize = 64;
 
 /// A store for one process.
 pub struct MemoryStore {
-    shards: [Mutex<HashMap<Scope, ScopeState>>; SHARD_COUNT],
+    shards: [Shard; SHARD_COUNT],
     now_ms: Box<dyn Fn() -> u64 + Send + Sync>,
+}
+
+#[derive(Default)]
+struct Shard {
+    scopes: Mutex<HashMap<Scope, ScopeState>>,
+    /// A queued call may have got its place.
+    places_changed: Notify,
 }
 
 impl Default for MemoryStore {
@@ -23,11 +35,15 @@ impl Default for MemoryStore {
 
 impl MemoryStore {
     pub fn with_clock(now_ms: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
-        Self { shards: std::array::from_fn(|_| Mutex::default()), now_ms: Box::new(now_ms) }
+        Self { shards: std::array::from_fn(|_| Shard::default()), now_ms: Box::new(now_ms) }
+    }
+
+    fn shard(&self, scope: Scope) -> &Shard {
+        &self.shards[scope.0 as usize % SHARD_COUNT]
     }
 
     fn with<T>(&self, scope: Scope, action: impl FnOnce(&mut ScopeState, u64) -> T) -> T {
-        let mut shard = self.shards[scope.0 as usize % SHARD_COUNT].lock();
+        let mut shard = self.shard(scope).scopes.lock();
         action(shard.entry(scope).or_default(), (self.now_ms)())
     }
 }
@@ -35,12 +51,41 @@ impl MemoryStore {
 #[async_trait::async_trait]
 impl Store for MemoryStore {
     async fn admit(&self, admission: &Admission) -> Result<Decision, StoreError> {
-        Ok(self.with(admission.scope, |state, now_ms| state.admit(admission, now_ms)))
+        let decision = self.with(admission.scope, |state, now_ms| state.admit(admission, now_ms));
+        if admission.plan.is_some() {
+            // The claim may be of a larger plan than the queued calls knew.
+            self.shard(admission.scope).places_changed.notify_waiters();
+        }
+        Ok(decision)
     }
 
     async fn settle(&self, settlement: &Settlement) -> Result<(), StoreError> {
         self.with(settlement.scope, |state, now_ms| state.settle(settlement, now_ms));
+        self.shard(settlement.scope).places_changed.notify_waiters();
         Ok(())
+    }
+
+    async fn wait_for_place(&self, scope: Scope, call: CallId) -> Result<(), StoreError> {
+        loop {
+            let changed = self.shard(scope).places_changed.notified();
+            if !self.with(scope, |state, _| state.is_queued(call)) {
+                return Ok(());
+            }
+            changed.await;
+        }
+    }
+
+    async fn pace(
+        &self,
+        scope: Scope,
+        tokens_per_second: NonZeroU32,
+        tokens: u32,
+    ) -> Result<u64, StoreError> {
+        Ok(self.with(scope, |state, now_ms| state.pace(tokens_per_second, tokens, now_ms)))
+    }
+
+    async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError> {
+        Ok(self.with(scope, ScopeState::read_plan))
     }
 
     async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError> {

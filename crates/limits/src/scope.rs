@@ -1,12 +1,14 @@
-//! All-or-nothing admission over the buckets and pools of one scope.
+//! All-or-nothing admission over the buckets, the pools and the plan of one scope.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 
 use crate::bucket::Bucket;
+use crate::plan::Plan;
 use crate::pool::{Pool, Shortage};
 use crate::{
-    Admission, BucketClaim, BucketId, CallId, Decision, Meter, PerMinute, PoolReading, Reading,
-    Refusal, Settlement,
+    Admission, BucketClaim, BucketId, CallId, Decision, Demand, Meter, PerMinute, PlanReading,
+    PoolReading, Reading, Refusal, Settlement,
 };
 
 /// The arithmetic that every [`Store`](crate::Store) follows.
@@ -14,12 +16,21 @@ use crate::{
 pub struct ScopeState {
     buckets: HashMap<BucketId, Bucket>,
     pools: HashMap<u8, Pool>,
+    plan: Plan,
     unsettled: HashMap<CallId, Admission>,
 }
 
 impl ScopeState {
     pub fn admit(&mut self, admission: &Admission, now_ms: u64) -> Decision {
         let refusal = self.refusal(admission, now_ms);
+        let plan = admission.plan.filter(|_| refusal.is_none());
+        let is_queued = plan.is_some_and(|claim| self.plan.join(admission.call, &claim, now_ms));
+        // A call that may still withdraw only holds its request units.
+        let demand = if is_queued {
+            Demand::Hold(admission.requests.demand.units())
+        } else {
+            admission.requests.demand
+        };
         let mut claim_bucket = |claim: &BucketClaim| {
             let bucket = self.bucket(claim.id, claim.per_minute, now_ms);
             if refusal.is_none() {
@@ -27,7 +38,7 @@ impl ScopeState {
             }
             bucket.reading()
         };
-        let requests = claim_bucket(&admission.requests);
+        let requests = claim_bucket(&BucketClaim { demand, ..admission.requests });
         let tokens = admission.tokens.as_ref().map(claim_bucket);
         if refusal.is_none() && admission.needs_settlement() {
             if let Some(claim) = &admission.pool {
@@ -35,7 +46,7 @@ impl ScopeState {
             }
             self.unsettled.insert(admission.call, *admission);
         }
-        Decision { refusal, requests, tokens }
+        Decision { refusal, is_queued, requests, tokens }
     }
 
     fn refusal(&mut self, admission: &Admission, now_ms: u64) -> Option<Refusal> {
@@ -61,9 +72,11 @@ impl ScopeState {
         }
         match shortage {
             Some(_) => Some(Refusal::PoolHeld { wait_ms: longest_ms }),
-            None => {
-                (longest_ms > 0).then_some(Refusal::Wait { meter: slowest, wait_ms: longest_ms })
-            }
+            None if longest_ms > 0 => Some(Refusal::Wait { meter: slowest, wait_ms: longest_ms }),
+            None => admission
+                .plan
+                .filter(|claim| !self.plan.has_room(claim))
+                .map(|_| Refusal::QueueFull),
         }
     }
 
@@ -76,6 +89,26 @@ impl ScopeState {
         if let Some(claim) = &admission.pool {
             self.pools.entry(claim.id).or_default().settle(claim, settlement.recorded_spent);
         }
+        if admission.plan.is_some() {
+            self.plan.leave(settlement.call, settlement.owed_pace_thousandths, now_ms);
+            let units = if settlement.is_withdrawn { 0 } else { admission.requests.demand.units() };
+            if let Some(bucket) = self.buckets.get_mut(&admission.requests.id) {
+                bucket.settle(settlement.call, units, now_ms);
+            }
+        }
+    }
+
+    pub fn is_queued(&self, call: CallId) -> bool {
+        self.plan.is_queued(call)
+    }
+
+    /// Takes `tokens` of the plan's pace, and says how many milliseconds to wait before using them.
+    pub fn pace(&mut self, tokens_per_second: NonZeroU32, tokens: u32, now_ms: u64) -> u64 {
+        self.plan.pace(tokens_per_second, tokens, now_ms)
+    }
+
+    pub fn read_plan(&mut self, now_ms: u64) -> PlanReading {
+        self.plan.reading(now_ms)
     }
 
     pub fn read_bucket(&mut self, id: BucketId, per_minute: PerMinute, now_ms: u64) -> Reading {

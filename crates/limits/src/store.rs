@@ -1,4 +1,6 @@
-use crate::{Admission, Decision, PoolReading, Scope, Settlement};
+use std::num::NonZeroU32;
+
+use crate::{Admission, CallId, Decision, PlanReading, PoolReading, Scope, Settlement};
 
 /// The store did not answer. Callers must refuse the call, never admit it unmetered.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +15,19 @@ pub trait Store: Send + Sync {
 
     /// Safe to repeat: a call is settled once.
     async fn settle(&self, settlement: &Settlement) -> Result<(), StoreError>;
+
+    /// Returns once a queued call has its place. The caller bounds the wait.
+    async fn wait_for_place(&self, scope: Scope, call: CallId) -> Result<(), StoreError>;
+
+    /// Takes `tokens` of the plan's pace, and says how many milliseconds to wait before using them.
+    async fn pace(
+        &self,
+        scope: Scope,
+        tokens_per_second: NonZeroU32,
+        tokens: u32,
+    ) -> Result<u64, StoreError>;
+
+    async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError>;
 
     async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError>;
 }

@@ -17,7 +17,7 @@ fn paid(call: u64, period: u32, funded: i64, hold: i64) -> Admission {
 }
 
 fn spent(call: u64, recorded_spent: i64) -> Settlement {
-    Settlement { scope: Scope(1), call: CallId(call), tokens: 0, recorded_spent }
+    Settlement { recorded_spent, ..Settlement::unused(Scope(1), CallId(call)) }
 }
 
 #[test]

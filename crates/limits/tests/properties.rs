@@ -137,7 +137,7 @@ proptest! {
             if state.admit(&admission, now_ms).refusal.is_none() {
                 let tokens = call.tokens * used_percent / 100;
                 expected_parts += tokens * 60_000;
-                open.push(Settlement { scope: Scope(1), call: admission.call, tokens, recorded_spent: 0 });
+                open.push(Settlement { tokens, ..Settlement::unused(Scope(1), admission.call) });
             }
             if ending < open.len() {
                 state.settle(&open.remove(ending), now_ms);

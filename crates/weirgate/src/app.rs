@@ -1,25 +1,32 @@
 //! What every request shares.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::body::Body;
 use weirgate_accounts::Accounts;
 use weirgate_decide::{Decider, Slots};
+use weirgate_engines::Engine;
 use weirgate_limits::Store;
 use weirgate_nn::ComputePool;
 
 use crate::config::{Config, core_count};
 use crate::error::ApiError;
-use crate::pipeline::{BodyBudget, BudgetShare, Settler, read_body};
+use crate::pipeline::{BODY_BUDGET_BYTES, Budget, BudgetShare, Settler, Tariff, read_body};
 
 /// What a server is built from. Tests pass their own clocks in these.
 pub struct Parts {
     pub config: Config,
     pub accounts: Accounts,
     pub limits: Arc<dyn Store>,
-    /// An admin token that is not in the store.
-    pub admin_token: Option<String>,
+    /// Reads an environment variable: the admin token, or an engine's key.
+    pub secrets: fn(&str) -> Option<String>,
+}
+
+pub struct EngineModel {
+    pub engine: Arc<Engine>,
+    pub(crate) tariff: Tariff,
 }
 
 pub struct App {
@@ -28,27 +35,30 @@ pub struct App {
     pub limits: Arc<dyn Store>,
     /// `None` on a server without built-in models.
     pub decider: Option<Decider>,
+    pub engines: BTreeMap<Arc<str>, EngineModel>,
+    /// An admin token that is not in the store.
     pub(crate) admin_token: Option<String>,
     pub(crate) settler: Settler,
-    pub(crate) body_budget: BodyBudget,
+    body_budget: Budget,
+    pub(crate) read_ahead_budget: Budget,
     is_draining: AtomicBool,
 }
 
 impl App {
     /// The built-in models answer 503 until the decider is given its networks.
-    pub fn start(
-        Parts { config, accounts, limits, admin_token }: Parts,
-    ) -> std::io::Result<Arc<Self>> {
+    pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
         let accounts = Arc::new(accounts);
         Ok(Arc::new(Self {
             decider: config.models.builtin.then(|| new_decider(&config)).transpose()?,
             settler: Settler::start(Arc::clone(&accounts), Arc::clone(&limits)),
-            body_budget: BodyBudget::default(),
+            engines: engines(&config, secrets)?,
+            body_budget: Budget::new(BODY_BUDGET_BYTES),
+            read_ahead_budget: Budget::new(config.server.read_ahead_bytes),
             is_draining: AtomicBool::new(false),
             config: Arc::new(config),
             accounts,
             limits,
-            admin_token,
+            admin_token: secrets("WEIRGATE_ADMIN_TOKEN"),
         }))
     }
 
@@ -71,6 +81,32 @@ impl App {
     pub async fn settled(&self) {
         self.settler.idle().await;
     }
+}
+
+fn engines(
+    config: &Config,
+    secrets: fn(&str) -> Option<String>,
+) -> std::io::Result<BTreeMap<Arc<str>, EngineModel>> {
+    let mut engines = BTreeMap::new();
+    for engine in &config.engines {
+        let unset = |name| {
+            std::io::Error::other(format!(
+                "{name}, the api_key_env of {}, is not set",
+                engine.model
+            ))
+        };
+        let api_key = engine
+            .api_key_env
+            .as_deref()
+            .map(|name| secrets(name).ok_or_else(|| unset(name)))
+            .transpose()?;
+        let served = EngineModel {
+            engine: Engine::new(engine.settings(api_key, config.slots.wait))?,
+            tariff: engine.tariff(),
+        };
+        engines.insert(engine.model.as_str().into(), served);
+    }
+    Ok(engines)
 }
 
 pub(crate) fn new_decider(config: &Config) -> std::io::Result<Decider> {

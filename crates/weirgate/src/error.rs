@@ -6,7 +6,10 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use weirgate_accounts::{AccountsError, Usd};
 use weirgate_decide::DecideError;
+use weirgate_engines::{EngineError, RequestError};
 use weirgate_limits::{Meter, StoreError};
+
+use crate::pipeline::Policy;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
@@ -52,6 +55,8 @@ pub enum ApiError {
     Internal,
     #[error("Inference failed twice. Retry.")]
     FailedTwice,
+    #[error("Inference failed: {0}. Retry.")]
+    EngineFailed(EngineError),
     #[error("The model is not available. Retry later.")]
     ModelUnavailable,
     #[error("Calls cannot be recorded at the moment. Retry later.")]
@@ -67,6 +72,9 @@ pub enum ApiError {
 #[derive(Debug)]
 pub struct RateLimit {
     pub cause: LimitCause,
+    pub policy: Policy,
+    /// The limit is the key's own, not its organization's.
+    pub is_of_key: bool,
     pub retry_after_seconds: u64,
 }
 
@@ -75,6 +83,7 @@ pub enum LimitCause {
     Bucket(Meter),
     BatchTooLarge { units: u64, per_minute: u64 },
     CreditHeld,
+    NoPlace,
 }
 
 impl std::fmt::Display for RateLimit {
@@ -82,8 +91,10 @@ impl std::fmt::Display for RateLimit {
         let what = match self.cause {
             LimitCause::Bucket(Meter::Requests) | LimitCause::BatchTooLarge { .. } => "requests",
             LimitCause::Bucket(Meter::Tokens) | LimitCause::CreditHeld => "tokens",
+            LimitCause::NoPlace => "requests at once",
         };
-        write!(formatter, "Rate limit reached for {what} on this organization. ")?;
+        let owner = if self.is_of_key { "key" } else { "organization" };
+        write!(formatter, "Rate limit reached for {what} on this {owner}. ")?;
         match self.cause {
             LimitCause::BatchTooLarge { units, per_minute } => {
                 return write!(
@@ -95,13 +106,17 @@ impl std::fmt::Display for RateLimit {
             LimitCause::CreditHeld => {
                 formatter.write_str("Running calls hold the remaining balance. ")?
             }
-            LimitCause::Bucket(_) => {}
+            LimitCause::Bucket(_) | LimitCause::NoPlace => {}
         }
         write!(formatter, "Retry after {}s.", self.retry_after_seconds)
     }
 }
 
 impl ApiError {
+    pub fn code(&self) -> &'static str {
+        self.status_and_code().1
+    }
+
     fn status_and_code(&self) -> (u16, &'static str) {
         match self {
             Self::InvalidRequest(_) => (400, "invalid_request"),
@@ -118,10 +133,11 @@ impl ApiError {
             Self::NotFound(_) => (404, "not_found"),
             Self::SlowBody => (408, "http_error"),
             Self::Conflict(_) => (409, "conflict"),
+            Self::RateLimited(RateLimit { policy: Policy::Engine, .. }) => (429, "rate_limited"),
             Self::RateLimited(_) => (429, "rate_limit_exceeded"),
             Self::NoCredits | Self::NoTestTokens => (429, "insufficient_quota"),
             Self::Internal => (500, "internal_error"),
-            Self::FailedTwice => (502, "runner_error"),
+            Self::FailedTwice | Self::EngineFailed(_) => (502, "runner_error"),
             Self::ModelUnavailable | Self::StoreUnavailable => (503, "model_unavailable"),
             Self::Overloaded => (529, "overloaded"),
         }
@@ -166,6 +182,24 @@ impl From<DecideError> for ApiError {
     }
 }
 
+impl From<EngineError> for ApiError {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Refused(message) => Self::InvalidRequest(message),
+            EngineError::NoReplica | EngineError::Busy => Self::ModelUnavailable,
+            EngineError::Status(_) | EngineError::Timeout | EngineError::Broken(_) => {
+                Self::EngineFailed(error)
+            }
+        }
+    }
+}
+
+impl From<RequestError> for ApiError {
+    fn from(RequestError(message): RequestError) -> Self {
+        Self::InvalidRequest(message)
+    }
+}
+
 impl From<AccountsError> for ApiError {
     fn from(error: AccountsError) -> Self {
         match error {
@@ -184,12 +218,5 @@ impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         tracing::error!("{error}");
         Self::StoreUnavailable
-    }
-}
-
-impl From<serde_json::Error> for ApiError {
-    /// Writing our own types as JSON cannot fail; reading a caller's is handled where it happens.
-    fn from(_: serde_json::Error) -> Self {
-        Self::Internal
     }
 }

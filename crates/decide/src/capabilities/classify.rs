@@ -12,14 +12,14 @@ use crate::reading::{Probe, Reading};
 use crate::{DecideError, Distribution, Encoder, Session};
 
 const RERANKED_LABELS: usize = 20;
-/// The precise encoder's share in the similarity of those.
-const PRECISE_WEIGHT: f32 = 0.7;
 const SHORTLIST_LABELS: usize = 6;
 const MIN_SHORTLIST_LABELS: usize = 2;
 /// A label this much less similar than the best is too far behind to win.
 const SHORTLIST_MARGIN: f32 = 0.3;
 /// Log-odds of entailment that one unit of cosine similarity is worth.
 const SIMILARITY_WEIGHT: f32 = 25.0;
+/// Among many labels the shortlist is of near neighbours, which entailment tells apart less well.
+const CROWDED_ENTAILMENT_WEIGHT: f32 = 0.7;
 /// What the similarity of a tree's branch adds to that of its leaves.
 const BRANCH_WEIGHT: f32 = 0.6;
 /// The most that a label outside the shortlist is assumed to be entailed.
@@ -118,9 +118,11 @@ impl Field {
 
     fn logits(&self, ranking: &Ranking, odds: &[f32], legibility: f32) -> Vec<f32> {
         let unjudged = odds.iter().copied().fold(UNJUDGED_ODDS, f32::min);
+        let weight = if ranking.len() > RERANKED_LABELS { CROWDED_ENTAILMENT_WEIGHT } else { 1.0 };
         let mut logits = vec![0.0; ranking.len()];
         for (place, &(index, similarity)) in ranking.iter().enumerate() {
-            let mut score = SIMILARITY_WEIGHT * similarity + odds.get(place).unwrap_or(&unjudged);
+            let mut score =
+                SIMILARITY_WEIGHT * similarity + weight * odds.get(place).unwrap_or(&unjudged);
             if self.candidates[index].is_catch_all {
                 score = score.max(CATCH_ALL_SCORE);
             }
@@ -186,7 +188,7 @@ impl Session<'_> {
         Ok(readings.iter().zip(&rankings).map(distribution).collect())
     }
 
-    /// Averages the precise encoder's opinion into the best places. The rest stay behind them.
+    /// Scores the best places again, with the precise encoder. The rest stay behind them.
     async fn rerank(
         &self,
         text: &Arc<str>,
@@ -207,7 +209,7 @@ impl Session<'_> {
         let precise: Vec<f32> = vectors.iter().map(|vector| similarity(vector, &text[0])).collect();
         let of_branch = |at: usize| precise[count + branches.partition_point(|&other| other < at)];
         for ((index, score), &own) in best.iter_mut().zip(&precise) {
-            *score += PRECISE_WEIGHT * (field.with_branches(*index, own, of_branch) - *score);
+            *score = field.with_branches(*index, own, of_branch);
         }
         field.sort(best);
         rest.iter_mut().for_each(|(_, score)| *score = score.min(best[count - 1].1));

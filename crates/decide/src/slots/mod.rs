@@ -3,7 +3,6 @@
 //! Organizations take turns, and so do the requests of one organization. A turn is a bounded
 //! number of tokens, so a large batch cannot starve a small call.
 
-mod queue;
 #[cfg(test)]
 mod tests;
 
@@ -17,8 +16,8 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 use weirgate_nn::ComputePool;
+use weirgate_turns::{Queue, Slot};
 
-use self::queue::{Queue, Slot};
 use crate::{DecideError, ModelFault};
 
 /// The most tokens of the largest model that one turn on a slot may process.

@@ -12,24 +12,6 @@ fn slots(count: usize, wait: Duration) -> Slots {
     Slots::new(count, wait, ComputePool::new(count).unwrap())
 }
 
-#[test]
-fn organizations_take_turns_and_so_do_their_requests() {
-    let queue = Queue::new(1);
-    let mut slot = queue.join(0, 0).try_recv().unwrap();
-    let calls = [(1, 10), (1, 10), (1, 10), (1, 11), (2, 20), (2, 20)];
-    let mut waiting: Vec<_> =
-        calls.map(|(organization, request)| (request, queue.join(organization, request))).into();
-    let mut order = Vec::new();
-    while !waiting.is_empty() {
-        drop(slot);
-        let index = waiting.iter().position(|(_, granted)| !granted.is_empty()).unwrap();
-        let (request, mut granted) = waiting.remove(index);
-        order.push(request);
-        slot = granted.try_recv().unwrap();
-    }
-    assert_eq!(order, [10, 20, 11, 20, 10, 10]);
-}
-
 #[tokio::test(start_paused = true)]
 async fn a_request_without_a_slot_for_a_whole_window_is_overloaded() {
     let slots = slots(1, WAIT);

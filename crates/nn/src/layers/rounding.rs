@@ -14,6 +14,7 @@ use super::int8::TILE_COLUMNS;
 use crate::matrix::Matrix;
 use crate::simd::vectorized;
 
+const LANES: usize = 16;
 const SKETCH_ROWS: usize = 32;
 /// Cancelling the sample's error in full at each step would add error on all other text.
 const DAMPING: f32 = 10.0;
@@ -143,11 +144,10 @@ fn add_scaled(sums: &mut [f32; TILE_COLUMNS], values: &[f32; TILE_COLUMNS], fact
     }
 }
 
-/// A Walsh-Hadamard transform over whole vectors of the row, which needs no shuffles. Applied to
+/// A Walsh-Hadamard transform, over as large a power of two as divides the row's length. Applied to
 /// both sides of a dot product, it multiplies the product by the gain that it returns.
 #[inline(always)]
 pub fn spread(row: &mut [f32]) -> f32 {
-    const LANES: usize = 16;
     let (mut width, mut gain) = (row.len(), 1.0);
     while width.is_multiple_of(2 * LANES) {
         for part in row.chunks_exact_mut(width) {
@@ -163,7 +163,25 @@ pub fn spread(row: &mut [f32]) -> f32 {
         }
         (width, gain) = (width / 2, gain * 2.0);
     }
-    gain
+    let (vectors, rest) = row.as_chunks_mut::<LANES>();
+    if !rest.is_empty() {
+        return gain;
+    }
+    for vector in vectors {
+        *vector = mix::<1>(mix::<2>(mix::<4>(mix::<8>(*vector))));
+    }
+    gain * LANES as f32
+}
+
+/// One step of the transform within a vector, between the lanes that are `DISTANCE` apart.
+#[inline(always)]
+fn mix<const DISTANCE: usize>(vector: [f32; LANES]) -> [f32; LANES] {
+    let mut mixed = [0.0; LANES];
+    for lane in 0..LANES {
+        mixed[lane] =
+            vector[lane ^ DISTANCE] + if lane & DISTANCE == 0 { 1.0 } else { -1.0 } * vector[lane];
+    }
+    mixed
 }
 
 /// Rounds by adding 1.5 × 2²³, which leaves the integer in the float's low bits. Unlike `as`,

@@ -26,10 +26,7 @@ impl Encoder {
             Family::Deberta => (
                 Positions::Relative(RelativePositions::load(weights, prefix, config)?),
                 [
-                    "self.query_proj",
-                    "self.key_proj",
-                    "self.value_proj",
-                    "output.dense",
+                    "self.query_proj", "self.key_proj", "self.value_proj", "output.dense",
                     "output.LayerNorm",
                 ],
             ),

@@ -1,5 +1,6 @@
 //! The admin API. The command line calls the same router, in process.
 
+mod engines;
 mod input;
 mod keys;
 mod organizations;
@@ -41,9 +42,6 @@ pub struct Actor(pub String);
 type Reply<T> = Result<Json<T>, ApiError>;
 
 pub fn router(admin: Admin) -> Router {
-    let unknown = async || {
-        ApiError::UnknownRoute(format!("docs/admin-api.md lists the calls under {PREFIX}."))
-    };
     Router::new()
         .route("/orgs", get(organizations::list).post(organizations::create))
         .route("/orgs/{id}", get(organizations::show).patch(organizations::change))
@@ -59,15 +57,22 @@ pub fn router(admin: Admin) -> Router {
         .route("/audit", get(records::audit))
         .route("/tokens", get(tokens::list).post(tokens::create))
         .route("/tokens/{id}", delete(tokens::revoke))
-        .method_not_allowed_fallback(unknown)
-        .fallback(unknown)
+        .method_not_allowed_fallback(unknown_route)
+        .fallback(unknown_route)
         .with_state(admin)
 }
 
-/// The router behind a check of the admin token.
+async fn unknown_route() -> ApiError {
+    ApiError::UnknownRoute(format!("docs/admin-api.md lists the calls under {PREFIX}."))
+}
+
+/// The router behind a check of the admin token, with the calls that need a running server.
 pub fn guarded_router(app: &Arc<App>) -> Router {
     let admin = Admin { accounts: Arc::clone(&app.accounts), config: Arc::clone(&app.config) };
-    router(admin).layer(middleware::from_fn_with_state(Arc::clone(app), guard))
+    let engines = get(engines::list).with_state(Arc::clone(app)).fallback(unknown_route);
+    router(admin)
+        .route("/engines", engines)
+        .layer(middleware::from_fn_with_state(Arc::clone(app), guard))
 }
 
 async fn guard(

@@ -64,12 +64,12 @@ pub struct Changes {
 
 impl Changes {
     fn check(&self, config: &Config) -> Result<(), ApiError> {
-        if self.plan.as_ref().is_none_or(|plan| config.plan_names().any(|name| name == plan)) {
+        if self.plan.as_ref().is_none_or(|plan| config.plans.names().any(|name| name == plan)) {
             return Ok(());
         }
         Err(invalid(
             "plan",
-            format_args!("expected one of {}", config.plan_names().collect::<Vec<_>>().join(", ")),
+            format_args!("expected one of {}", config.plans.names().collect::<Vec<_>>().join(", ")),
         ))
     }
 

@@ -63,6 +63,8 @@ impl RateSettings {
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
+    /// Each production key's own, on engine models.
+    key: RateSettings,
     test: RateSettings,
     tier1: RateSettings,
     tier2: RateSettings,
@@ -76,6 +78,7 @@ impl Default for Limits {
     fn default() -> Self {
         let unset = RateSettings::default();
         Self {
+            key: unset,
             test: unset,
             tier1: unset,
             tier2: unset,
@@ -88,6 +91,10 @@ impl Default for Limits {
 }
 
 impl Limits {
+    pub fn key(&self) -> Rates {
+        self.key.or((5_000, 100_000_000))
+    }
+
     pub fn test(&self) -> Rates {
         self.test.or((30, 500_000))
     }

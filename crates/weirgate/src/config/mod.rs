@@ -1,18 +1,20 @@
 //! The config file. Every setting is optional, and an unknown one stops the start.
 
 mod billing;
+mod engines;
 mod limits;
+mod plans;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
-use weirgate_accounts::{FREE_PLAN, PAY_AS_YOU_GO_PLAN};
 use weirgate_decide::ModelNames;
 
 pub use self::billing::Billing;
 pub use self::limits::{Limits, Rates, Size};
+pub use self::plans::{Pace, Plans};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -32,6 +34,9 @@ pub struct Config {
     pub slots: Slots,
     pub limits: Limits,
     pub billing: Billing,
+    pub plans: Plans,
+    #[serde(deserialize_with = "engines::with_distinct_names")]
+    pub(crate) engines: Vec<engines::Engine>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -44,6 +49,8 @@ pub struct Server {
     #[serde(deserialize_with = "bounded_duration")]
     pub client_timeout: Duration,
     pub max_connections: NonZeroUsize,
+    /// The memory for events that engines have sent and plans have not let out yet.
+    pub read_ahead_bytes: usize,
 }
 
 #[derive(Debug, Deserialize)]
@@ -80,6 +87,8 @@ impl Default for Config {
             slots: Slots::default(),
             limits: Limits::default(),
             billing: Billing::default(),
+            plans: Plans::default(),
+            engines: Vec::new(),
         }
     }
 }
@@ -90,6 +99,7 @@ impl Default for Server {
             drain: Duration::from_secs(60),
             client_timeout: Duration::from_secs(30),
             max_connections: const { NonZeroUsize::new(20_000).unwrap() },
+            read_ahead_bytes: 96 << 20,
         }
     }
 }
@@ -138,10 +148,6 @@ impl Config {
             .map_err(|source| ConfigError::Unreadable { path: path.to_owned(), source })?;
         toml::from_str(&text)
             .map_err(|source| ConfigError::Invalid { path: path.to_owned(), source })
-    }
-
-    pub fn plan_names(&self) -> impl Iterator<Item = &str> {
-        [FREE_PLAN, PAY_AS_YOU_GO_PLAN].into_iter()
     }
 }
 

@@ -1,53 +1,26 @@
 //! Reads a request's body, within bounds on its size, its slowness, and all bodies together.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use http_body_util::BodyExt;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
+use super::budget::{Budget, BudgetShare};
 use crate::error::ApiError;
 
-const BUDGET_BYTES: usize = 1 << 30;
+/// The memory that large bodies may take together.
+pub const BODY_BUDGET_BYTES: usize = 1 << 30;
 /// Small bodies stay outside the budget, so that large ones cannot shut them out.
 const UNBUDGETED_BYTES: usize = 64 << 10;
 /// Each this many bytes earn a body one more second.
 const MIN_BYTES_PER_SECOND: usize = 16 << 10;
 
-/// The memory that large bodies may take together.
-pub struct BodyBudget(Arc<Semaphore>);
-
-impl Default for BodyBudget {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(BUDGET_BYTES)))
-    }
-}
-
-/// A body's share of the budget. It is kept for as long as the call keeps what it read.
-#[derive(Default)]
-pub struct BudgetShare(Option<OwnedSemaphorePermit>);
-
-impl BudgetShare {
-    fn grow(&mut self, budget: &BodyBudget, bytes: usize) -> Result<(), ApiError> {
-        let bytes = u32::try_from(bytes).map_err(|_| ApiError::Overloaded)?;
-        let more = Arc::clone(&budget.0)
-            .try_acquire_many_owned(bytes)
-            .map_err(|_| ApiError::Overloaded)?;
-        match &mut self.0 {
-            Some(share) => share.merge(more),
-            none => *none = Some(more),
-        }
-        Ok(())
-    }
-}
-
 pub async fn read_body(
     mut body: Body,
     max_bytes: usize,
     stall: Duration,
-    budget: &BodyBudget,
+    budget: &Budget,
 ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
     let too_big = || {
         let mebibytes = max_bytes as f64 / f64::from(1 << 20);
@@ -74,8 +47,8 @@ pub async fn read_body(
         if bytes.len() + data.len() > max_bytes {
             return Err(too_big());
         }
-        if bytes.len() + data.len() > UNBUDGETED_BYTES {
-            share.grow(budget, data.len())?;
+        if !share.resize(budget, (bytes.len() + data.len()).saturating_sub(UNBUDGETED_BYTES)) {
+            return Err(ApiError::Overloaded);
         }
         bytes.extend_from_slice(data);
     }
@@ -94,7 +67,7 @@ mod tests {
             Ok::<_, std::io::Error>("x")
         });
         let (started, stall) = (Instant::now(), Duration::from_secs(30));
-        let read = read_body(Body::from_stream(drip), 1 << 20, stall, &BodyBudget::default()).await;
+        let read = read_body(Body::from_stream(drip), 1 << 20, stall, &Budget::new(0)).await;
         assert!(matches!(read, Err(ApiError::SlowBody)));
         assert_eq!(started.elapsed(), stall);
     }

@@ -1,9 +1,12 @@
 //! The `x-ratelimit-*` headers.
 
-use axum::http::{HeaderName, HeaderValue};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::Response;
 
-use super::Standing;
+use super::{Policy, Standing};
+
+/// A replica that is down is checked every second, and a store is retried as often.
+const UNAVAILABLE_RETRY_SECONDS: u32 = 2;
 
 static REQUEST_HEADERS: [HeaderName; 3] = [
     HeaderName::from_static("x-ratelimit-limit-requests"),
@@ -26,9 +29,30 @@ impl Standing {
             let [limit, remaining, reset] = names;
             headers.insert(limit, reading.per_minute.into());
             headers.insert(remaining, reading.remaining.into());
-            if let Ok(value) = HeaderValue::try_from(duration(reading.full_in_ms.div_ceil(1_000))) {
-                headers.insert(reset, value);
-            }
+            let seconds = reading.full_in_ms.div_ceil(1_000);
+            let value = match self.terms.policy {
+                Policy::Builtin => {
+                    HeaderValue::try_from(duration(seconds)).unwrap_or(seconds.into())
+                }
+                Policy::Engine => seconds.into(),
+            };
+            headers.insert(reset, value);
+        }
+        if let Some(pace) = self.terms.pace {
+            headers.insert(
+                "x-ratelimit-limit-plan-tokens-per-second",
+                pace.claim.tokens_per_second.get().into(),
+            );
+            headers.insert("x-ratelimit-plan-queued-ms", (self.queued.as_millis() as u64).into());
+        }
+        self.terms.policy.stamp(response)
+    }
+}
+
+impl Policy {
+    pub fn stamp(self, mut response: Response) -> Response {
+        if self == Self::Engine && response.status() == StatusCode::SERVICE_UNAVAILABLE {
+            response.headers_mut().insert(header::RETRY_AFTER, UNAVAILABLE_RETRY_SECONDS.into());
         }
         response
     }

@@ -5,11 +5,14 @@
 
 mod admission;
 mod body;
+mod budget;
 mod headers;
 mod price;
 mod settler;
 #[cfg(test)]
 mod simulation;
+mod stream;
+mod terms;
 mod ticket;
 
 use std::sync::Arc;
@@ -18,28 +21,46 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use weirgate_accounts::Caller;
+use weirgate_engines::Dialect;
 
-pub use self::admission::Standing;
-pub use self::body::{BodyBudget, BudgetShare, read_body};
+pub use self::admission::{Standing, read as read_standing};
+pub use self::body::{BODY_BUDGET_BYTES, read_body};
+pub use self::budget::{Budget, BudgetShare};
 pub use self::price::{Price, Tariff, Tokens};
 pub use self::settler::Settler;
+pub use self::stream::Events;
+pub use self::terms::{Policy, Terms};
 pub use self::ticket::Ticket;
 use crate::app::App;
 use crate::error::ApiError;
 
 /// A call that uses a model.
 pub trait Route: Sized + Send {
-    fn parse(app: &App, request: Request) -> impl Future<Output = Result<Self, ApiError>> + Send;
+    fn parse(app: &App, request: Request) -> impl Future<Output = Result<Self, Rejection>> + Send;
 
     fn price(&self, app: &App) -> Price;
 
     fn run(self, ticket: &mut Ticket) -> impl Future<Output = Result<Served, ApiError>> + Send;
 }
 
-/// An answer, and what it used. It is sent once that is in the ledger.
-pub struct Served {
-    pub response: Response,
-    pub used: Tokens,
+/// A request that is refused for its route or its body, which costs one request unit.
+pub struct Rejection {
+    pub error: ApiError,
+    /// Set once the model is known to be an engine's. The unit is then the key's.
+    pub engine_model: Option<Arc<str>>,
+}
+
+impl From<ApiError> for Rejection {
+    fn from(error: ApiError) -> Self {
+        Self { error, engine_model: None }
+    }
+}
+
+pub enum Served {
+    /// An answer, and what it used. It is sent once that is in the ledger.
+    Whole { response: Response, used: Tokens },
+    /// Events, which take the ticket with them.
+    Stream { events: Box<dyn FnOnce(Ticket) -> Events + Send>, dialect: &'static dyn Dialect },
 }
 
 /// The handler of every route that uses a model.
@@ -47,7 +68,8 @@ pub async fn metered<R: Route>(
     State(app): State<Arc<App>>,
     request: Request,
 ) -> Result<Response, ApiError> {
-    let caller = authenticate(&app, request.headers()).await?;
+    let takes_key_header = request.uri().path().starts_with("/v1/messages");
+    let caller = authenticate(&app, request.headers(), takes_key_header).await?;
     let priced = R::parse(&app, request).await.and_then(|route| {
         let price = route.price(&app);
         price.check_allowed(&caller.key)?;
@@ -55,17 +77,25 @@ pub async fn metered<R: Route>(
     });
     let (route, price) = match priced {
         Ok(priced) => priced,
-        Err(error) => return Ok(refuse(&app, &caller, error).await),
+        Err(rejection) => return refuse(&app, &caller, rejection).await,
     };
-    let (standing, admitted) = admission::admit(&app, &caller, price).await?;
+    let policy = price.policy;
+    let (mut standing, admitted) = match admission::admit(&app, &caller, price).await {
+        Ok(verdict) => verdict,
+        Err(error) => return Ok(policy.stamp(error.into_response())),
+    };
     let outcome = async {
-        let mut ticket = admitted?;
+        let mut ticket = admission::take_place(&app, admitted?, &mut standing).await?;
         match route.run(&mut ticket).await {
-            Ok(Served { response, used }) => ticket.complete(used).await.map(|()| response),
+            Ok(Served::Whole { response, used }) => ticket.complete(used).await.map(|()| response),
+            Ok(Served::Stream { events, dialect }) => {
+                stream::respond(events(ticket), dialect).await
+            }
             Err(error) => Err(ticket.fail(error).await),
         }
     };
-    Ok(standing.stamp(outcome.await.into_response()))
+    let response = outcome.await.into_response();
+    Ok(standing.stamp(response))
 }
 
 /// Serves a call that uses no model. It costs one request unit.
@@ -74,11 +104,12 @@ pub async fn unpriced<Reply: IntoResponse>(
     headers: &HeaderMap,
     reply: impl AsyncFnOnce(&Caller, &Standing) -> Result<Reply, ApiError>,
 ) -> Result<Response, ApiError> {
-    let caller = authenticate(app, headers).await?;
+    let caller = authenticate(app, headers, headers.contains_key("anthropic-version")).await?;
+    let terms = Terms::of(app, &caller, Policy::Builtin, None);
     if caller.organization.settings.suspended {
-        return Ok(admission::read(app, &caller).await?.stamp(ApiError::Suspended.into_response()));
+        return Ok(admission::read(app, terms).await?.stamp(ApiError::Suspended.into_response()));
     }
-    let (standing, spent) = admission::spend_one_unit(app, &caller).await?;
+    let (standing, spent) = admission::spend_one_unit(app, terms).await?;
     let response = match spent {
         Ok(()) => reply(&caller, &standing).await.into_response(),
         Err(refusal) => refusal.into_response(),
@@ -86,16 +117,27 @@ pub async fn unpriced<Reply: IntoResponse>(
     Ok(standing.stamp(response))
 }
 
-/// Refuses a call for its route or its body, which costs one request unit.
-pub async fn refuse(app: &App, caller: &Caller, error: ApiError) -> Response {
-    match admission::spend_one_unit(app, caller).await {
-        Ok((standing, spent)) => standing.stamp(spent.err().unwrap_or(error).into_response()),
-        Err(error) => error.into_response(),
-    }
+pub async fn refuse(
+    app: &App,
+    caller: &Caller,
+    rejection: Rejection,
+) -> Result<Response, ApiError> {
+    let model = rejection.engine_model.as_deref();
+    let policy = if model.is_some() { Policy::Engine } else { Policy::Builtin };
+    let (standing, spent) =
+        admission::spend_one_unit(app, Terms::of(app, caller, policy, model)).await?;
+    Ok(standing.stamp(spent.err().unwrap_or(rejection.error).into_response()))
 }
 
-pub async fn authenticate(app: &App, headers: &HeaderMap) -> Result<Caller, ApiError> {
-    let key = bearer_token(headers).ok_or(ApiError::MissingKey)?;
+/// Clients of `/v1/messages` send their key as `x-api-key`.
+pub async fn authenticate(
+    app: &App,
+    headers: &HeaderMap,
+    takes_key_header: bool,
+) -> Result<Caller, ApiError> {
+    let in_header =
+        || Some(headers.get("x-api-key").filter(|_| takes_key_header)?.to_str().ok()?.to_owned());
+    let key = bearer_token(headers).or_else(in_header).ok_or(ApiError::MissingKey)?;
     app.accounts.authenticate(&key).await?.ok_or(ApiError::InvalidKey)
 }
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use weirgate_accounts::{Key, Usage, Usd};
+use weirgate_engines::Counts;
 
+use super::{Policy, Rejection};
 use crate::error::ApiError;
 
 const TOKENS_PER_PRICE: u128 = 1_000_000;
@@ -16,11 +18,25 @@ pub struct Tokens {
     pub input: u64,
     pub cached: u64,
     pub output: u64,
+    pub is_input_estimated: bool,
+    pub is_output_estimated: bool,
+}
+
+impl From<Counts> for Tokens {
+    fn from(
+        Counts { input, cached, output, is_input_estimated, is_output_estimated }: Counts,
+    ) -> Self {
+        Self { input, cached, output, is_input_estimated, is_output_estimated }
+    }
 }
 
 impl Tokens {
     pub fn input(input: u64) -> Self {
         Self { input, ..Self::default() }
+    }
+
+    pub fn prompt_only(self) -> Self {
+        Self { output: 0, is_output_estimated: false, ..self }
     }
 
     pub fn uncached_input(&self) -> u64 {
@@ -57,18 +73,24 @@ impl Tariff {
 #[derive(Clone, Debug)]
 pub struct Price {
     pub model: Arc<str>,
+    pub policy: Policy,
     pub units: u64,
     pub tariff: Tariff,
     /// The most that the call could use.
     pub most: Tokens,
+    /// It costs only its units: no tokens, no money and no place.
+    pub is_free: bool,
 }
 
 impl Price {
-    pub(super) fn check_allowed(&self, key: &Key) -> Result<(), ApiError> {
+    pub(super) fn check_allowed(&self, key: &Key) -> Result<(), Rejection> {
         if key.may_call(&self.model) {
             return Ok(());
         }
-        Err(ApiError::ModelNotFound(format!("This key may not call \"{}\".", self.model)))
+        Err(Rejection {
+            error: ApiError::ModelNotFound(format!("This key may not call \"{}\".", self.model)),
+            engine_model: (self.policy == Policy::Engine).then(|| Arc::clone(&self.model)),
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use weirgate_accounts::{Accounts, Books, CallRecord, Month, OrganizationId, Outcome, Usage};
-use weirgate_limits::{CallId, Scope, Settlement, Store};
+use weirgate_limits::{Settlement, Store};
 
 use super::price::Payer;
 use crate::error::ApiError;
@@ -25,7 +25,10 @@ pub type Room = OwnedSemaphorePermit;
 
 pub struct Entry {
     pub record: CallRecord,
+    /// Its tokens and its books are filled in from the record and the ledger.
+    pub settlement: Settlement,
     pub payer: Payer,
+    pub is_answer_unsent: bool,
     /// Told when the call is in the ledger, and dropped if the first attempt fails.
     pub recorded: Option<oneshot::Sender<()>>,
     pub _room: Room,
@@ -140,7 +143,7 @@ impl Writer {
 impl Entry {
     /// The waiting caller gets an error in place of its answer, and so owes only its units.
     fn withhold_answer(&mut self) {
-        if self.record.outcome == Outcome::Completed {
+        if self.is_answer_unsent {
             self.record.outcome = Outcome::Failed;
             self.record.usage = Usage { requests: self.record.usage.requests, ..Usage::default() };
         }
@@ -149,7 +152,11 @@ impl Entry {
 }
 
 fn records(group: &[Entry]) -> Vec<CallRecord> {
-    group.iter().map(|entry| entry.record.clone()).collect()
+    group
+        .iter()
+        .filter(|entry| !entry.settlement.is_withdrawn)
+        .map(|entry| entry.record.clone())
+        .collect()
 }
 
 async fn release(limits: &dyn Store, entry: Entry, books: &BTreeMap<OrganizationId, Books>) {
@@ -162,10 +169,9 @@ async fn release(limits: &dyn Store, entry: Entry, books: &BTreeMap<Organization
         Payer::Credits | Payer::Nobody => books.spent.0,
     };
     let settlement = Settlement {
-        scope: Scope(organization_id.0.cast_unsigned()),
-        call: CallId(id.0.cast_unsigned()),
         tokens: usage.input_tokens.saturating_sub(usage.cached_tokens) + usage.output_tokens,
         recorded_spent,
+        ..entry.settlement
     };
     if let Err(error) = limits.settle(&settlement).await {
         tracing::error!("the holds of {id} were not released: {error}");

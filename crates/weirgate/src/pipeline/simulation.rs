@@ -12,18 +12,26 @@ use rand::{Rng, SeedableRng};
 use weirgate_accounts::*;
 use weirgate_limits::{MemoryStore, Scope};
 
-use super::{Price, Tariff, Ticket, Tokens, admission};
+use super::{Policy, Price, Tariff, Ticket, Tokens, admission};
 use crate::app::{App, Parts};
 use crate::error::{ApiError, LimitCause, RateLimit};
 
 const STEPS: usize = 250;
-const CONFIG: &str = "models.builtin = false\nbilling.test_tokens_per_month = 4000";
+const CONFIG: &str = "
+    models.builtin = false
+    billing.test_tokens_per_month = 4000
+    limits.key.tokens_per_minute = 1000000
+    plans.api-small = { concurrency = 2, queue_length = 2, models = ['planned'] }
+";
 const ALLOWANCE: i64 = 4_000;
 
 #[derive(Default)]
 struct Customer {
     /// The production key, then the test key.
     keys: Vec<String>,
+    planned: Vec<Planned>,
+    /// What the plan's pace has given out and not regained, in thousandths of a token, and when.
+    paced: (i64, i64),
     bought: i64,
     spent: i64,
     test_spent: (Month, i64),
@@ -39,6 +47,12 @@ struct Running {
     most_tokens: u64,
 }
 
+/// A call on the plan. Each customer's are kept in order of arrival, and the first two have places.
+struct Planned {
+    ticket: Ticket,
+    standing: admission::Standing,
+}
+
 struct World {
     random: StdRng,
     folder: tempfile::TempDir,
@@ -47,6 +61,12 @@ struct World {
     customers: Vec<Customer>,
     running: Vec<Running>,
     references: usize,
+}
+
+impl Customer {
+    fn paced_at(&self, now_ms: i64) -> i64 {
+        (self.paced.0 - (now_ms - self.paced.1) * 25).max(0)
+    }
 }
 
 fn id(customer: usize) -> OrganizationId {
@@ -63,7 +83,7 @@ async fn start_app(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Arc<A
         .unwrap();
     let limits =
         Arc::new(MemoryStore::with_clock(move || for_limits.load(Ordering::SeqCst) as u64));
-    App::start(Parts { config, accounts, limits, admin_token: None }).unwrap()
+    App::start(Parts { config, accounts, limits, secrets: |_| None }).unwrap()
 }
 
 impl World {
@@ -75,6 +95,7 @@ impl World {
         for _ in 0..2 {
             let settings = OrganizationSettings {
                 tier_override: Some(Tier::HIGHEST),
+                plan: "api-small".to_owned(),
                 ..OrganizationSettings::named("a")
             };
             let organization = app.accounts.create_organization("test", &settings).await.unwrap();
@@ -104,8 +125,10 @@ impl World {
     async fn step(&mut self) {
         let customer = self.random.random_range(0..self.customers.len());
         match self.random.random_range(0..100) {
-            0..40 => self.begin_call(customer).await,
-            40..70 => self.end_call().await,
+            0..28 => self.begin_call(customer).await,
+            28..50 => self.end_call().await,
+            50..62 => self.begin_planned_call(customer).await,
+            62..70 => self.end_planned_call(customer).await,
             70..80 => self.pay(customer).await,
             80..85 => self.refund(customer).await,
             85..93 => {
@@ -143,8 +166,15 @@ impl World {
         let key = &self.customers[customer].keys[usize::from(is_test)];
         let caller = self.app.accounts.authenticate(key).await.unwrap().unwrap();
         let tariff = Tariff::input_only(self.app.config.billing.price);
-        let price =
-            Price { model: "model".into(), units: 1, tariff, most: Tokens::input(most_tokens) };
+        let policy = if self.random.random() { Policy::Builtin } else { Policy::Engine };
+        let price = Price {
+            model: "model".into(),
+            policy,
+            units: 1,
+            tariff,
+            most: Tokens::input(most_tokens),
+            is_free: false,
+        };
         let (left, held) = self.pool(customer, is_test);
         match admission::admit(&self.app, &caller, price).await.unwrap().1 {
             Ok(ticket) => {
@@ -182,9 +212,60 @@ impl World {
                 }
             }
         }
-        while self.app.settler.unsettled_calls() > self.running.len() {
+        self.wait_for_settlements().await;
+    }
+
+    async fn wait_for_settlements(&self) {
+        let planned: usize = self.customers.iter().map(|customer| customer.planned.len()).sum();
+        while self.app.settler.unsettled_calls() > self.running.len() + planned {
             tokio::task::yield_now().await;
         }
+    }
+
+    async fn begin_planned_call(&mut self, customer: usize) {
+        let books = &mut self.customers[customer];
+        let caller = self.app.accounts.authenticate(&books.keys[0]).await.unwrap().unwrap();
+        let (tariff, most) = (Tariff::input_only(Usd::dollars(1)), Tokens::input(1_000));
+        let price = Price {
+            model: "planned".into(),
+            policy: Policy::Engine,
+            units: 1,
+            tariff,
+            most,
+            is_free: false,
+        };
+        let (standing, admitted) = admission::admit(&self.app, &caller, price).await.unwrap();
+        assert_eq!(admitted.is_ok(), books.planned.len() < 4);
+        if let Ok(ticket) = admitted {
+            assert_eq!(ticket.is_queued, books.planned.len() >= 2);
+            books.planned.push(Planned { ticket, standing });
+        }
+    }
+
+    /// A call with a place sends a token if the pace allows it, and then hangs up or completes.
+    async fn end_planned_call(&mut self, customer: usize) {
+        let (index, now_ms) = (self.random.random_range(0..4), self.now_ms.load(Ordering::SeqCst));
+        let books = &mut self.customers[customer];
+        if index >= books.planned.len() {
+            return;
+        }
+        let Planned { ticket, mut standing } = books.planned.remove(index);
+        if index < 2 {
+            let mut ticket = admission::take_place(&self.app, ticket, &mut standing).await.unwrap();
+            let (input, cached) =
+                (self.random.random_range(500..900), self.random.random_range(0..500));
+            let output = u64::from(books.paced_at(now_ms) <= 24_000);
+            ticket.pace(output).await.unwrap();
+            ticket.owed = Tokens { input, cached, output, ..Tokens::default() };
+            books.paced =
+                (books.paced_at(now_ms) + (output * 1_000 + (input - cached) * 330) as i64, now_ms);
+            if self.random.random() {
+                ticket.complete_stream().await.unwrap();
+            }
+        } else {
+            drop(ticket);
+        }
+        self.wait_for_settlements().await;
     }
 
     fn new_reference(&mut self) -> String {
@@ -223,6 +304,10 @@ impl World {
     /// Running calls vanish unsettled, as they do when the process is killed.
     async fn crash(&mut self) {
         self.running.drain(..).for_each(std::mem::forget);
+        for customer in &mut self.customers {
+            customer.planned.drain(..).for_each(std::mem::forget);
+            customer.paced = (0, 0);
+        }
         self.app.accounts.close().await;
         self.app = start_app(&self.folder, &self.now_ms).await;
     }
@@ -248,6 +333,14 @@ impl World {
             assert_eq!(test_left as i64, self.pool(customer, true).0.max(0));
             let credit = self.app.limits.read_pool(Scope(id(customer).0 as u64), 0).await.unwrap();
             assert_eq!(credit.held, self.pool(customer, false).1);
+            let plan = self.app.limits.read_plan(Scope(id(customer).0 as u64)).await.unwrap();
+            let running_calls = books.planned.len().min(2);
+            assert_eq!(
+                (plan.running_calls, plan.queued_calls),
+                (running_calls, books.planned.len() - running_calls)
+            );
+            let overdrawn = (books.paced_at(self.now_ms.load(Ordering::SeqCst)) - 25_000).max(0);
+            assert_eq!(plan.debt_tokens, (overdrawn as u64).div_ceil(1_000));
         }
     }
 }
@@ -264,6 +357,7 @@ async fn bought_equals_spent_plus_left_after_every_step() {
             world.check().await;
         }
         world.running.clear();
+        world.customers.iter_mut().for_each(|customer| customer.planned.clear());
         world.app.settled().await;
         world.check().await;
         for (customer, pool) in [(1, 0), (1, 1), (2, 0), (2, 1)] {

@@ -5,20 +5,31 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 use weirgate_accounts::{CallId, CallRecord, Caller, KeyId, OrganizationId, Outcome};
 use weirgate_decide::Session;
+use weirgate_limits::{Pacer, Settlement, THOUSANDTHS_PER_TOKEN};
 
-use super::price::{Payer, Price, Tokens};
+use super::price::{Price, Tokens};
 use super::settler::{Entry, Room};
+use super::terms::Terms;
 use crate::app::App;
 use crate::error::ApiError;
 
-/// Owns the call's holds. axum drops a handler when its client leaves, so dropping it settles too.
+/// A prompt that was only estimated may have been cached, so its debt is at most this much pace.
+const MAX_ESTIMATED_DEBT_SECONDS: i64 = 60;
+
+/// Owns the call's holds and its place. axum drops a handler when its client leaves, so dropping
+/// it settles too.
 pub struct Ticket {
     app: Arc<App>,
     id: CallId,
     organization_id: OrganizationId,
     key_id: KeyId,
     price: Price,
-    payer: Payer,
+    terms: Terms,
+    pacer: Option<Pacer>,
+    /// It has no place yet, and so leaves no trace if it ends.
+    pub(super) is_queued: bool,
+    /// What the call is charged if it ends now. Its runner keeps this current.
+    pub owed: Tokens,
     /// `None` once it is settled.
     room: Option<Room>,
 }
@@ -29,31 +40,100 @@ impl Ticket {
         caller: &Caller,
         id: CallId,
         price: Price,
-        payer: Payer,
+        terms: Terms,
         room: Room,
     ) -> Self {
-        let (organization_id, key_id) = (caller.organization.id, caller.key.id);
-        Self { app, id, organization_id, key_id, price, payer, room: Some(room) }
+        let pacer = terms.pace.map(|pace| {
+            Pacer::new(Arc::clone(&app.limits), terms.scope, pace.claim.tokens_per_second)
+        });
+        let (organization_id, key_id, owed) =
+            (caller.organization.id, caller.key.id, Tokens::default());
+        Self {
+            app,
+            id,
+            organization_id,
+            key_id,
+            price,
+            terms,
+            pacer,
+            is_queued: false,
+            owed,
+            room: Some(room),
+        }
+    }
+
+    pub(super) fn call(&self) -> weirgate_limits::CallId {
+        weirgate_limits::CallId(self.id.0.cast_unsigned())
+    }
+
+    pub fn app(&self) -> &Arc<App> {
+        &self.app
+    }
+
+    /// Tells tenants apart in queues and caches.
+    pub fn tenant(&self) -> u64 {
+        self.terms.scope.0
     }
 
     /// The built-in models, for this call.
     pub fn session(&self) -> Result<Session<'_>, ApiError> {
         let decider = self.app.decider.as_ref().ok_or(ApiError::ModelUnavailable)?;
-        Ok(decider.session(self.organization_id.0.cast_unsigned())?)
+        Ok(decider.session(self.tenant())?)
+    }
+
+    pub fn is_paced(&self) -> bool {
+        self.pacer.is_some()
+    }
+
+    /// On a plan, waits out what earlier calls' prompts left owing.
+    pub async fn wait_out_debt(&mut self) -> Result<(), ApiError> {
+        let Some(pacer) = &mut self.pacer else { return Ok(()) };
+        Ok(pacer.wait_out_debt().await?)
+    }
+
+    /// On a plan, waits until the call may have sent this many tokens in all. Safe to cancel.
+    pub async fn pace(&mut self, output_tokens: u64) -> Result<(), ApiError> {
+        let Some(pacer) = &mut self.pacer else { return Ok(()) };
+        Ok(pacer.wait_for(output_tokens).await?)
     }
 
     /// Waits for the ledger. If that fails, the call costs nothing and must not be answered.
     pub(super) async fn complete(mut self, used: Tokens) -> Result<(), ApiError> {
-        self.settle(Outcome::Completed, used).await.map_err(|_| ApiError::StoreUnavailable)
+        self.owed = used;
+        self.settle(Outcome::Completed, true).await.map_err(|_| ApiError::StoreUnavailable)
     }
 
-    /// Waits too, so that a retry finds the holds released.
-    pub(super) async fn fail(mut self, error: ApiError) -> ApiError {
-        let _ = self.settle(Outcome::Failed, Tokens::default()).await;
+    /// Waits for the ledger. What the stream has sent is charged even if that fails.
+    pub async fn complete_stream(mut self) -> Result<(), ApiError> {
+        self.settle(Outcome::Completed, false).await.map_err(|_| ApiError::StoreUnavailable)
+    }
+
+    /// A call that fails before any output costs only its units. It waits for the ledger too, so
+    /// that a retry finds the holds released.
+    pub async fn fail(mut self, error: ApiError) -> ApiError {
+        if self.owed.output == 0 {
+            self.owed = Tokens::default();
+        }
+        let _ = self.settle(Outcome::Failed, false).await;
         error
     }
 
-    fn settle(&mut self, outcome: Outcome, used: Tokens) -> oneshot::Receiver<()> {
+    fn owed_pace_thousandths(&self) -> i64 {
+        let (Some(pace), Some(pacer)) = (self.terms.pace, &self.pacer) else { return 0 };
+        let mut debt = self.owed.uncached_input().cast_signed() * pace.input_thousandths;
+        if self.owed.is_input_estimated {
+            let per_second = i64::from(pace.claim.tokens_per_second.get()) * THOUSANDTHS_PER_TOKEN;
+            debt = debt.min(MAX_ESTIMATED_DEBT_SECONDS * per_second);
+        }
+        // Only the last grant can be unused: the time of the earlier ones has passed.
+        let unused = pacer
+            .granted_tokens()
+            .saturating_sub(self.owed.output)
+            .min(pacer.grant_tokens().into());
+        debt - unused.cast_signed() * THOUSANDTHS_PER_TOKEN
+    }
+
+    fn settle(&mut self, outcome: Outcome, is_answer_unsent: bool) -> oneshot::Receiver<()> {
         let (recorded, receipt) = oneshot::channel();
         if let Some(room) = self.room.take() {
             let record = CallRecord {
@@ -62,13 +142,21 @@ impl Ticket {
                 key_id: self.key_id,
                 model: Arc::clone(&self.price.model),
                 outcome,
-                estimated: false,
-                usage: self.payer.usage(&self.price, used),
+                estimated: self.owed.is_input_estimated || self.owed.is_output_estimated,
+                usage: self.terms.payer.usage(&self.price, self.owed),
             };
+            let settlement = Settlement {
+                owed_pace_thousandths: self.owed_pace_thousandths(),
+                is_withdrawn: self.is_queued,
+                ..Settlement::unused(self.terms.scope, self.call())
+            };
+            let (payer, recorded) = (self.terms.payer, Some(recorded));
             self.app.settler.submit(Entry {
                 record,
-                payer: self.payer,
-                recorded: Some(recorded),
+                settlement,
+                payer,
+                is_answer_unsent,
+                recorded,
                 _room: room,
             });
         }
@@ -79,7 +167,7 @@ impl Ticket {
 impl Drop for Ticket {
     fn drop(&mut self) {
         if self.room.is_some() {
-            drop(self.settle(Outcome::Abandoned, Tokens::default()));
+            drop(self.settle(Outcome::Abandoned, false));
         }
     }
 }

@@ -14,7 +14,7 @@ use weirgate_limits::Reading;
 use crate::admin::OrganizationView;
 use crate::app::App;
 use crate::error::ApiError;
-use crate::pipeline::unpriced;
+use crate::pipeline::{Policy, Standing, Terms, read_standing, unpriced};
 
 pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, ApiError> {
     unpriced(&app, &headers, async |caller, standing| {
@@ -33,12 +33,31 @@ pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
         let mut account = json!(OrganizationView::new(organization, &app.accounts));
         account["key"] = json!(*caller.key);
         account["region"] = json!(app.config.region);
-        account["limits"] =
-            json!({ "requests": bucket(standing.requests), "tokens": standing.tokens.map(bucket) });
+        account["limits"] = buckets(standing);
+        let terms = Terms::of(&app, caller, Policy::Engine, None);
+        account["engine_limits"] = buckets(&read_standing(&app, terms).await?);
+        account["pace"] = pace(&app, terms).await?;
         account["usage"] = json!({ "from": from, "to": to, "totals": totals, "rows": rows });
         Ok(Json(account))
     })
     .await
+}
+
+/// `null` for a key that is not paced.
+async fn pace(app: &App, terms: Terms) -> Result<Value, ApiError> {
+    let Some(pace) = terms.pace else { return Ok(Value::Null) };
+    let plan = app.limits.read_plan(terms.scope).await?;
+    Ok(json!({
+        "tokens_per_second": pace.claim.tokens_per_second,
+        "places": pace.claim.places,
+        "running_requests": plan.running_calls,
+        "queued_requests": plan.queued_calls,
+        "debt_tokens": plan.debt_tokens,
+    }))
+}
+
+fn buckets(standing: &Standing) -> Value {
+    json!({ "requests": bucket(standing.requests), "tokens": standing.tokens.map(bucket) })
 }
 
 fn bucket(Reading { per_minute, remaining, full_in_ms }: Reading) -> Value {

@@ -8,7 +8,9 @@ use axum::response::IntoResponse;
 use crate::app::App;
 use crate::decisions::{Capability, Decision, MODEL};
 use crate::error::ApiError;
-use crate::pipeline::{BudgetShare, Price, Route, Served, Tariff, Ticket, Tokens};
+use crate::pipeline::{
+    BudgetShare, Policy, Price, Rejection, Route, Served, Tariff, Ticket, Tokens,
+};
 use crate::wire::{billed_tokens, compact_length, parse_json};
 
 pub struct Call {
@@ -18,13 +20,14 @@ pub struct Call {
 }
 
 impl Route for Call {
-    async fn parse(app: &App, request: Request) -> Result<Self, ApiError> {
+    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
         let name = request.uri().path().rsplit('/').next().unwrap_or_default();
         let capability: Capability = name.parse().map_err(|_| ApiError::Internal)?;
         if app.decider.is_none() {
             return Err(ApiError::ModelNotFound(format!(
                 "This server does not serve \"{MODEL}\"."
-            )));
+            ))
+            .into());
         }
         let (bytes, memory) = app.read_body(request.into_body()).await?;
         let body = parse_json(&bytes)?;
@@ -35,6 +38,8 @@ impl Route for Call {
     fn price(&self, app: &App) -> Price {
         Price {
             model: MODEL.into(),
+            policy: Policy::Builtin,
+            is_free: false,
             units: self.decision.request_units(),
             tariff: Tariff::input_only(app.config.billing.price),
             most: Tokens::input(self.input_tokens),
@@ -51,7 +56,7 @@ impl Route for Call {
             ("x-input-tokens", self.input_tokens.into()),
             ("x-inference-ms", inference_ms.into()),
         ];
-        Ok(Served {
+        Ok(Served::Whole {
             response: (headers, Json(result)).into_response(),
             used: Tokens::input(self.input_tokens),
         })

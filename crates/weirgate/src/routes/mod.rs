@@ -2,6 +2,7 @@
 
 mod account;
 mod capabilities;
+mod engines;
 mod health;
 mod models;
 
@@ -20,11 +21,16 @@ use crate::error::ApiError;
 use crate::pipeline::{self, metered};
 
 pub fn router(app: Arc<App>) -> Router {
-    let capability_paths = Capability::iter().map(|capability| format!("/v1/{MODEL}/{capability}"));
-    capability_paths
-        .fold(Router::new(), |router, path| {
-            router.route(&path, post(metered::<capabilities::Call>))
-        })
+    let mut router = Router::new();
+    for capability in Capability::iter() {
+        router =
+            router.route(&format!("/v1/{MODEL}/{capability}"), post(metered::<capabilities::Call>));
+    }
+    for dialect in engines::DIALECTS {
+        router =
+            router.route(&format!("/v1{}", dialect.path()), post(metered::<engines::EngineCall>));
+    }
+    router
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::one))
         .route("/v1/account", get(account::show))
@@ -40,9 +46,14 @@ async fn unknown_route(
     State(app): State<Arc<App>>,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
-    let caller = pipeline::authenticate(&app, &headers).await?;
+    let caller =
+        pipeline::authenticate(&app, &headers, headers.contains_key("anthropic-version")).await?;
     let capabilities: Vec<String> =
         Capability::iter().map(|capability| capability.to_string()).collect();
-    let paths = format!("Use POST /v1/{MODEL}/{{{}}}, or GET /v1/models.", capabilities.join("|"));
-    Ok(pipeline::refuse(&app, &caller, ApiError::UnknownRoute(paths)).await)
+    let engine_paths = engines::DIALECTS.map(|dialect| &dialect.path()[1..]).join("|");
+    let paths = format!(
+        "Use POST /v1/{MODEL}/{{{}}}, POST /v1/{{{engine_paths}}}, or GET /v1/models.",
+        capabilities.join("|")
+    );
+    pipeline::refuse(&app, &caller, ApiError::UnknownRoute(paths).into()).await
 }

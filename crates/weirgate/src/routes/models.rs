@@ -21,7 +21,18 @@ const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
 /// The names and descriptions of the models that the caller may use.
 fn served<'app>(app: &'app App, caller: &Caller) -> Vec<(&'app str, &'static str)> {
     let builtin = app.decider.iter().map(|_| (MODEL, "Decides about text with open models."));
-    builtin.filter(|(name, _)| caller.key.may_call(name)).collect()
+    let engines = app.engines.keys().map(|name| (&**name, "A generative model."));
+    builtin.chain(engines).filter(|(name, _)| caller.key.may_call(name)).collect()
+}
+
+/// The error for a body that names a model which is not served. It never repeats a pasted key.
+pub fn unknown(app: &App, model: &str) -> ApiError {
+    let model = if model.contains("_sk-") { "…" } else { model };
+    let advice = match app.decider.is_some() && app.engines.is_empty() && model != MODEL {
+        true => format!("Use \"{MODEL}\"."),
+        false => "GET /v1/models lists the models.".to_owned(),
+    };
+    ApiError::ModelNotFound(format!("Unknown model \"{model:.200}\". {advice}"))
 }
 
 fn openai_entry(name: &str) -> Value {

@@ -25,6 +25,9 @@ pub async fn start(app: &Arc<App>) -> JoinSet<()> {
     tasks.spawn(load_models(Arc::clone(app)));
     tasks.spawn(follow_changes(Arc::clone(app)));
     tasks.spawn(keep_books(Arc::clone(app)));
+    for served in app.engines.values() {
+        tasks.spawn(Arc::clone(&served.engine).watch_health());
+    }
     tasks
 }
 

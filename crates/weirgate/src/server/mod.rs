@@ -52,15 +52,13 @@ pub(crate) async fn serve(
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
     let accounts = folder.open_accounts(&config).await?;
-    let admin_token = std::env::var("WEIRGATE_ADMIN_TOKEN").ok();
-    let admin_token =
-        admin_token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-    let app = App::start(Parts {
-        config,
-        accounts,
-        limits: Arc::new(MemoryStore::default()),
-        admin_token,
-    })?;
+    let secrets = |name: &str| {
+        std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    };
+    let app =
+        App::start(Parts { config, accounts, limits: Arc::new(MemoryStore::default()), secrets })?;
+    // A stream takes two files, and the usual soft limit is 1,024.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
 
     let url = local_url(&listener)?;
     first_start::welcome_if_empty(&app, folder, &url).await?;

@@ -16,6 +16,7 @@ use weirgate_decide::{Claim, Encoder, Measure, ModelFault, Networks};
 use weirgate_limits::MemoryStore;
 
 pub const ADMIN_TOKEN: &str = "the admin token of the tests";
+pub const ENGINE_KEY: &str = "the-engines-own-key";
 pub const DAY: Duration = Duration::from_hours(24);
 
 /// Says yes to a claim whose last word is in its premise.
@@ -112,6 +113,10 @@ impl Reply {
     }
 }
 
+fn secrets(name: &str) -> Option<String> {
+    Some(if name == "WEIRGATE_ADMIN_TOKEN" { ADMIN_TOKEN } else { ENGINE_KEY }.to_owned())
+}
+
 #[derive(Clone)]
 pub struct Server {
     pub app: Arc<App>,
@@ -141,13 +146,7 @@ impl Server {
         let accounts = Accounts::open_sqlite(&store, config.billing.rules(), clock).await.unwrap();
         let limits =
             Arc::new(MemoryStore::with_clock(move || for_limits.load(Ordering::SeqCst) as u64));
-        let app = App::start(Parts {
-            config,
-            accounts,
-            limits,
-            admin_token: Some(ADMIN_TOKEN.to_owned()),
-        })
-        .unwrap();
+        let app = App::start(Parts { config, accounts, limits, secrets }).unwrap();
         let router = weirgate::routes::router(Arc::clone(&app));
         Self { app, networks: Arc::default(), folder: Arc::new(folder), router, now_ms }
     }

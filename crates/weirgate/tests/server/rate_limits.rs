@@ -24,12 +24,8 @@ async fn each_tier_has_its_buckets_and_test_keys_have_their_own() {
         }
         let reply = server.ask(&server.key(&organization, "test").await).await;
         let headers = [
-            "limit-requests",
-            "remaining-requests",
-            "reset-requests",
-            "limit-tokens",
-            "remaining-tokens",
-            "reset-tokens",
+            "limit-requests", "remaining-requests", "reset-requests", "limit-tokens",
+            "remaining-tokens", "reset-tokens",
         ];
         let values = headers.map(|name| reply.header(&format!("x-ratelimit-{name}")).unwrap());
         assert_eq!(values, ["30", "29", "2s", "500000", "499794", "1s"]);

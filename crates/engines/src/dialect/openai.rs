@@ -1,0 +1,265 @@
+//! `/chat/completions`, `/completions` and `/embeddings`.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::{CachedDetails, Dialect, Part, Reading, Text, count};
+use crate::tally::Tally;
+use crate::{Kind, Request, sse};
+
+pub struct OpenAi {
+    path: &'static str,
+    cap_fields: &'static [&'static str],
+}
+
+const CAP_FIELDS: &[&str] = &["max_completion_tokens", "max_tokens"];
+pub static CHAT: OpenAi = OpenAi { path: "/chat/completions", cap_fields: CAP_FIELDS };
+pub static COMPLETIONS: OpenAi = OpenAi { path: "/completions", cap_fields: CAP_FIELDS };
+pub static EMBEDDINGS: OpenAi = OpenAi { path: "/embeddings", cap_fields: &[] };
+
+#[derive(Deserialize)]
+struct Chunk<'a> {
+    #[serde(borrow)]
+    model: Option<&'a RawValue>,
+    choices: Option<Vec<Choice<'a>>>,
+    usage: Option<&'a RawValue>,
+    timings: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Choice<'a> {
+    index: Option<usize>,
+    #[serde(borrow)]
+    text: Text<'a>,
+    delta: Option<Delta<'a>>,
+    message: Option<Delta<'a>>,
+    finish_reason: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Delta<'a> {
+    #[serde(borrow)]
+    content: Text<'a>,
+    refusal: Text<'a>,
+    reasoning: Text<'a>,
+    reasoning_content: Text<'a>,
+    tool_calls: Option<Vec<ToolCall<'a>>>,
+    function_call: Option<Function<'a>>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall<'a> {
+    #[serde(borrow)]
+    function: Option<Function<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Function<'a> {
+    #[serde(borrow)]
+    name: Text<'a>,
+    arguments: Text<'a>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    prompt_tokens: Option<u64>,
+    completion_tokens: Option<u64>,
+    prompt_tokens_details: Option<CachedDetails>,
+}
+
+/// llama.cpp's running counts, for the choice of its chunk.
+#[derive(Deserialize)]
+struct Timings {
+    cache_n: Option<u64>,
+    /// Uncached tokens only.
+    prompt_n: u64,
+    predicted_n: u64,
+}
+
+impl<'a> Choice<'a> {
+    fn texts(&self) -> impl Iterator<Item = Text<'a>> {
+        let of_delta = |delta: &Delta<'a>| {
+            // Some engines send the same reasoning under both names.
+            let reasoning = if delta.reasoning.get().is_empty() {
+                delta.reasoning_content
+            } else {
+                delta.reasoning
+            };
+            [delta.content, delta.refusal, reasoning]
+        };
+        let deltas = || self.delta.iter().chain(&self.message);
+        let functions = deltas().flat_map(|delta| {
+            delta
+                .tool_calls
+                .iter()
+                .flatten()
+                .filter_map(|call| call.function.as_ref())
+                .chain(&delta.function_call)
+        });
+        deltas()
+            .flat_map(of_delta)
+            .chain(functions.flat_map(|function| [function.name, function.arguments]))
+            .chain([self.text])
+    }
+}
+
+impl Dialect for OpenAi {
+    fn path(&self) -> &'static str {
+        self.path
+    }
+
+    fn cap_fields(&self) -> &'static [&'static str] {
+        self.cap_fields
+    }
+
+    /// An array of numbers is one prompt of token ids; any other array is several prompts.
+    fn prompt_count(&self, request: &Request) -> usize {
+        let Some(prompts) = request.raw("prompt").filter(|_| self.path == COMPLETIONS.path) else {
+            return 1;
+        };
+        let is_several = prompts
+            .strip_prefix('[')
+            .is_some_and(|items| items.trim_start().starts_with(['"', '[', '{']));
+        if is_several {
+            serde_json::from_str::<Vec<IgnoredAny>>(prompts).map_or(1, |all| all.len())
+        } else {
+            1
+        }
+    }
+
+    /// A client that hangs up never sees the last chunk, so running counts are asked for too.
+    fn added_fields(&self, kind: Kind, is_stream: bool) -> &'static str {
+        match kind {
+            _ if !is_stream => "",
+            Kind::LlamaCpp => {
+                r#","stream_options":{"include_usage":true},"timings_per_token":true"#
+            }
+            Kind::Vllm | Kind::Sglang => {
+                r#","stream_options":{"include_usage":true,"continuous_usage_stats":true}"#
+            }
+            Kind::Ollama | Kind::OpenAi => r#","stream_options":{"include_usage":true}"#,
+        }
+    }
+
+    fn read<'data>(
+        &self,
+        data: &'data str,
+        part: Part,
+        tally: &mut Tally,
+    ) -> serde_json::Result<Reading<'data>> {
+        if data.trim() == "[DONE]" {
+            return Ok(Reading { is_last: true, ..Reading::default() });
+        }
+        let chunk: Chunk = serde_json::from_str(data)?;
+        let choices = chunk.choices.as_deref().unwrap_or_default();
+        let mut reading = Reading { model: chunk.model, error: chunk.error, ..Reading::default() };
+        for choice in choices {
+            reading.has_output |= count(tally, choice.index.unwrap_or(0), choice.texts());
+            if choice.finish_reason.is_some() && tally.awaiting_usage.len() < tally.choice_count() {
+                tally.awaiting_usage.push_back(choice.index.unwrap_or(0));
+                tally.has_finished = true;
+            }
+        }
+        let usage = chunk.usage.and_then(|usage| serde_json::from_str::<Usage>(usage.get()).ok());
+        let timings =
+            chunk.timings.and_then(|timings| serde_json::from_str::<Timings>(timings.get()).ok());
+        let Part::Event { wants_usage } = part else {
+            count_whole(tally, choices, usage.as_ref(), timings.as_ref());
+            return Ok(reading);
+        };
+        count_event(
+            tally,
+            choices.first().map(|choice| choice.index.unwrap_or(0)),
+            usage.as_ref(),
+            timings.as_ref(),
+        );
+        // Clients add up the usage of all chunks, so running counts must not reach them.
+        let is_running = matches!(tally.kind, Kind::Vllm | Kind::Sglang) && !choices.is_empty();
+        reading.unasked = [
+            chunk.usage.filter(|_| is_running || !wants_usage),
+            chunk.timings.filter(|_| usage.is_none()),
+        ];
+        reading.is_unasked = choices.is_empty() && !wants_usage;
+        Ok(reading)
+    }
+
+    fn cut_off(&self, last: &str, tally: &Tally) -> Vec<u8> {
+        let last: Value = serde_json::from_str(last).unwrap_or_default();
+        let choice = |index| match self.path == CHAT.path {
+            true => json!({ "index": index, "delta": {}, "finish_reason": "length" }),
+            false => json!({ "index": index, "text": "", "finish_reason": "length" }),
+        };
+        let choices: Value = (0..tally.choice_count()).map(choice).collect();
+        let end = json!({ "id": last["id"], "object": last["object"], "created": last["created"], "model": last["model"], "choices": choices });
+        [sse::encode("", &end.to_string()), sse::encode("", "[DONE]")].concat()
+    }
+
+    fn error_event(&self, code: &str, message: &str) -> Vec<u8> {
+        sse::encode("", &json!({ "error": { "code": code, "message": message } }).to_string())
+    }
+}
+
+impl Usage {
+    /// Reports the prompt, and returns the output.
+    fn report_input(&self, tally: &mut Tally) -> u64 {
+        let cached = self.prompt_tokens_details.and_then(|details| details.cached_tokens);
+        tally.report_input(self.prompt_tokens.unwrap_or(0), cached);
+        self.completion_tokens.unwrap_or(0)
+    }
+}
+
+fn count_event(
+    tally: &mut Tally,
+    choice: Option<usize>,
+    usage: Option<&Usage>,
+    timings: Option<&Timings>,
+) {
+    if let (Some(choice), Some(timings)) = (choice, timings) {
+        tally.report_input(
+            timings.prompt_n.saturating_add(timings.cache_n.unwrap_or(0)),
+            timings.cache_n,
+        );
+        tally.report_choice(choice, timings.predicted_n);
+    }
+    let Some(usage) = usage else { return };
+    let output = usage.report_input(tally);
+    let owner = match tally.kind {
+        // It sends one usage chunk for each choice, in the order in which they finish.
+        Kind::LlamaCpp => choice.or(tally.awaiting_usage.pop_front()),
+        Kind::Vllm | Kind::Sglang => choice,
+        Kind::Ollama | Kind::OpenAi => None,
+    };
+    match owner {
+        Some(choice) => tally.report_choice(choice, output),
+        None => tally.report_total(output),
+    }
+}
+
+fn count_whole(
+    tally: &mut Tally,
+    choices: &[Choice],
+    usage: Option<&Usage>,
+    timings: Option<&Timings>,
+) {
+    let estimated = tally.counts().output;
+    let Some(output) = usage.map(|usage| usage.report_input(tally)) else { return };
+    tally.report_total(output);
+    // Some builds of llama.cpp report only the first of several choices. Their usage then equals
+    // the timings, which are always the first choice's, and is far too little for all the text.
+    if let ([first, _, ..], Some(timings)) = (choices, timings) {
+        let of_first: u64 = first.texts().map(|text| crate::estimate::of_output(&text.get())).sum();
+        if output == timings.predicted_n
+            && output <= tally.cap
+            && output.abs_diff(of_first) < output.abs_diff(estimated)
+        {
+            let others = estimated.saturating_sub(of_first) * output / of_first.max(1);
+            tally.add_unreported(others.min(tally.cap * (choices.len() as u64 - 1)));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `/responses`.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::{CachedDetails, Dialect, Part, Reading, Text, count};
+use crate::tally::Tally;
+use crate::{Kind, Request, RequestError, sse};
+
+pub struct Responses;
+
+pub static RESPONSES: Responses = Responses;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event<'a> {
+    #[serde(borrow)]
+    r#type: Cow<'a, str>,
+    delta: Text<'a>,
+    response: Option<Response<'a>>,
+    error: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Response<'a> {
+    #[serde(borrow)]
+    model: Option<&'a RawValue>,
+    output: Option<Vec<Item<'a>>>,
+    usage: Option<Usage>,
+    error: Option<&'a RawValue>,
+}
+
+/// An output item, or a part of one.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item<'a> {
+    #[serde(borrow)]
+    text: Text<'a>,
+    arguments: Text<'a>,
+    content: Option<Vec<Item<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    input_tokens_details: Option<CachedDetails>,
+}
+
+impl Dialect for Responses {
+    fn path(&self) -> &'static str {
+        "/responses"
+    }
+
+    fn cap_fields(&self) -> &'static [&'static str] {
+        &["max_output_tokens"]
+    }
+
+    /// An engine keeps one store for all tenants, so nothing may be kept there or fetched from it.
+    fn check(&self, request: &Request) -> Result<(), RequestError> {
+        let is_used = |name: &&str| request.raw(name).is_some_and(|value| value != "false");
+        match ["previous_response_id", "conversation", "background"].into_iter().find(is_used) {
+            Some(name) => Err(RequestError(format!(
+                "{name}: Responses are not stored. Send the whole conversation in input."
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn added_fields(&self, _: Kind, _: bool) -> &'static str {
+        r#","store":false"#
+    }
+
+    fn read<'data>(
+        &self,
+        data: &'data str,
+        part: Part,
+        tally: &mut Tally,
+    ) -> serde_json::Result<Reading<'data>> {
+        let event = match part {
+            Part::Whole => {
+                Event { response: Some(serde_json::from_str(data)?), ..Event::default() }
+            }
+            Part::Event { .. } => serde_json::from_str(data)?,
+        };
+        let is_last = matches!(&*event.r#type, "response.completed" | "response.incomplete");
+        let has_output = count(tally, 0, [event.delta]);
+        let mut reading = Reading { is_last, has_output, error: event.error, ..Reading::default() };
+        if let Some(response) = event.response {
+            (reading.model, reading.error) = (response.model, reading.error.or(response.error));
+            for item in response.output.iter().flatten().filter(|_| part == Part::Whole) {
+                count(
+                    tally,
+                    0,
+                    item.content.iter().flatten().map(|part| part.text).chain([item.arguments]),
+                );
+            }
+            if let Some(usage) = response.usage {
+                let cached = usage.input_tokens_details.and_then(|details| details.cached_tokens);
+                tally.report_input(usage.input_tokens.unwrap_or(0), cached);
+                tally.report_total(usage.output_tokens.unwrap_or(0));
+            }
+        }
+        if matches!(&*event.r#type, "error" | "response.failed") && reading.error.is_none() {
+            reading.error = Some(serde_json::from_str(data)?);
+        }
+        Ok(reading)
+    }
+
+    fn cut_off(&self, _: &str, _: &Tally) -> Vec<u8> {
+        let details = json!({ "reason": "max_output_tokens" });
+        let response = json!({ "object": "response", "status": "incomplete", "incomplete_details": details, "output": [] });
+        sse::encode(
+            "response.incomplete",
+            &json!({ "type": "response.incomplete", "response": response }).to_string(),
+        )
+    }
+
+    fn error_event(&self, code: &str, message: &str) -> Vec<u8> {
+        let event = json!({ "type": "error", "code": code, "message": message, "error": { "code": code, "message": message } });
+        sse::encode("error", &event.to_string())
+    }
+}

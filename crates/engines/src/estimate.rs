@@ -1,0 +1,116 @@
+//! Token counts from text alone, for holds and for engines that report none.
+
+/// What an image or another embedded file counts, whatever the length of its base64.
+const MEDIA_TOKENS: u64 = 1_500;
+const MEDIA_KEYS: [&[u8]; 4] = [b"url", b"image_url", b"data", b"file_data"];
+/// A shorter `data` string is more likely text than a file.
+const MIN_BASE64_BYTES: usize = 256;
+/// Weights are in twelfths of a token.
+const WHOLE: u64 = 12;
+
+pub struct JsonSize {
+    pub tokens: u64,
+    pub depth: usize,
+}
+
+/// Measures valid JSON in one pass, without building it. Keys count too, since tool schemas are
+/// written into the prompt, and they stand in for a message's template.
+pub fn of_json(json: &str) -> JsonSize {
+    let (mut rest, mut twelfths, mut depth, mut deepest) = (json.as_bytes(), 0, 0_usize, 0);
+    let mut previous_string: &[u8] = b"";
+    while let Some((byte, after)) = rest.split_first() {
+        rest = after;
+        match byte {
+            b'"' => {
+                let (text, after) = rest.split_at(string_length(rest));
+                twelfths += if is_media(previous_string, text) {
+                    MEDIA_TOKENS * WHOLE
+                } else {
+                    weight(text)
+                };
+                (previous_string, rest) = (text, after.get(1..).unwrap_or_default());
+            }
+            b',' => twelfths += WHOLE,
+            b'[' | b'{' => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    JsonSize { tokens: twelfths.div_ceil(WHOLE), depth: deepest }
+}
+
+/// The length of a JSON string up to its closing quote.
+fn string_length(bytes: &[u8]) -> usize {
+    let mut start = 0;
+    while let Some(offset) = bytes.get(start..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
+        if bytes[start + offset] == b'"' {
+            return start + offset;
+        }
+        start += offset + 2;
+    }
+    bytes.len()
+}
+
+fn is_media(key: &[u8], value: &[u8]) -> bool {
+    let is_base64 = |start: &[u8]| {
+        start.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte))
+    };
+    MEDIA_KEYS.contains(&key)
+        && (value.starts_with(b"data:")
+            || value.starts_with(b"http")
+            || value.get(..MIN_BASE64_BYTES).is_some_and(is_base64))
+}
+
+/// Prose has about four letters to the token, code and numbers two, and other scripts one.
+fn weight(text: &[u8]) -> u64 {
+    let byte_weight = |byte: &u8| match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b' ' => 3,
+        0x80.. => 4,
+        _ => 6,
+    };
+    // `\u4e2d` is one character, like its three raw bytes, and not six.
+    let escapes = memchr::memmem::find_iter(text, b"\\u").count() as u64;
+    text.iter().map(byte_weight).sum::<u64>().saturating_sub(escapes * 16)
+}
+
+/// The tokens of generated text. A delta of one ordinary token counts 1, and one of five words 5.
+pub fn of_output(text: &str) -> u64 {
+    let tokens_of_word = |word: &str| {
+        let weight = |character: char| match character {
+            _ if character.is_ascii_alphanumeric() => 1,
+            _ if character.len_utf8() < 3 => 4,
+            _ => 8,
+        };
+        word.chars().map(weight).sum::<u64>().div_ceil(WHOLE)
+    };
+    text.split_whitespace().map(tokens_of_word).sum::<u64>().max(u64::from(!text.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_weighs_the_same_escaped_or_not() {
+        let (raw, escaped) =
+            (format!("\"{}\"", "中".repeat(300)), format!("\"{}\"", "\\u4e2d".repeat(300)));
+        assert_eq!(of_json(&raw).tokens, 300);
+        assert!((250..=350).contains(&of_json(&escaped).tokens));
+    }
+
+    #[test]
+    fn text_that_looks_like_an_image_is_still_text() {
+        let disguised =
+            format!(r#"{{"content":"data:image/png;base64,{}"}}"#, "word ".repeat(8_000));
+        assert!(of_json(&disguised).tokens > 8_000);
+    }
+
+    #[test]
+    fn deltas_count_their_words() {
+        assert_eq!(
+            ["", " ", " information", "one two, three four five"].map(of_output),
+            [0, 1, 1, 5]
+        );
+    }
+}

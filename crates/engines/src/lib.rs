@@ -1,0 +1,27 @@
+//! Upstream engines: what they are sent, which replica gets it, and what they say they used.
+//!
+//! A [`Request`] is a caller's body with only its top level parsed. An [`Engine`] forwards it, and
+//! returns a [`Whole`] answer or an [`EventStream`]. What differs between the wire formats sits
+//! behind [`Dialect`].
+#![forbid(unsafe_code)]
+
+mod answer;
+mod client;
+mod dialect;
+mod engine;
+mod error;
+mod estimate;
+mod health;
+mod replicas;
+mod request;
+mod sse;
+mod tally;
+
+pub use answer::{Event, EventStream, Whole};
+pub use client::BaseUrl;
+pub use dialect::{CHAT, COMPLETIONS, COUNT_TOKENS, Dialect, EMBEDDINGS, MESSAGES, RESPONSES};
+pub use engine::{Call, Engine, EngineSettings, Kind};
+pub use error::{EngineError, RequestError};
+pub use health::{EngineStatus, ReplicaStatus};
+pub use request::Request;
+pub use tally::Counts;

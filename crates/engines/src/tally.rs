@@ -1,0 +1,128 @@
+//! The running count of a call's tokens. The engine's own counts beat any estimate.
+
+use std::collections::VecDeque;
+
+use crate::{Kind, estimate};
+
+/// No true count is larger, and sums of these cannot overflow.
+const MAX_COUNT: u64 = 1 << 32;
+/// An engine may count an end token or two past the cap.
+const CAP_SLACK_TOKENS: u64 = 2;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Cached ones included.
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+    pub is_input_estimated: bool,
+    pub is_output_estimated: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Choice {
+    reported: u64,
+    /// What came after the last report: its estimate, and its deltas, each at least a token.
+    estimated: u64,
+    deltas: u64,
+}
+
+pub struct Tally {
+    pub kind: Kind,
+    /// The most that one choice may generate.
+    pub cap: u64,
+    estimated_input: u64,
+    reported_input: Option<u64>,
+    reported_cached: Option<u64>,
+    choices: Vec<Choice>,
+    /// Choices that have finished, and whose usage has not come yet.
+    pub awaiting_usage: VecDeque<usize>,
+    /// The engine has said why it stopped.
+    pub has_finished: bool,
+}
+
+impl Tally {
+    pub fn new(kind: Kind, estimated_input: u64, choice_count: usize, cap: u64) -> Self {
+        Self {
+            kind,
+            cap,
+            estimated_input,
+            reported_input: None,
+            reported_cached: None,
+            choices: vec![Choice::default(); choice_count.max(1)],
+            awaiting_usage: VecDeque::new(),
+            has_finished: false,
+        }
+    }
+
+    pub fn choice_count(&self) -> usize {
+        self.choices.len()
+    }
+
+    fn choice(&mut self, index: usize) -> &mut Choice {
+        let last = self.choices.len() - 1;
+        &mut self.choices[index.min(last)]
+    }
+
+    pub fn add_text(&mut self, choice: usize, text: &str) {
+        let choice = self.choice(choice);
+        choice.estimated += estimate::of_output(text);
+        choice.deltas += u64::from(!text.is_empty());
+    }
+
+    /// A prompt of 0 is a placeholder.
+    pub fn report_input(&mut self, input: u64, cached: Option<u64>) {
+        if input > 0 {
+            self.reported_input = Some(input.min(MAX_COUNT));
+            // llama.cpp's later choices find the prompt that the first one just cached.
+            let keeps_first = self.kind == Kind::LlamaCpp && self.choices.len() > 1;
+            self.reported_cached = if keeps_first {
+                self.reported_cached.or(cached)
+            } else {
+                cached.or(self.reported_cached)
+            };
+        }
+    }
+
+    /// All that one choice has generated so far. A count of 0 after some text is a placeholder.
+    pub fn report_choice(&mut self, choice: usize, output: u64) {
+        if output > 0 {
+            *self.choice(choice) = Choice { reported: output.min(MAX_COUNT), ..Choice::default() };
+        }
+    }
+
+    /// All that every choice has generated so far.
+    pub fn report_total(&mut self, output: u64) {
+        if output > 0 {
+            self.choices.fill(Choice::default());
+            self.report_choice(0, output);
+        }
+    }
+
+    /// Counts `tokens` that the engine generated and left out of its report.
+    pub fn add_unreported(&mut self, tokens: u64) {
+        self.choice(0).estimated += tokens;
+    }
+
+    /// Whether the engine has ignored its cap. An estimate must be far over, since it may be high.
+    pub fn is_over_cap(&self) -> bool {
+        let allowed = self.cap * self.choices.len() as u64 + CAP_SLACK_TOKENS;
+        let sum = |part: fn(&Choice) -> u64| self.choices.iter().map(part).sum::<u64>();
+        sum(|choice| choice.reported + choice.deltas.max(choice.estimated / 2)) > allowed
+    }
+
+    pub fn has_cached_count(&self) -> Option<bool> {
+        self.reported_input.map(|_| self.reported_cached.is_some())
+    }
+
+    pub fn counts(&self) -> Counts {
+        let input = self.reported_input.unwrap_or(self.estimated_input);
+        Counts {
+            input,
+            cached: self.reported_cached.unwrap_or(0).min(input),
+            output: self.choices.iter().map(|choice| choice.reported + choice.estimated).sum(),
+            is_input_estimated: self.reported_input.is_none(),
+            is_output_estimated: self.choices.iter().any(|choice| choice.estimated > 0),
+        }
+    }
+}

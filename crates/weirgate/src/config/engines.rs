@@ -1,0 +1,86 @@
+//! `[[engines]]`: the generative models that the operator serves.
+
+use std::collections::HashSet;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, de};
+use weirgate_accounts::Usd;
+use weirgate_engines::{BaseUrl, EngineSettings, Kind};
+
+use super::bounded_duration;
+use crate::pipeline::Tariff;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Engine {
+    pub model: String,
+    kind: Kind,
+    #[serde(deserialize_with = "at_least_one")]
+    urls: Vec<BaseUrl>,
+    upstream_model: Option<String>,
+    pub api_key_env: Option<String>,
+    max_completion_tokens: Option<NonZeroU32>,
+    context_tokens: Option<NonZeroU32>,
+    max_requests: Option<NonZeroUsize>,
+    #[serde(default = "default_timeout", deserialize_with = "bounded_duration")]
+    timeout: Duration,
+    price: Prices,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Prices {
+    input: Usd,
+    /// The input price, unless given.
+    cached_input: Option<Usd>,
+    output: Usd,
+}
+
+/// An answer without `stream` is silent until it is whole.
+fn default_timeout() -> Duration {
+    Duration::from_mins(10)
+}
+
+fn at_least_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<BaseUrl>, D::Error> {
+    Some(Vec::deserialize(deserializer)?)
+        .filter(|urls| !urls.is_empty())
+        .ok_or(de::Error::custom("expected at least one URL"))
+}
+
+pub fn with_distinct_names<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Engine>, D::Error> {
+    let engines = Vec::<Engine>::deserialize(deserializer)?;
+    let mut names = HashSet::from([crate::decisions::MODEL, ""]);
+    if let Some(Engine { model, .. }) = engines.iter().find(|engine| !names.insert(&engine.model)) {
+        return Err(de::Error::custom(format!(
+            "the model name {model:?} is empty or taken; replicas go in one list of urls"
+        )));
+    }
+    Ok(engines)
+}
+
+impl Engine {
+    pub fn tariff(&self) -> Tariff {
+        let Prices { input, cached_input, output } = self.price;
+        Tariff { input, cached_input: cached_input.unwrap_or(input), output }
+    }
+
+    pub fn settings(&self, api_key: Option<String>, wait: Duration) -> EngineSettings {
+        EngineSettings {
+            model: self.model.clone(),
+            upstream_model: self.upstream_model.as_ref().unwrap_or(&self.model).clone(),
+            kind: self.kind,
+            urls: self.urls.clone(),
+            api_key,
+            max_completion_tokens: self
+                .max_completion_tokens
+                .map_or(4_096, |tokens| tokens.get().into()),
+            context_tokens: self.context_tokens.map(|tokens| tokens.get().into()),
+            max_requests: self.max_requests.map_or(256, NonZeroUsize::get),
+            wait,
+            timeout: self.timeout,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! `[plans]`: the API plans, which sell a pace instead of tokens.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, de};
+use weirgate_accounts::{FREE_PLAN, PAY_AS_YOU_GO_PLAN};
+use weirgate_limits::{PlanClaim, THOUSANDTHS_PER_TOKEN};
+
+use super::bounded_duration;
+
+const STANDARD_PACES: [(&str, u32); 3] =
+    [("api-small", 25), ("api-medium", 100), ("api-large", 400)];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub claim: PlanClaim,
+    pub queue_wait: Duration,
+    /// What an uncached input token counts, in thousandths of an output token.
+    pub input_thousandths: i64,
+}
+
+#[derive(Debug)]
+struct Plan {
+    pace: Pace,
+    models: Option<Vec<String>>,
+}
+
+#[derive(Debug)]
+pub struct Plans(BTreeMap<String, Plan>);
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct PlanSettings {
+    tokens_per_second: Option<NonZeroU32>,
+    concurrency: NonZeroU32,
+    queue_length: u32,
+    #[serde(deserialize_with = "bounded_duration")]
+    queue_wait: Duration,
+    input_weight: f64,
+    models: Option<Vec<String>>,
+}
+
+impl Default for PlanSettings {
+    fn default() -> Self {
+        Self {
+            tokens_per_second: None,
+            concurrency: const { NonZeroU32::new(8).unwrap() },
+            queue_length: 64,
+            queue_wait: Duration::from_mins(1),
+            input_weight: 0.33,
+            models: None,
+        }
+    }
+}
+
+impl Plans {
+    fn new(mut settings: BTreeMap<String, PlanSettings>) -> Result<Self, String> {
+        for (name, pace) in STANDARD_PACES {
+            let pace_setting = &mut settings.entry(name.to_owned()).or_default().tokens_per_second;
+            *pace_setting = pace_setting.or(NonZeroU32::new(pace));
+        }
+        let plan = |(name, settings): (String, PlanSettings)| {
+            if [FREE_PLAN, PAY_AS_YOU_GO_PLAN].contains(&name.as_str()) {
+                return Err(format!("{name} is not an API plan, and has no settings"));
+            } else if !(0.0..=1.0).contains(&settings.input_weight) {
+                return Err(format!("the input_weight of {name} must be from 0 to 1"));
+            }
+            let tokens_per_second = settings
+                .tokens_per_second
+                .ok_or(format!("the plan {name} needs tokens_per_second"))?;
+            let pace = Pace {
+                claim: PlanClaim {
+                    tokens_per_second,
+                    places: settings.concurrency,
+                    queue_length: settings.queue_length,
+                },
+                queue_wait: settings.queue_wait,
+                input_thousandths: (settings.input_weight * THOUSANDTHS_PER_TOKEN as f64).round()
+                    as i64,
+            };
+            Ok((name, Plan { pace, models: settings.models }))
+        };
+        settings.into_iter().map(plan).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [FREE_PLAN, PAY_AS_YOU_GO_PLAN].into_iter().chain(self.0.keys().map(String::as_str))
+    }
+
+    /// The pace of `plan`, if it is an API plan that covers `model`. `None` stands for any model.
+    pub fn pace(&self, plan: &str, model: Option<&str>) -> Option<Pace> {
+        let plan = self.0.get(plan)?;
+        let is_covered = plan
+            .models
+            .as_ref()
+            .zip(model)
+            .is_none_or(|(models, model)| models.iter().any(|name| name == model));
+        is_covered.then_some(plan.pace)
+    }
+}
+
+impl Default for Plans {
+    fn default() -> Self {
+        Self::new(BTreeMap::new()).expect("the standard plans are valid")
+    }
+}
+
+impl<'de> Deserialize<'de> for Plans {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(BTreeMap::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

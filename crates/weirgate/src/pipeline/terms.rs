@@ -1,0 +1,129 @@
+//! Which buckets a call draws on, who pays for it, and whether it is paced.
+
+use jiff::Timestamp;
+use weirgate_accounts::{Caller, KeyKind, Month, Tier, Usage};
+use weirgate_limits::{
+    Admission, BucketClaim, BucketId, CallId, Demand, PerMinute, PoolClaim, Scope,
+};
+
+use super::price::Payer;
+use crate::app::App;
+use crate::config::{Pace, Rates};
+
+const CREDIT_POOL: u8 = 0;
+const TEST_POOL: u8 = 1;
+
+/// The model that is called picks the policy, and the wording of limits on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    Builtin,
+    Engine,
+}
+
+/// Each has a request bucket, and after it a token bucket.
+#[derive(Clone, Copy)]
+enum BucketPair {
+    Test = 0,
+    Production = 2,
+    Key = 4,
+}
+
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub policy: Policy,
+    pub payer: Payer,
+    pub pace: Option<Pace>,
+    pub scope: Scope,
+    pair: BucketPair,
+    owner: u64,
+    rates: Rates,
+}
+
+impl Terms {
+    /// `model` matters only to a plan that lists its models; `None` stands for any.
+    pub fn of(
+        app: &App,
+        Caller { key, organization }: &Caller,
+        policy: Policy,
+        model: Option<&str>,
+    ) -> Self {
+        let (config, settings) = (&app.config, &organization.settings);
+        let unless_unmetered = |payer| if settings.unmetered { Payer::Nobody } else { payer };
+        let usual = Self {
+            policy,
+            payer: unless_unmetered(Payer::Credits),
+            pace: None,
+            scope: Scope(organization.id.0.cast_unsigned()),
+            pair: BucketPair::Production,
+            owner: 0,
+            rates: config.limits.production(organization.tier().unwrap_or(Tier::FIRST)),
+        };
+        if key.kind == KeyKind::Test {
+            let payer = unless_unmetered(Payer::TestAllowance { price: config.billing.price });
+            return Self { payer, pair: BucketPair::Test, rates: config.limits.test(), ..usual };
+        } else if policy == Policy::Builtin {
+            return usual;
+        }
+        let is_sail = key.kind == KeyKind::Sail;
+        let pace =
+            config.plans.pace(organization.plan_at(app.accounts.now()), model).filter(|_| !is_sail);
+        let is_on_a_plan = pace.is_some() || (is_sail && settings.sail);
+        let (defaults, own) =
+            (config.limits.key(), |size: Option<u64>| size.and_then(PerMinute::new));
+        let rates = Rates {
+            requests: own(key.settings.requests_per_minute).unwrap_or(defaults.requests),
+            tokens: own(key.settings.tokens_per_minute)
+                .or(defaults.tokens)
+                .filter(|_| !is_on_a_plan),
+        };
+        let payer = if is_on_a_plan { Payer::Nobody } else { usual.payer };
+        Self { payer, pace, pair: BucketPair::Key, owner: key.id.0.cast_unsigned(), rates, ..usual }
+    }
+
+    pub fn are_buckets_the_keys(&self) -> bool {
+        matches!(self.pair, BucketPair::Key)
+    }
+
+    /// An admission that claims only from the buckets.
+    pub fn bucket_claims(&self, requests: Demand, tokens: Demand) -> Admission {
+        let claim = |offset: u8, per_minute, demand| BucketClaim {
+            id: BucketId { kind: self.pair as u8 + offset, owner: self.owner },
+            per_minute,
+            demand,
+        };
+        Admission {
+            tokens: self.rates.tokens.map(|size| claim(1, size, tokens)),
+            ..Admission::new(self.scope, CallId(0), claim(0, self.rates.requests, requests))
+        }
+    }
+
+    pub fn pool_claim(
+        &self,
+        app: &App,
+        caller: &Caller,
+        most: Usage,
+        now: Timestamp,
+    ) -> Option<PoolClaim> {
+        let organization = &caller.organization;
+        match self.payer {
+            Payer::Credits => Some(PoolClaim {
+                id: CREDIT_POOL,
+                period: 0,
+                funded: organization.funded.0,
+                recorded_spent: organization.books.spent.0,
+                hold: most.cost.0,
+            }),
+            Payer::TestAllowance { .. } => {
+                let month = Month::of(now);
+                Some(PoolClaim {
+                    id: TEST_POOL,
+                    period: month.0,
+                    funded: app.accounts.rules().test_tokens_per_month.cast_signed(),
+                    recorded_spent: organization.books.test_tokens_spent_in(month).cast_signed(),
+                    hold: most.test_tokens.cast_signed(),
+                })
+            }
+            Payer::Nobody => None,
+        }
+    }
+}
