@@ -8,6 +8,7 @@ from weirgate_process import Weirgate
 def server(tmp_path_factory):
     """A server with the default models, shared by the tests that do not stop it."""
     with Weirgate(tmp_path_factory.mktemp("server")) as running:
+        running.wait_for_log("verify are loaded")
         yield running
 
 

@@ -6,7 +6,7 @@ import anthropic
 import openai
 import pytest
 
-from llama_process import llama_server
+from llama_process import free_port, llama_server
 from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config, wait_until
 
 QUESTION = [{"role": "user", "content": "Tell me a long story about the sea."}]
@@ -122,3 +122,21 @@ def test_hanging_up_on_a_plan_records_what_was_served(gateway):
     call = customer.calls()[0]
     assert (call["outcome"], call["estimated"], call["cost_usd"]) == ("abandoned", False, "0.00")
     assert 10 <= call["output_tokens"] < 500
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_every_prompt_of_a_list_is_charged(customer, stream):
+    prompts = ["Hi", "one two three four " * 50]
+    reply = customer.openai.completions.create(model="smol", prompt=prompts, max_tokens=2, stream=stream)
+    if stream:
+        list(reply)
+    assert 200 <= customer.calls()[0]["input_tokens"] <= (203 if stream else 260)
+
+
+def test_engines_check_says_what_works(gateway, tmp_path):
+    report = gateway.command("engines", "check")
+    assert report.returncode == 0
+    assert "ok  cached tokens" in report.stdout and "no  /v1/embeddings" in report.stdout
+    down = Weirgate(tmp_path, engine_config(f"http://127.0.0.1:{free_port()}"))
+    report = down.command("engines", "check")
+    assert report.returncode == 1 and "cannot be reached" in report.stderr

@@ -1,6 +1,7 @@
 """The hosted service's own Python client, with only its base URL changed."""
 
 import milliseconds
+import pydantic
 import pytest
 
 LEAK = "Water is dripping through my kitchen ceiling, please send someone now!"
@@ -72,3 +73,27 @@ def test_spent_credit(server):
     key = server.customer(tier_override=1)[1]
     with pytest.raises(milliseconds.QuotaExceededError):
         connect(server, key).classify(LEAK, ["a", "b"])
+
+
+NOTE = "Ida Brandt rents the flat in Oslo.\nRent: £1,150.00\nDeposit: £900.00"
+
+
+def test_answer_and_entities(client):
+    found, missing = client.answer(NOTE, ["Who rents the flat?", "What colour is the door?"])
+    assert (NOTE[slice(*found.span)], missing.answer) == ("Ida Brandt", None)
+    entities = client.entities(NOTE, ["person", "city"])
+    assert [(entity.type, entity.text) for entity in entities] == [
+        ("person", "Ida Brandt"),
+        ("city", "Oslo"),
+    ]
+
+
+def test_extract_with_a_pydantic_schema_and_verify(client):
+    class Lease(pydantic.BaseModel):
+        tenant: str | None
+        rent: float | None
+        end_date: str | None
+
+    assert client.extract(NOTE, Lease) == Lease(tenant="Ida Brandt", rent=1150, end_date=None)
+    assert client.verify(NOTE, "rent", 1150).matches
+    assert not client.verify(NOTE, "rent", 900).matches

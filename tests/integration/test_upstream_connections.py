@@ -22,10 +22,13 @@ class Engine(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.send_response(200)
-        self.end_headers()
         if not request["stream"]:
-            self.wfile.write(json.dumps({"key": self.headers["authorization"]}).encode())
+            answer = json.dumps({"key": self.headers["authorization"]}).encode()
+            self.send_header("content-length", str(len(answer)))
+            self.end_headers()
+            self.wfile.write(answer)
             return
+        self.end_headers()
         with suppress(OSError):
             for _ in range(MOST_EVENTS):
                 self.wfile.write(EVENT)

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use tokio::sync::SetOnce;
 
 use crate::networks::MAX_HYPOTHESIS_TOKENS;
 use crate::slots::Turns;
-use crate::{Claim, DecideError, Encoder, Networks, Slots};
+use crate::{Claim, DecideError, Encoder, Networks, Readers, Slots};
 
 const LABEL_CACHE_BYTES: u64 = 32 << 20;
+const CACHED_TYPE_CLAIMS: usize = 16_384;
 const TYPICAL_ENTRY_BYTES: u64 = 2 << 10;
 
 pub type Vector = Arc<[f32]>;
@@ -29,7 +31,10 @@ impl Weighter<LabelKey, Vector> for EntryBytes {
 
 pub struct Decider {
     networks: OnceLock<Arc<dyn Networks>>,
+    readers: SetOnce<Arc<dyn Readers>>,
     slots: Slots,
+    /// The odds of claims that are only about a caller's types.
+    type_odds: Cache<(u64, Arc<str>, Arc<str>), f32>,
     label_vectors: Cache<LabelKey, Vector, EntryBytes>,
 }
 
@@ -38,13 +43,24 @@ impl Decider {
     pub fn new(slots: Slots) -> Self {
         let entries = (LABEL_CACHE_BYTES / TYPICAL_ENTRY_BYTES) as usize;
         let label_vectors = Cache::with_weighter(entries, LABEL_CACHE_BYTES, EntryBytes);
-        Self { networks: OnceLock::new(), slots, label_vectors }
+        Self {
+            networks: OnceLock::new(),
+            readers: SetOnce::new(),
+            type_odds: Cache::new(CACHED_TYPE_CLAIMS),
+            slots,
+            label_vectors,
+        }
     }
 
     pub fn provide(&self, networks: Arc<dyn Networks>) {
         self.networks.get_or_init(|| networks);
     }
 
+    pub fn provide_readers(&self, readers: Arc<dyn Readers>) {
+        let _ = self.readers.set(readers);
+    }
+
+    /// Whether it can classify. The readers may still be loading.
     pub fn is_ready(&self) -> bool {
         self.networks.get().is_some()
     }
@@ -75,6 +91,38 @@ impl Session<'_> {
     /// The time that the request's model calls have taken, summed.
     pub fn inference_time(&self) -> Duration {
         self.turns.inference_time()
+    }
+
+    /// They load after the server is ready, so a call waits for them as long as for a slot.
+    pub(crate) async fn readers(&self) -> Result<Arc<dyn Readers>, DecideError> {
+        let Decider { readers, slots, .. } = self.decider;
+        if !readers.initialized() {
+            self.turns.release_kept_slot();
+        }
+        tokio::time::timeout(slots.wait(), readers.wait())
+            .await
+            .cloned()
+            .map_err(|_| DecideError::ModelUnavailable)
+    }
+
+    pub(crate) async fn entail_cached(&self, claims: Vec<Claim>) -> Result<Vec<f32>, DecideError> {
+        let cache = &self.decider.type_odds;
+        let key = |claim: &Claim| {
+            (self.turns.organization(), claim.premise.clone(), claim.hypothesis.clone())
+        };
+        if let Some(odds) = claims.iter().map(|claim| cache.get(&key(claim))).collect() {
+            return Ok(odds);
+        }
+        let odds = self
+            .entail(
+                claims
+                    .iter()
+                    .map(|claim| (claim.clone(), estimated_tokens(&claim.premise)))
+                    .collect(),
+            )
+            .await?;
+        claims.iter().zip(&odds).for_each(|(claim, odds)| cache.insert(key(claim), *odds));
+        Ok(odds)
     }
 
     pub(crate) async fn embed(

@@ -39,7 +39,7 @@ pub fn words_of_name(name: &str) -> String {
     let mut words = String::new();
     let mut lowercase_run = 0;
     for character in name.chars() {
-        if is_identifier && character.is_uppercase() && lowercase_run >= 2 {
+        if is_identifier && character.is_uppercase() && lowercase_run >= 1 && words.len() > 1 {
             words.push(' ');
         }
         lowercase_run = if character.is_lowercase() { lowercase_run + 1 } else { 0 };
@@ -154,6 +154,54 @@ pub fn negated(statement: &str) -> String {
         return words.join(" ");
     }
     format!("It is not true that {}", recase_first(statement, str::to_lowercase))
+}
+
+pub fn lower_first(text: &str) -> String {
+    let is_abbreviation = text.chars().take(2).all(char::is_uppercase);
+    if is_abbreviation { text.to_owned() } else { recase_first(text, str::to_lowercase) }
+}
+
+pub fn is_function_word(word: &str) -> bool {
+    const OTHERS: &[&str] = &[
+        "of", "and", "or", "but", "if", "so", "not", "be", "been", "being", "its", "me", "us",
+        "him", "them", "who", "what", "which", "when", "where", "how", "why", "into", "over",
+        "after", "before", "since", "during", "until", "up", "out", "also", "very", "such", "both",
+        "other", "including", "like", "please", "per",
+    ];
+    is_in(
+        word,
+        &[
+            BE, DO, HAVE, MODALS, ARTICLES, DEMONSTRATIVES, DETERMINERS, PRONOUNS, PREPOSITIONS,
+            OTHERS,
+        ],
+    )
+}
+
+/// The words that carry meaning, in one spelling each: no plural, and no usual abbreviation.
+pub fn content_words(text: &str) -> Vec<String> {
+    let stem = |word: &str| match word {
+        "no" | "nr" | "num" | "id" => "number".to_owned(),
+        "qty" => "quantity".to_owned(),
+        "ref" => "reference".to_owned(),
+        "tel" | "telephone" => "phone".to_owned(),
+        "amt" => "amount".to_owned(),
+        _ => word
+            .strip_suffix('s')
+            .filter(|stem| stem.len() > 2 && !stem.ends_with('s'))
+            .unwrap_or(word)
+            .to_owned(),
+    };
+    let text = text.to_lowercase();
+    let words: Vec<&str> =
+        text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).collect();
+    // "To" and "From" are keys of their own, and "before tax" is not "tax".
+    words
+        .iter()
+        .filter(|word| {
+            words.len() == 1 || ["before", "after", "not"].contains(word) || !is_function_word(word)
+        })
+        .map(|word| stem(word))
+        .collect()
 }
 
 fn recase_first(text: &str, recase: fn(&str) -> String) -> String {

@@ -52,6 +52,8 @@ pub struct ModelNames {
     pub embed: String,
     pub shortlist: String,
     pub entail: String,
+    pub span: String,
+    pub tag: String,
 }
 
 impl Default for ModelNames {
@@ -60,6 +62,8 @@ impl Default for ModelNames {
             embed: "sentence-transformers/all-MiniLM-L6-v2".to_owned(),
             shortlist: "sentence-transformers/all-mpnet-base-v2".to_owned(),
             entail: "MoritzLaurer/deberta-v3-base-zeroshot-v2.0".to_owned(),
+            span: "deepset/roberta-base-squad2".to_owned(),
+            tag: "dslim/bert-base-NER".to_owned(),
         }
     }
 }
@@ -91,7 +95,7 @@ impl BuiltinNetworks {
     }
 }
 
-async fn load_model<Model: Send + 'static>(
+pub(crate) async fn load_model<Model: Send + 'static>(
     load: fn(&ModelFiles, Precision) -> Result<Model, LoadError>,
     files: ModelFiles,
 ) -> Result<Model, LoadError> {
@@ -99,7 +103,11 @@ async fn load_model<Model: Send + 'static>(
     loaded.map_err(|error| LoadError::Unsupported(error.to_string()))?
 }
 
-fn first_ids(tokenizer: &Tokenizer, text: &str, most: usize) -> Result<Vec<u32>, ModelFault> {
+pub(crate) fn first_ids(
+    tokenizer: &Tokenizer,
+    text: &str,
+    most: usize,
+) -> Result<Vec<u32>, ModelFault> {
     let mut ids = tokenizer.encode(text)?.ids;
     ids.truncate(most);
     Ok(ids)

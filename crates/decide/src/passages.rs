@@ -19,6 +19,12 @@ pub fn tidy(text: &str) -> String {
 
 /// The distinct passages of `text`, in order. A repeat adds no evidence.
 pub fn split(text: &str) -> Vec<&str> {
+    let mut seen = HashSet::new();
+    cut(text).into_iter().filter(|passage| seen.insert(*passage)).collect()
+}
+
+/// Every passage of `text`, in order.
+pub fn cut(text: &str) -> Vec<&str> {
     // Mail is often wrapped in mid-sentence, so a line end alone does not end a sentence.
     let unwrapped = text.replace('\n', " ");
     let mut passages = Vec::new();
@@ -35,8 +41,7 @@ pub fn split(text: &str) -> Vec<&str> {
             start = end;
         }
     }
-    let mut seen = HashSet::new();
-    passages.into_iter().map(str::trim).filter(|p| !p.is_empty() && seen.insert(*p)).collect()
+    passages.into_iter().map(str::trim).filter(|passage| !passage.is_empty()).collect()
 }
 
 /// Where to cut an overlong sentence: at a line end, else at a space, else between characters.

@@ -18,7 +18,7 @@ use crate::EngineError;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The engines close an idle connection after 5 s, and a request sent just then would be lost.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
-const BUFFER_BYTES: usize = 16 << 10;
+const BUFFER_BYTES: usize = 8 << 10;
 
 pub type Client = hyper_util::client::legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
 

@@ -38,6 +38,7 @@ pub enum Kind {
     OpenAi,
 }
 
+#[derive(Clone)]
 pub struct EngineSettings {
     /// The name that callers use.
     pub model: String,
@@ -183,6 +184,7 @@ impl Call {
             self.engine.settings.kind,
             self.demand.estimated_input,
             self.demand.choice_count,
+            self.demand.n,
             self.cap,
         )
     }
@@ -254,18 +256,31 @@ impl Call {
     fn smaller_cap(&self, refused: Option<u64>, message: &str) -> Option<Option<u64>> {
         let refused = refused.filter(|cap| *cap > 0 && self.demand.cap.is_none())?;
         let (engine, prompt) = (&self.engine, self.demand.estimated_input);
-        let quotes_cap = message
-            .split(|c: char| !c.is_ascii_digit())
-            .any(|number| number.parse() == Ok(refused));
-        let is_near_context =
-            engine.context_tokens().is_some_and(|context| 2 * prompt + refused > context);
+        let numbers = |text: &str| {
+            text.split(|c: char| !c.is_ascii_digit())
+                .filter_map(|number| number.parse().ok())
+                .collect::<Vec<u64>>()
+        };
+        let context = engine
+            .context_tokens()
+            .or_else(|| numbers(message.split_once("context length")?.1).first().copied());
         let checks_sum = matches!(engine.settings.kind, Kind::Vllm | Kind::Sglang | Kind::OpenAi);
         let is_about_length =
             ["context", "token", "length"].iter().any(|word| message.contains(word));
-        let fitting = engine
-            .context_tokens()
-            .and_then(|context| context.checked_sub(prompt + prompt / 10 + 8));
-        (checks_sum && is_about_length && (quotes_cap || is_near_context))
+        let is_about_cap = numbers(message).contains(&refused)
+            || engine.context_tokens().is_some_and(|context| 2 * prompt + refused > context);
+        let fitting = context.and_then(|context| {
+            // The message usually gives the prompt's true length, unless it only gives a bound.
+            let is_prompt = |number: &u64| {
+                *number < context && *number != refused && number + refused >= context
+            };
+            let quoted = numbers(message)
+                .into_iter()
+                .find(is_prompt)
+                .filter(|_| !message.contains("at least"));
+            context.checked_sub(quoted.map_or(prompt + prompt / 10 + 8, |prompt| prompt + 1))
+        });
+        (checks_sum && is_about_length && is_about_cap)
             .then(|| fitting.filter(|cap| (1..refused).contains(cap)))
     }
 

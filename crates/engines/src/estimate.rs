@@ -5,6 +5,7 @@ const MEDIA_TOKENS: u64 = 1_500;
 const MEDIA_KEYS: [&[u8]; 4] = [b"url", b"image_url", b"data", b"file_data"];
 /// A shorter `data` string is more likely text than a file.
 const MIN_BASE64_BYTES: usize = 256;
+const MAX_TOKEN_CHARACTERS: usize = 16;
 /// Weights are in twelfths of a token.
 const WHOLE: u64 = 12;
 
@@ -62,20 +63,27 @@ fn is_media(key: &[u8], value: &[u8]) -> bool {
             || value.get(..MIN_BASE64_BYTES).is_some_and(is_base64))
 }
 
-/// Prose has about four letters to the token, code and numbers two, and other scripts one.
+/// Prose has about four letters to the token, code two, and numbers and other scripts about one.
 fn weight(text: &[u8]) -> u64 {
     let byte_weight = |byte: &u8| match byte {
         b'a'..=b'z' | b'A'..=b'Z' | b' ' => 3,
+        b'0'..=b'9' => 9,
         0x80.. => 4,
         _ => 6,
     };
     // `\u4e2d` is one character, like its three raw bytes, and not six.
     let escapes = memchr::memmem::find_iter(text, b"\\u").count() as u64;
-    text.iter().map(byte_weight).sum::<u64>().saturating_sub(escapes * 16)
+    text.iter().map(byte_weight).sum::<u64>().saturating_sub(escapes * 22)
 }
 
 /// The tokens of generated text. A delta of one ordinary token counts 1, and one of five words 5.
 pub fn of_output(text: &str) -> u64 {
+    // Engines send a token at a time, and some tokens are long.
+    if text.chars().nth(MAX_TOKEN_CHARACTERS).is_none()
+        && !text.trim().contains(char::is_whitespace)
+    {
+        return u64::from(!text.is_empty());
+    }
     let tokens_of_word = |word: &str| {
         let weight = |character: char| match character {
             _ if character.is_ascii_alphanumeric() => 1,

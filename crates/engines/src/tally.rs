@@ -9,6 +9,9 @@ const MAX_COUNT: u64 = 1 << 32;
 /// An engine may count an end token or two past the cap.
 const CAP_SLACK_TOKENS: u64 = 2;
 
+/// An estimate of output is never high by more than this factor.
+const MAX_OVERESTIMATE: u64 = 32;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     /// Cached ones included.
@@ -25,12 +28,16 @@ struct Choice {
     /// What came after the last report: its estimate, and its deltas, each at least a token.
     estimated: u64,
     deltas: u64,
+    /// Its own prompt's tokens and cached tokens, where llama.cpp is sent several prompts.
+    prompt: Option<(u64, u64)>,
 }
 
 pub struct Tally {
     pub kind: Kind,
     /// The most that one choice may generate.
     pub cap: u64,
+    /// Choices for each prompt.
+    n: u64,
     estimated_input: u64,
     reported_input: Option<u64>,
     reported_cached: Option<u64>,
@@ -42,9 +49,10 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn new(kind: Kind, estimated_input: u64, choice_count: usize, cap: u64) -> Self {
+    pub fn new(kind: Kind, estimated_input: u64, choice_count: usize, n: u64, cap: u64) -> Self {
         Self {
             kind,
+            n,
             cap,
             estimated_input,
             reported_input: None,
@@ -70,6 +78,22 @@ impl Tally {
         choice.deltas += u64::from(!text.is_empty());
     }
 
+    /// llama.cpp answers each of several prompts as a call of its own, with its own usage.
+    pub fn reports_prompts_apart(&self) -> bool {
+        self.kind == Kind::LlamaCpp && self.choices.len() as u64 > self.n
+    }
+
+    /// The prompt of one choice, or of the whole call.
+    pub fn report_prompt(&mut self, choice: Option<usize>, input: u64, cached: Option<u64>) {
+        match choice.filter(|_| self.reports_prompts_apart()) {
+            Some(choice) => {
+                self.choice(choice).prompt =
+                    Some((input.min(MAX_COUNT), cached.unwrap_or(0).min(input).min(MAX_COUNT)))
+            }
+            None => self.report_input(input, cached),
+        }
+    }
+
     /// A prompt of 0 is a placeholder.
     pub fn report_input(&mut self, input: u64, cached: Option<u64>) {
         if input > 0 {
@@ -87,14 +111,21 @@ impl Tally {
     /// All that one choice has generated so far. A count of 0 after some text is a placeholder.
     pub fn report_choice(&mut self, choice: usize, output: u64) {
         if output > 0 {
-            *self.choice(choice) = Choice { reported: output.min(MAX_COUNT), ..Choice::default() };
+            let choice = self.choice(choice);
+            *choice = Choice {
+                reported: output.min(MAX_COUNT),
+                prompt: choice.prompt,
+                ..Choice::default()
+            };
         }
     }
 
     /// All that every choice has generated so far.
     pub fn report_total(&mut self, output: u64) {
         if output > 0 {
-            self.choices.fill(Choice::default());
+            self.choices
+                .iter_mut()
+                .for_each(|choice| *choice = Choice { prompt: choice.prompt, ..Choice::default() });
             self.report_choice(0, output);
         }
     }
@@ -108,21 +139,43 @@ impl Tally {
     pub fn is_over_cap(&self) -> bool {
         let allowed = self.cap * self.choices.len() as u64 + CAP_SLACK_TOKENS;
         let sum = |part: fn(&Choice) -> u64| self.choices.iter().map(part).sum::<u64>();
-        sum(|choice| choice.reported + choice.deltas.max(choice.estimated / 2)) > allowed
+        sum(|choice| choice.reported + choice.deltas.max(choice.estimated / MAX_OVERESTIMATE))
+            > allowed
     }
 
     pub fn has_cached_count(&self) -> Option<bool> {
         self.reported_input.map(|_| self.reported_cached.is_some())
     }
 
+    /// The input, its cached part, and whether any of it is estimated.
+    fn input(&self) -> (u64, u64, bool) {
+        if let Some(input) = self.reported_input {
+            return (input, self.reported_cached.unwrap_or(0).min(input), false);
+        }
+        let prompts = || self.choices.iter().filter_map(|choice| choice.prompt);
+        let (input, cached) =
+            prompts().fold((0, 0), |sums, prompt| (sums.0 + prompt.0, sums.1 + prompt.1));
+        let is_partial = prompts().count() < self.choices.len();
+        (
+            (input / self.n).max(if is_partial { self.estimated_input } else { 0 }),
+            cached / self.n,
+            is_partial,
+        )
+    }
+
     pub fn counts(&self) -> Counts {
-        let input = self.reported_input.unwrap_or(self.estimated_input);
+        let (input, cached, is_input_estimated) = self.input();
+        let sum = |part: fn(&Choice) -> u64| self.choices.iter().map(part).sum::<u64>();
+        // An estimate alone never charges for more than the cap.
+        let most = (self.cap * self.choices.len() as u64)
+            .max(sum(|choice| choice.reported + choice.deltas));
+        let output = sum(|choice| choice.reported + choice.estimated).min(most);
         Counts {
             input,
-            cached: self.reported_cached.unwrap_or(0).min(input),
-            output: self.choices.iter().map(|choice| choice.reported + choice.estimated).sum(),
-            is_input_estimated: self.reported_input.is_none(),
-            is_output_estimated: self.choices.iter().any(|choice| choice.estimated > 0),
+            cached,
+            output,
+            is_input_estimated,
+            is_output_estimated: sum(|choice| choice.estimated) > 0,
         }
     }
 }

@@ -7,7 +7,7 @@ pub enum LoadError {
     #[error(
         "{file} of {model} is not in {cache} and could not be downloaded ({reason}). Connect \
          this machine to the hub (HF_ENDPOINT selects a mirror), or copy config.json, \
-         tokenizer.json and model.safetensors into a folder and name it under [models] in the \
+         the tokenizer's files and model.safetensors into a folder and name it under [models] in the \
          config file"
     )]
     Download { model: String, file: &'static str, cache: PathBuf, reason: String },

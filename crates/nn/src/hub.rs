@@ -12,9 +12,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sha2::Digest;
 
 use crate::LoadError;
+use crate::vocabulary::FORMS;
 
 const CONFIG: &str = "config.json";
-const TOKENIZER: &str = "tokenizer.json";
 const WEIGHTS: &str = "model.safetensors";
 const STALLED_DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -22,8 +22,15 @@ const STALLED_DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 #[derive(Clone, Debug)]
 pub struct ModelFiles {
     pub config: PathBuf,
-    pub tokenizer: PathBuf,
+    /// One file or two, by the form in which it was published.
+    pub tokenizer: Vec<PathBuf>,
     pub weights: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    ThisMachine,
+    Hub,
 }
 
 /// A model hub and its local cache.
@@ -64,15 +71,44 @@ impl Hub {
     /// Resolves a folder or an `owner/model` name. Cached files are used without the network.
     pub async fn fetch(&self, model: &str) -> Result<ModelFiles, LoadError> {
         Ok(ModelFiles {
-            config: self.fetch_file(model, CONFIG).await?,
-            tokenizer: self.fetch_file(model, TOKENIZER).await?,
-            weights: self.fetch_file(model, WEIGHTS).await?,
+            config: self.fetch_file(model, CONFIG, Reach::Hub).await?,
+            tokenizer: self.fetch_tokenizer(model).await?,
+            weights: self.fetch_file(model, WEIGHTS, Reach::Hub).await?,
         })
     }
 
-    async fn fetch_file(&self, model: &str, file: &'static str) -> Result<PathBuf, LoadError> {
+    async fn fetch_tokenizer(&self, model: &str) -> Result<Vec<PathBuf>, LoadError> {
+        let mut usual_error = None;
+        for reach in [Reach::ThisMachine, Reach::Hub] {
+            'forms: for form in FORMS {
+                let mut paths = Vec::new();
+                for file in form {
+                    match self.fetch_file(model, file, reach).await {
+                        Ok(path) => paths.push(path),
+                        Err(error) => {
+                            usual_error = usual_error.or((reach == Reach::Hub).then_some(error));
+                            continue 'forms;
+                        }
+                    }
+                }
+                return Ok(paths);
+            }
+        }
+        Err(usual_error.unwrap_or(LoadError::UnknownSource(model.to_owned())))
+    }
+
+    async fn fetch_file(
+        &self,
+        model: &str,
+        file: &'static str,
+        reach: Reach,
+    ) -> Result<PathBuf, LoadError> {
         if Path::new(model).is_dir() {
-            return Ok(Path::new(model).join(file));
+            let path = Path::new(model).join(file);
+            return path
+                .metadata()
+                .map(|_| path.clone())
+                .map_err(|error| LoadError::unreadable(&path, error));
         }
         let (owner, name) = model
             .split_once('/')
@@ -95,7 +131,7 @@ impl Hub {
             }
             tracing::warn!("the cached {file} of {model} was damaged and has been removed");
         }
-        if self.offline {
+        if self.offline || reach == Reach::ThisMachine {
             return Err(missing("HF_HUB_OFFLINE is set".to_owned()));
         }
         let progress = Progress::new(DownloadProgress::new(format!("{model}/{file}")));

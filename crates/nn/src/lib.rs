@@ -13,11 +13,12 @@ mod matrix;
 mod models;
 mod simd;
 mod tokenizer;
+mod vocabulary;
 mod weights;
 
 pub use compute::ComputePool;
 pub use error::LoadError;
 pub use hub::{Hub, ModelFiles};
 pub use layers::{Precision, dot};
-pub use models::{Classifier, Embedder};
+pub use models::{Classifier, Embedder, Tagger};
 pub use tokenizer::{Sequence, TokenizeError, Tokenizer, Tokens};

@@ -1,7 +1,7 @@
 //! Text to token ids, and token ids to the framed sequences that a model reads.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 
 use crate::LoadError;
 
@@ -25,6 +25,11 @@ impl Sequence {
     pub fn ids(&self) -> &[u32] {
         &self.ids
     }
+
+    /// The index at which the second text of a pair starts.
+    pub fn second_start(&self) -> usize {
+        self.second_start
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,9 +44,10 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
-    pub(crate) fn load(path: &Path, max_sequence_tokens: usize) -> Result<Self, LoadError> {
+    pub(crate) fn load(files: &[PathBuf], max_sequence_tokens: usize) -> Result<Self, LoadError> {
+        let path = &files[0];
         let unreadable = |error| LoadError::unreadable(path, error);
-        let mut inner = tokenizers::Tokenizer::from_file(path).map_err(unreadable)?;
+        let mut inner = crate::vocabulary::load(files).map_err(unreadable)?;
         inner.with_padding(None).with_truncation(None).map_err(unreadable)?;
         inner.set_encode_special_tokens(true);
 

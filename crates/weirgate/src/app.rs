@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::body::Body;
+use axum::http::{HeaderMap, header};
 use weirgate_accounts::Accounts;
 use weirgate_decide::{Decider, Slots};
 use weirgate_engines::Engine;
@@ -13,7 +14,9 @@ use weirgate_nn::ComputePool;
 
 use crate::config::{Config, core_count};
 use crate::error::ApiError;
-use crate::pipeline::{BODY_BUDGET_BYTES, Budget, BudgetShare, Settler, Tariff, read_body};
+use crate::pipeline::{
+    BODY_BUDGET_BYTES, Budget, BudgetShare, Settler, Tariff, decompress, read_body,
+};
 
 /// What a server is built from. Tests pass their own clocks in these.
 pub struct Parts {
@@ -62,11 +65,23 @@ impl App {
         }))
     }
 
-    /// Reads a JSON body's bytes, within the configured bounds.
-    pub(crate) async fn read_body(&self, body: Body) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+    /// Reads a JSON body's bytes, decompressed, within the configured bounds.
+    pub(crate) async fn read_body(
+        &self,
+        headers: &HeaderMap,
+        body: Body,
+    ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
         let (max_bytes, stall) =
             (self.config.limits.body_bytes.get(), self.config.server.client_timeout);
-        read_body(body, max_bytes, stall, &self.body_budget).await
+        let (bytes, mut share) = read_body(body, max_bytes, stall, &self.body_budget).await?;
+        let Some(encoding) = headers.get(header::CONTENT_ENCODING) else {
+            return Ok((bytes, share));
+        };
+        let bytes = decompress(encoding.as_bytes(), bytes, max_bytes)?;
+        if !share.resize(&self.body_budget, bytes.len()) {
+            return Err(ApiError::Overloaded);
+        }
+        Ok((bytes, share))
     }
 
     pub(crate) fn begin_draining(&self) {
@@ -89,19 +104,8 @@ fn engines(
 ) -> std::io::Result<BTreeMap<Arc<str>, EngineModel>> {
     let mut engines = BTreeMap::new();
     for engine in &config.engines {
-        let unset = |name| {
-            std::io::Error::other(format!(
-                "{name}, the api_key_env of {}, is not set",
-                engine.model
-            ))
-        };
-        let api_key = engine
-            .api_key_env
-            .as_deref()
-            .map(|name| secrets(name).ok_or_else(|| unset(name)))
-            .transpose()?;
         let served = EngineModel {
-            engine: Engine::new(engine.settings(api_key, config.slots.wait))?,
+            engine: Engine::new(engine.settings(secrets, config.slots.wait)?)?,
             tariff: engine.tariff(),
         };
         engines.insert(engine.model.as_str().into(), served);

@@ -16,6 +16,8 @@ pub enum ApiError {
     #[error("{0}")]
     InvalidRequest(String),
     #[error("{0}")]
+    InvalidSchema(String),
+    #[error("{0}")]
     UnsupportedRequest(&'static str),
     #[error("Send image alone or with text, not with texts.")]
     ImageWithTexts,
@@ -55,7 +57,7 @@ pub enum ApiError {
     Internal,
     #[error("Inference failed twice. Retry.")]
     FailedTwice,
-    #[error("Inference failed: {0}. Retry.")]
+    #[error("Inference failed: {0}.")]
     EngineFailed(EngineError),
     #[error("The model is not available. Retry later.")]
     ModelUnavailable,
@@ -120,6 +122,7 @@ impl ApiError {
     fn status_and_code(&self) -> (u16, &'static str) {
         match self {
             Self::InvalidRequest(_) => (400, "invalid_request"),
+            Self::InvalidSchema(_) => (400, "invalid_schema"),
             Self::UnsupportedRequest(_) => (400, "unsupported_request"),
             Self::ImageWithTexts => (400, "image_with_texts"),
             Self::MissingKey | Self::MissingAdminToken => (401, "missing_api_key"),

@@ -38,7 +38,7 @@ pub struct Label {
 
 impl Label {
     /// What the models read: `name: description`, or one of them if the other adds nothing.
-    pub(super) fn phrase(&self) -> String {
+    pub fn phrase(&self) -> String {
         let (name, description) = (words_of_name(&self.name), clip(&self.description));
         let description = description.trim_end_matches('.');
         // A name such as "A" or "17" is only an identifier.

@@ -1,11 +1,18 @@
-//! The capabilities, as methods of [`Session`](crate::Session). Each takes a batch of texts and
-//! answers in the same order.
+//! The capabilities, as methods of [`Session`](crate::Session).
 
+mod answer;
 mod classify;
+mod entities;
+mod extract;
 mod rate;
 mod tree;
+mod verify;
 mod yes_no;
 
+pub use answer::Answer;
 pub use classify::Label;
+pub use entities::Entity;
+pub use extract::{Evidence, Extraction};
 pub use tree::{Level, Node};
+pub use verify::Verification;
 pub use yes_no::Hints;

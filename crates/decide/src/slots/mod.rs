@@ -38,6 +38,10 @@ impl Slots {
         Self { queue: Queue::new(count), compute, count, wait, next_request: AtomicU64::new(0) }
     }
 
+    pub(crate) fn wait(&self) -> Duration {
+        self.wait
+    }
+
     /// Starts one request of `organization`.
     pub fn enter(&self, organization: u64) -> Turns<'_> {
         Turns {
@@ -74,6 +78,11 @@ struct TurnState {
 impl Turns<'_> {
     pub fn organization(&self) -> u64 {
         self.organization
+    }
+
+    /// Gives up a slot that was kept for the next call, before a wait for something else.
+    pub fn release_kept_slot(&self) {
+        self.state.lock().kept = None;
     }
 
     /// The time that this request's model calls have taken, summed.

@@ -205,11 +205,17 @@ impl Dialect for OpenAi {
     }
 }
 
+impl Timings {
+    fn prompt(&self) -> u64 {
+        self.prompt_n.saturating_add(self.cache_n.unwrap_or(0))
+    }
+}
+
 impl Usage {
     /// Reports the prompt, and returns the output.
-    fn report_input(&self, tally: &mut Tally) -> u64 {
+    fn report_input(&self, tally: &mut Tally, choice: Option<usize>) -> u64 {
         let cached = self.prompt_tokens_details.and_then(|details| details.cached_tokens);
-        tally.report_input(self.prompt_tokens.unwrap_or(0), cached);
+        tally.report_prompt(choice, self.prompt_tokens.unwrap_or(0), cached);
         self.completion_tokens.unwrap_or(0)
     }
 }
@@ -221,20 +227,17 @@ fn count_event(
     timings: Option<&Timings>,
 ) {
     if let (Some(choice), Some(timings)) = (choice, timings) {
-        tally.report_input(
-            timings.prompt_n.saturating_add(timings.cache_n.unwrap_or(0)),
-            timings.cache_n,
-        );
+        tally.report_prompt(Some(choice), timings.prompt(), timings.cache_n);
         tally.report_choice(choice, timings.predicted_n);
     }
     let Some(usage) = usage else { return };
-    let output = usage.report_input(tally);
     let owner = match tally.kind {
         // It sends one usage chunk for each choice, in the order in which they finish.
         Kind::LlamaCpp => choice.or(tally.awaiting_usage.pop_front()),
         Kind::Vllm | Kind::Sglang => choice,
         Kind::Ollama | Kind::OpenAi => None,
     };
+    let output = usage.report_input(tally, owner);
     match owner {
         Some(choice) => tally.report_choice(choice, output),
         None => tally.report_total(output),
@@ -248,7 +251,10 @@ fn count_whole(
     timings: Option<&Timings>,
 ) {
     let estimated = tally.counts().output;
-    let Some(output) = usage.map(|usage| usage.report_input(tally)) else { return };
+    let Some(usage) = usage else { return };
+    let is_first_prompt =
+        timings.is_some_and(|timings| usage.prompt_tokens == Some(timings.prompt()));
+    let output = usage.report_input(tally, is_first_prompt.then_some(0));
     tally.report_total(output);
     // Some builds of llama.cpp report only the first of several choices. Their usage then equals
     // the timings, which are always the first choice's, and is far too little for all the text.

@@ -4,9 +4,11 @@ mod bart;
 mod classifier;
 mod embedder;
 mod encoder;
+mod tagger;
 
 pub use classifier::Classifier;
 pub use embedder::Embedder;
+pub use tagger::Tagger;
 
 use crate::config::Config;
 use crate::weights::Weights;
@@ -46,7 +48,7 @@ impl Source {
         let config = Config::read(&files.config)?;
         let weights = Weights::open(&files.weights)?;
         let tokenizer = Tokenizer::load(&files.tokenizer, config.max_sequence_tokens())?;
-        let unreadable = |reason: &str| LoadError::unreadable(&files.tokenizer, reason);
+        let unreadable = |reason: &str| LoadError::unreadable(&files.tokenizer[0], reason);
         if tokenizer.vocabulary_size() > config.vocab_size {
             return Err(unreadable("it has more tokens than the model"));
         }

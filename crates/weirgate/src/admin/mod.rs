@@ -91,7 +91,7 @@ async fn guard(
         (token.scope == TokenScope::Admin).then_some(token.name).ok_or(ApiError::Forbidden)?
     };
     parts.extensions.insert(Actor(actor));
-    let (bytes, _memory) = app.read_body(body).await?;
+    let (bytes, _memory) = app.read_body(&parts.headers, body).await?;
     // A change runs to its end even if its caller leaves, so that the caches always hear of it.
     let call = tokio::spawn(next.run(Request::from_parts(parts, Body::from(bytes))));
     call.await.map_err(|_| ApiError::Internal)

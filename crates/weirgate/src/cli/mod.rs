@@ -2,6 +2,7 @@
 
 mod admin_call;
 mod commands;
+mod engines_check;
 mod table;
 
 use std::io::{IsTerminal, Write};
@@ -50,10 +51,19 @@ enum Command {
     Eval { file: PathBuf },
     #[command(flatten)]
     Admin(commands::AdminCommand),
+    /// Work with the configured engines
+    #[command(subcommand)]
+    Engines(EnginesCommand),
     /// Copy the store to a new file; safe while a server runs
     Backup { file: PathBuf },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+enum EnginesCommand {
+    /// Call each replica, and say what works and which flag is missing
+    Check,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -66,7 +76,6 @@ enum CliError {
     Accounts(#[from] AccountsError),
     #[error(transparent)]
     Eval(#[from] EvalError),
-    /// The admin API's message.
     #[error("{0}")]
     Refused(String),
     #[error(transparent)]
@@ -75,8 +84,13 @@ enum CliError {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let filter = EnvFilter::try_from_env("WEIRGATE_LOG")
-        .unwrap_or_else(|_| EnvFilter::new("error,weirgate=info"));
+    // A check says everything in its report.
+    let usual = if matches!(arguments.command, Command::Engines(_)) {
+        "off"
+    } else {
+        "error,weirgate=info"
+    };
+    let filter = EnvFilter::try_from_env("WEIRGATE_LOG").unwrap_or_else(|_| EnvFilter::new(usual));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
     logs.with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
@@ -105,7 +119,7 @@ pub fn main() -> ExitCode {
 async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result<String, CliError> {
     let folder = || DataFolder::locate(data_dir.as_deref());
     let config_file = match command {
-        Command::Admin(_) => config.or(folder()?.remembered_config()),
+        Command::Admin(_) | Command::Engines(_) => config.or(folder()?.remembered_config()),
         _ => config,
     };
     let config = Config::load(config_file.as_deref())?;
@@ -123,6 +137,7 @@ async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result
             })
         }
         Command::Admin(command) => admin_call::run(command, config, &folder()?, json).await,
+        Command::Engines(EnginesCommand::Check) => engines_check::run(&config).await,
         Command::Backup { file } => {
             let accounts = folder()?.open_existing_accounts(&config).await?;
             let saved = accounts.back_up(&file).await;

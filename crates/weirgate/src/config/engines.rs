@@ -19,7 +19,7 @@ pub struct Engine {
     #[serde(deserialize_with = "at_least_one")]
     urls: Vec<BaseUrl>,
     upstream_model: Option<String>,
-    pub api_key_env: Option<String>,
+    api_key_env: Option<String>,
     max_completion_tokens: Option<NonZeroU32>,
     context_tokens: Option<NonZeroU32>,
     max_requests: Option<NonZeroUsize>,
@@ -55,7 +55,7 @@ pub fn with_distinct_names<'de, D: Deserializer<'de>>(
     let mut names = HashSet::from([crate::decisions::MODEL, ""]);
     if let Some(Engine { model, .. }) = engines.iter().find(|engine| !names.insert(&engine.model)) {
         return Err(de::Error::custom(format!(
-            "the model name {model:?} is empty or taken; replicas go in one list of urls"
+            "the model name {model:?} is empty, built in or repeated; replicas go in one list of urls"
         )));
     }
     Ok(engines)
@@ -67,8 +67,21 @@ impl Engine {
         Tariff { input, cached_input: cached_input.unwrap_or(input), output }
     }
 
-    pub fn settings(&self, api_key: Option<String>, wait: Duration) -> EngineSettings {
-        EngineSettings {
+    /// `secrets` reads an environment variable.
+    pub fn settings(
+        &self,
+        secrets: fn(&str) -> Option<String>,
+        wait: Duration,
+    ) -> std::io::Result<EngineSettings> {
+        let unset = |name| {
+            std::io::Error::other(format!("{name}, the api_key_env of {}, is not set", self.model))
+        };
+        let api_key = self
+            .api_key_env
+            .as_deref()
+            .map(|name| secrets(name).ok_or_else(|| unset(name)))
+            .transpose()?;
+        Ok(EngineSettings {
             model: self.model.clone(),
             upstream_model: self.upstream_model.as_ref().unwrap_or(&self.model).clone(),
             kind: self.kind,
@@ -81,6 +94,6 @@ impl Engine {
             max_requests: self.max_requests.map_or(256, NonZeroUsize::get),
             wait,
             timeout: self.timeout,
-        }
+        })
     }
 }

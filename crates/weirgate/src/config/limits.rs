@@ -72,6 +72,9 @@ pub struct Limits {
     tier4: RateSettings,
     pub body_bytes: NonZeroUsize,
     pub labels: NonZeroUsize,
+    pub schema_fields: NonZeroUsize,
+    /// The options of a systemone choice.
+    pub choice_options: NonZeroUsize,
 }
 
 impl Default for Limits {
@@ -86,6 +89,8 @@ impl Default for Limits {
             tier4: unset,
             body_bytes: const { NonZeroUsize::new(16 << 20).unwrap() },
             labels: const { NonZeroUsize::new(4_096).unwrap() },
+            schema_fields: const { NonZeroUsize::new(1_024).unwrap() },
+            choice_options: const { NonZeroUsize::new(64).unwrap() },
         }
     }
 }

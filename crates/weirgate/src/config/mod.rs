@@ -67,6 +67,8 @@ pub struct Models {
     embed: String,
     shortlist: String,
     entail: String,
+    span: String,
+    tag: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -99,7 +101,7 @@ impl Default for Server {
             drain: Duration::from_secs(60),
             client_timeout: Duration::from_secs(30),
             max_connections: const { NonZeroUsize::new(20_000).unwrap() },
-            read_ahead_bytes: 96 << 20,
+            read_ahead_bytes: 64 << 20,
         }
     }
 }
@@ -112,8 +114,8 @@ impl Default for Store {
 
 impl Default for Models {
     fn default() -> Self {
-        let ModelNames { embed, shortlist, entail } = ModelNames::default();
-        Self { builtin: true, embed, shortlist, entail }
+        let ModelNames { embed, shortlist, entail, span, tag } = ModelNames::default();
+        Self { builtin: true, embed, shortlist, entail, span, tag }
     }
 }
 
@@ -153,7 +155,13 @@ impl Config {
 
 impl Models {
     pub fn names(&self) -> ModelNames {
-        let Self { embed, shortlist, entail, .. } = self;
-        ModelNames { embed: embed.clone(), shortlist: shortlist.clone(), entail: entail.clone() }
+        let Self { embed, shortlist, entail, span, tag, .. } = self;
+        ModelNames {
+            embed: embed.clone(),
+            shortlist: shortlist.clone(),
+            entail: entail.clone(),
+            span: span.clone(),
+            tag: tag.clone(),
+        }
     }
 }

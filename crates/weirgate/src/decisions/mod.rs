@@ -1,9 +1,17 @@
 //! The capabilities on the wire: a body in, a result out. Both the server and `weirgate eval` go
 //! through here.
 
+mod answer;
+pub mod chat;
 mod classify;
+mod entities;
+mod extract;
+pub mod questionnaire;
 mod rate;
+mod schema;
+mod state;
 mod tree;
+mod verify;
 mod yes_no;
 
 use std::ops::RangeInclusive;
@@ -11,7 +19,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use weirgate_decide::Session;
+use weirgate_decide::{DecideError, Session};
 
 use crate::config::Limits;
 use crate::error::ApiError;
@@ -19,6 +27,8 @@ use crate::wire::{Checker, utf16_length};
 
 pub const MODEL: &str = "decision-machine-1";
 
+const NO_IMAGES: ApiError =
+    ApiError::UnsupportedRequest("This server does not read images. Send the text instead.");
 const TEXT_LENGTH: RangeInclusive<usize> = 1..=20_000;
 const BATCH_ITEMS: RangeInclusive<usize> = 1..=32;
 const NOT_EMPTY: RangeInclusive<usize> = 1..=usize::MAX;
@@ -42,6 +52,10 @@ pub enum Capability {
     Classify,
     ClassifyTree,
     Rate,
+    Answer,
+    Entities,
+    Extract,
+    Verify,
 }
 
 /// A valid request for a capability.
@@ -55,6 +69,10 @@ pub enum Task {
     Classify(classify::Classify),
     ClassifyTree(tree::ClassifyTree),
     Rate(rate::Rate),
+    Answer(answer::Questions),
+    Entities(entities::Entities),
+    Extract(extract::Extract),
+    Verify(verify::Verify),
 }
 
 /// A field such as `text`, or its plural. The form picks the envelope, even for one item.
@@ -80,6 +98,10 @@ impl<T: for<'a> From<&'a str>> OneOrMany<T> {
 }
 
 impl<T> OneOrMany<T> {
+    fn one(item: T) -> Self {
+        Self { items: vec![item], is_many: false }
+    }
+
     /// One result bare, or many under `results`.
     fn envelope(&self, mut results: impl Iterator<Item = impl Serialize>) -> Value {
         if self.is_many {
@@ -96,9 +118,7 @@ impl Decision {
         if checker.field("image").is_some() {
             return Err(match checker.field("texts") {
                 Some(_) => ApiError::ImageWithTexts,
-                None => ApiError::UnsupportedRequest(
-                    "This server does not read images. Send the text instead.",
-                ),
+                None => NO_IMAGES,
             });
         }
         let texts =
@@ -111,6 +131,10 @@ impl Decision {
                 Task::ClassifyTree(tree::ClassifyTree::parse(&mut checker, limits))
             }
             Capability::Rate => Task::Rate(rate::Rate::parse(&mut checker)),
+            Capability::Answer => Task::Answer(answer::Questions::parse(&mut checker)),
+            Capability::Entities => Task::Entities(entities::Entities::parse(&mut checker, limits)),
+            Capability::Extract => Task::Extract(extract::Extract::parse(&mut checker, limits)?),
+            Capability::Verify => Task::Verify(verify::Verify::parse(&mut checker)),
         };
         checker.finish(Self { texts, task })
     }
@@ -118,6 +142,7 @@ impl Decision {
     pub fn request_units(&self) -> u64 {
         let per_text = match &self.task {
             Task::YesNo(task) => task.statements.items.len(),
+            Task::Answer(questions) => questions.0.items.len(),
             _ => 1,
         };
         (self.texts.items.len() * per_text) as u64
@@ -134,7 +159,23 @@ impl Decision {
             Task::Classify(task) => task.decide(session, texts).await?,
             Task::ClassifyTree(task) => task.decide(session, texts).await?,
             Task::Rate(task) => task.decide(session, texts).await?,
+            Task::Answer(task) => each(texts, |text| task.decide(session, text)).await?,
+            Task::Entities(task) => each(texts, |text| task.decide(session, text)).await?,
+            Task::Extract(task) => each(texts, |text| task.decide(session, text)).await?,
+            Task::Verify(task) => each(texts, |text| task.decide(session, text)).await?,
         };
         Ok(self.texts.envelope(results.into_iter()))
     }
+}
+
+/// One text after another, so that only one document's candidates are in memory.
+async fn each<'a, Deciding: Future<Output = Result<Value, DecideError>>>(
+    texts: &'a [Arc<str>],
+    decide: impl Fn(&'a Arc<str>) -> Deciding,
+) -> Result<Vec<Value>, DecideError> {
+    let mut results = Vec::new();
+    for text in texts {
+        results.push(decide(text).await?);
+    }
+    Ok(results)
 }

@@ -9,7 +9,7 @@ use crate::wire::{Checker, Rounded};
 
 pub struct YesNo {
     pub statements: OneOrMany<String>,
-    hints: Hints,
+    pub(super) hints: Hints,
 }
 
 #[derive(Serialize)]

@@ -1,6 +1,7 @@
 //! `weirgate eval`: runs labelled cases through the built-in models, and reports how they did.
 
 mod case;
+mod expected;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -8,11 +9,12 @@ use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressIterator};
 use tokio::time::Instant;
-use weirgate_decide::BuiltinNetworks;
+use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
 use weirgate_nn::{Hub, LoadError};
 
 pub use self::report::Report;
 use crate::config::Config;
+use crate::decisions::Task;
 use crate::error::ApiError;
 
 #[derive(Debug, thiserror::Error)]
@@ -38,8 +40,14 @@ pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
         return Err(EvalError::Empty(path.to_owned()));
     }
     let decider = crate::app::new_decider(config)?;
-    decider
-        .provide(Arc::new(BuiltinNetworks::load(&Hub::from_env()?, &config.models.names()).await?));
+    let (hub, names) = (Hub::from_env()?, config.models.names());
+    decider.provide(Arc::new(BuiltinNetworks::load(&hub, &names).await?));
+    let reads = |task: &Task| {
+        matches!(task, Task::Answer(_) | Task::Entities(_) | Task::Extract(_) | Task::Verify(_))
+    };
+    if cases.iter().any(|case| reads(&case.decision.task)) {
+        decider.provide_readers(Arc::new(BuiltinReaders::load(&hub, &names).await?));
+    }
 
     let mut report = Report::default();
     for case in cases.iter().progress_with(ProgressBar::new(cases.len() as u64)) {
@@ -49,7 +57,7 @@ pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
             line: case.line,
             reason: error.to_string(),
         })?;
-        report.add(case, case.grade(&result), started.elapsed());
+        report.add(case, case.expected.grade(&result), started.elapsed());
     }
     Ok(report)
 }

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::case::{Case, Grade};
-use crate::decisions::Capability;
+use super::case::Case;
+use super::expected::Grade;
 
 const SHOWN_CONFUSIONS: usize = 8;
 const CALIBRATION_BINS: usize = 10;
 
 #[derive(Default)]
-pub struct Report(BTreeMap<Capability, Vec<Graded>>);
+pub struct Report(BTreeMap<String, Vec<Graded>>);
 
 struct Graded {
     line: usize,
@@ -53,13 +53,21 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / f64::from(count))
 }
 
+/// The share of answers or fields that are right. For entities it is the F1 score.
 fn accuracy<'a>(cases: impl Iterator<Item = &'a Graded>) -> f64 {
-    mean(cases.map(|case| f64::from(case.grade.is_right))).unwrap_or_default()
+    let (right, all) = cases.fold((0, 0), |(right, all), Graded { grade, .. }| {
+        (right + grade.right, all + grade.expected + grade.answered)
+    });
+    if all == 0 { 1.0 } else { 2.0 * right as f64 / all as f64 }
 }
 
 impl Report {
     pub(super) fn add(&mut self, case: &Case, grade: Grade, latency: Duration) {
-        self.0.entry(case.capability).or_default().push(Graded { line: case.line, grade, latency });
+        self.0.entry(case.capability.clone()).or_default().push(Graded {
+            line: case.line,
+            grade,
+            latency,
+        });
     }
 
     pub fn summary(&self) -> Summary {
@@ -69,7 +77,7 @@ impl Report {
             capabilities: self
                 .0
                 .iter()
-                .map(|(name, cases)| (name.to_string(), summarize(cases)))
+                .map(|(name, cases)| (name.clone(), summarize(cases)))
                 .collect(),
         }
     }
@@ -98,7 +106,7 @@ fn calibration_error(cases: &[Graded]) -> Option<f64> {
     for Graded { grade, .. } in cases {
         let Some(probability) = grade.probability else { continue };
         let bin = ((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
-        gaps[bin] += probability - f64::from(grade.is_right);
+        gaps[bin] += probability - grade.right as f64;
         count += 1;
     }
     (count > 0).then(|| gaps.iter().map(|gap| gap.abs()).sum::<f64>() / f64::from(count))
@@ -107,7 +115,7 @@ fn calibration_error(cases: &[Graded]) -> Option<f64> {
 fn confusions(cases: &[Graded]) -> Vec<Confusion> {
     let mut lines: BTreeMap<(String, String), Vec<usize>> = BTreeMap::new();
     for case in cases {
-        if let Some(confusion) = &case.grade.confusion {
+        for confusion in &case.grade.confusions {
             lines.entry(confusion.clone()).or_default().push(case.line);
         }
     }
@@ -124,7 +132,12 @@ impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for (name, summary) in &self.capabilities {
             writeln!(out, "{name}: {} cases", summary.cases)?;
-            writeln!(out, "  accuracy           {:.1}%", summary.accuracy * 100.0)?;
+            let measure = match name.as_str() {
+                "entities" => "F1",
+                "extract" => "fields right",
+                _ => "accuracy",
+            };
+            writeln!(out, "  {measure:<18} {:.1}%", summary.accuracy * 100.0)?;
             for (label, figure) in [
                 ("mean error", summary.mean_error),
                 ("calibration error", summary.calibration_error),
@@ -151,6 +164,6 @@ impl fmt::Display for Summary {
             }
             writeln!(out)?;
         }
-        writeln!(out, "overall: {:.1}% of {} cases right", self.accuracy * 100.0, self.cases)
+        writeln!(out, "overall: {:.1}% over {} cases", self.accuracy * 100.0, self.cases)
     }
 }

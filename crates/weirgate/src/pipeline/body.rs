@@ -1,5 +1,6 @@
 //! Reads a request's body, within bounds on its size, its slowness, and all bodies together.
 
+use std::io::Read;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
@@ -16,20 +17,40 @@ const UNBUDGETED_BYTES: usize = 64 << 10;
 /// Each this many bytes earn a body one more second.
 const MIN_BYTES_PER_SECOND: usize = 16 << 10;
 
+fn too_big(max_bytes: usize) -> ApiError {
+    let mebibytes = max_bytes as f64 / f64::from(1 << 20);
+    ApiError::InvalidRequest(format!(
+        "body: Too big: expected at most {max_bytes} bytes ({mebibytes:.0} MiB)"
+    ))
+}
+
+/// The ceiling holds for what comes out, too.
+pub fn decompress(encoding: &[u8], bytes: Vec<u8>, max_bytes: usize) -> Result<Vec<u8>, ApiError> {
+    let invalid = |problem: &str| ApiError::InvalidRequest(format!("body: {problem}"));
+    let decoder: Box<dyn Read> = match &encoding.to_ascii_lowercase()[..] {
+        b"identity" => return Ok(bytes),
+        b"gzip" => Box::new(flate2::read::MultiGzDecoder::new(&bytes[..])),
+        b"zstd" => {
+            Box::new(zstd::Decoder::with_buffer(&bytes[..]).map_err(|_| ApiError::Internal)?)
+        }
+        _ => return Err(invalid("Invalid content-encoding: expected gzip or zstd")),
+    };
+    let mut plain = Vec::new();
+    decoder
+        .take(max_bytes as u64 + 1)
+        .read_to_end(&mut plain)
+        .map_err(|_| invalid("It could not be decompressed"))?;
+    if plain.len() > max_bytes { Err(too_big(max_bytes)) } else { Ok(plain) }
+}
+
 pub async fn read_body(
     mut body: Body,
     max_bytes: usize,
     stall: Duration,
     budget: &Budget,
 ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
-    let too_big = || {
-        let mebibytes = max_bytes as f64 / f64::from(1 << 20);
-        ApiError::InvalidRequest(format!(
-            "body: Too big: expected at most {max_bytes} bytes ({mebibytes:.0} MiB)"
-        ))
-    };
     if body.size_hint().lower() > max_bytes as u64 {
-        return Err(too_big());
+        return Err(too_big(max_bytes));
     }
     let (mut bytes, mut share, started) = (Vec::new(), BudgetShare::default(), Instant::now());
     loop {
@@ -45,7 +66,7 @@ pub async fn read_body(
         })?;
         let data = frame.data_ref().map_or(&[][..], |data| data);
         if bytes.len() + data.len() > max_bytes {
-            return Err(too_big());
+            return Err(too_big(max_bytes));
         }
         if !share.resize(budget, (bytes.len() + data.len()).saturating_sub(UNBUDGETED_BYTES)) {
             return Err(ApiError::Overloaded);

@@ -24,7 +24,7 @@ use weirgate_accounts::Caller;
 use weirgate_engines::Dialect;
 
 pub use self::admission::{Standing, read as read_standing};
-pub use self::body::{BODY_BUDGET_BYTES, read_body};
+pub use self::body::{BODY_BUDGET_BYTES, decompress, read_body};
 pub use self::budget::{Budget, BudgetShare};
 pub use self::price::{Price, Tariff, Tokens};
 pub use self::settler::Settler;

@@ -2,16 +2,12 @@
 
 use axum::Json;
 use axum::extract::Request;
-use axum::http::HeaderValue;
-use axum::response::IntoResponse;
 
+use super::builtin::{self, BuiltinBody};
 use crate::app::App;
-use crate::decisions::{Capability, Decision, MODEL};
+use crate::decisions::{Capability, Decision};
 use crate::error::ApiError;
-use crate::pipeline::{
-    BudgetShare, Policy, Price, Rejection, Route, Served, Tariff, Ticket, Tokens,
-};
-use crate::wire::{billed_tokens, compact_length, parse_json};
+use crate::pipeline::{BudgetShare, Price, Rejection, Route, Served, Ticket};
 
 pub struct Call {
     decision: Decision,
@@ -23,42 +19,26 @@ impl Route for Call {
     async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
         let name = request.uri().path().rsplit('/').next().unwrap_or_default();
         let capability: Capability = name.parse().map_err(|_| ApiError::Internal)?;
-        if app.decider.is_none() {
-            return Err(ApiError::ModelNotFound(format!(
-                "This server does not serve \"{MODEL}\"."
-            ))
-            .into());
-        }
-        let (bytes, memory) = app.read_body(request.into_body()).await?;
-        let body = parse_json(&bytes)?;
-        let decision = Decision::parse(capability, &body, &app.config.limits)?;
-        Ok(Self { decision, input_tokens: billed_tokens(compact_length(&body)), _memory: memory })
+        let BuiltinBody { json, input_tokens, memory } = BuiltinBody::read(app, request).await?;
+        Ok(Self {
+            decision: Decision::parse(capability, &json, &app.config.limits)?,
+            input_tokens,
+            _memory: memory,
+        })
     }
 
     fn price(&self, app: &App) -> Price {
-        Price {
-            model: MODEL.into(),
-            policy: Policy::Builtin,
-            is_free: false,
-            units: self.decision.request_units(),
-            tariff: Tariff::input_only(app.config.billing.price),
-            most: Tokens::input(self.input_tokens),
-        }
+        builtin::price(app, self.decision.request_units(), self.input_tokens)
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served, ApiError> {
         let session = ticket.session()?;
         let result = self.decision.decide(&session).await?;
-        let inference_ms = session.inference_time().as_millis() as u64;
-        drop(session);
-        let headers: [(&str, HeaderValue); 3] = [
-            ("x-input-chars", self.decision.input_characters().into()),
-            ("x-input-tokens", self.input_tokens.into()),
-            ("x-inference-ms", inference_ms.into()),
-        ];
-        Ok(Served::Whole {
-            response: (headers, Json(result)).into_response(),
-            used: Tokens::input(self.input_tokens),
-        })
+        Ok(builtin::served(
+            Json(result),
+            session,
+            self.input_tokens,
+            Some(self.decision.input_characters()),
+        ))
     }
 }

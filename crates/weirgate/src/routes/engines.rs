@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use axum::extract::Request;
-use axum::http::header;
+use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -32,25 +32,33 @@ pub struct EngineCall {
     _memory: BudgetShare,
 }
 
-impl Route for EngineCall {
-    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
+/// A body in one of the engines' dialects, whose model is not looked up yet.
+pub struct EngineBody {
+    pub request: weirgate_engines::Request,
+    headers: HeaderMap,
+    pub memory: BudgetShare,
+}
+
+impl EngineBody {
+    pub async fn read(app: &App, request: Request) -> Result<Self, ApiError> {
         let (parts, body) = request.into_parts();
         let path = parts.uri.path().strip_prefix("/v1");
         let dialect = DIALECTS
             .into_iter()
             .find(|dialect| Some(dialect.path()) == path)
             .ok_or(ApiError::Internal)?;
-        let (bytes, memory) = app.read_body(body).await?;
-        let request = weirgate_engines::Request::parse(dialect, bytes).map_err(ApiError::from)?;
-        let Some((model, served)) = app.engines.get_key_value(request.model.as_str()) else {
-            return Err(super::models::unknown(app, &request.model).into());
-        };
-        let call = served.engine.prepare(request, &parts.headers);
-        let call = call.map_err(|error| Rejection {
-            error: error.into(),
-            engine_model: Some(Arc::clone(model)),
-        })?;
-        Ok(Self { call, model: Arc::clone(model), tariff: served.tariff, _memory: memory })
+        let (bytes, memory) = app.read_body(&parts.headers, body).await?;
+        Ok(Self {
+            request: weirgate_engines::Request::parse(dialect, bytes)?,
+            headers: parts.headers,
+            memory,
+        })
+    }
+}
+
+impl Route for EngineCall {
+    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
+        Self::new(app, EngineBody::read(app, request).await?)
     }
 
     fn price(&self, _: &App) -> Price {
@@ -80,6 +88,21 @@ impl Route for EngineCall {
 }
 
 impl EngineCall {
+    pub fn new(
+        app: &App,
+        EngineBody { request, headers, memory }: EngineBody,
+    ) -> Result<Self, Rejection> {
+        let Some((model, served)) = app.engines.get_key_value(request.model.as_str()) else {
+            return Err(super::models::unknown(app, &request.model).into());
+        };
+        let call = served.engine.prepare(request, &headers);
+        let call = call.map_err(|error| Rejection {
+            error: error.into(),
+            engine_model: Some(Arc::clone(model)),
+        })?;
+        Ok(Self { call, model: Arc::clone(model), tariff: served.tariff, _memory: memory })
+    }
+
     /// A client that hangs up pays for its prompt only while an engine has it.
     fn owing_prompt(&self, ticket: &mut Ticket) -> impl FnMut(bool) {
         let prompt = Tokens::from(self.call.hold()).prompt_only();
@@ -143,6 +166,9 @@ impl ReadAhead {
         }
         let item = self.queue.pop_front().ok_or(ApiError::Internal)?;
         self.queued_bytes -= memory_bytes(&item);
+        if self.queue.capacity() > 2 * self.queue.len() + 4 {
+            self.queue.shrink_to(self.queue.len() * 3 / 2);
+        }
         let event = item?;
         self.owe(ticket, &event, None);
         if ticket.is_paced() {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use weirgate_accounts::CACHE_STALENESS_BOUND;
-use weirgate_decide::BuiltinNetworks;
-use weirgate_nn::Hub;
+use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
+use weirgate_nn::{Hub, LoadError};
 
 use crate::app::App;
 
@@ -32,17 +32,30 @@ pub async fn start(app: &Arc<App>) -> JoinSet<()> {
 }
 
 async fn load_models(app: Arc<App>) {
-    while let Some(decider) = app.decider.as_ref().filter(|decider| !decider.is_ready()) {
-        let names = app.config.models.names();
-        match async { BuiltinNetworks::load(&Hub::from_env()?, &names).await }.await {
-            Ok(networks) => decider.provide(Arc::new(networks)),
+    let Some(decider) = &app.decider else { return tracing::info!("ready") };
+    let names = app.config.models.names();
+    decider.provide(Arc::new(
+        until_loaded(|| async { BuiltinNetworks::load(&Hub::from_env()?, &names).await }).await,
+    ));
+    tracing::info!("ready");
+    decider.provide_readers(Arc::new(
+        until_loaded(|| async { BuiltinReaders::load(&Hub::from_env()?, &names).await }).await,
+    ));
+    tracing::info!("the models for answer, entities, extract and verify are loaded");
+}
+
+async fn until_loaded<Models, Loading: Future<Output = Result<Models, LoadError>>>(
+    load: impl Fn() -> Loading,
+) -> Models {
+    loop {
+        match load().await {
+            Ok(models) => return models,
             Err(error) => {
-                tracing::error!("{error}. Decisions get 503; trying again in a minute");
-                sleep(MODEL_RETRY_INTERVAL).await;
+                tracing::error!("{error}. Calls that need it get 503; trying again in a minute")
             }
         }
+        sleep(MODEL_RETRY_INTERVAL).await;
     }
-    tracing::info!("ready");
 }
 
 async fn follow_changes(app: Arc<App>) {

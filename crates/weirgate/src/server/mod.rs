@@ -52,11 +52,12 @@ pub(crate) async fn serve(
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
     let accounts = folder.open_accounts(&config).await?;
-    let secrets = |name: &str| {
-        std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
-    };
-    let app =
-        App::start(Parts { config, accounts, limits: Arc::new(MemoryStore::default()), secrets })?;
+    let app = App::start(Parts {
+        config,
+        accounts,
+        limits: Arc::new(MemoryStore::default()),
+        secrets: secret_from_environment,
+    })?;
     // A stream takes two files, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 
@@ -73,6 +74,10 @@ pub(crate) async fn serve(
     let _ = tokio::time::timeout(FINAL_WRITE_WAIT, app.accounts.close()).await;
     tracing::info!("stopped");
     Ok(())
+}
+
+pub(crate) fn secret_from_environment(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 /// A URL that reaches the listener from this machine.

@@ -153,6 +153,15 @@ impl<'body> Checker<'body> {
         }
     }
 
+    /// An optional boolean, which is false unless given.
+    pub fn flag(&mut self, name: &str) -> bool {
+        let value = self.field(name);
+        if value.is_some_and(|value| !value.is_boolean()) {
+            self.wrong_type(Path::Field(name), "boolean", value);
+        }
+        value == Some(&Value::Bool(true))
+    }
+
     /// The index of the option that an optional field names.
     pub fn one_of(&mut self, name: &str, options: &[&str]) -> Option<usize> {
         let value = self.field(name)?;

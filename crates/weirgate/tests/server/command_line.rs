@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::harness::Server;
 
 /// Standard output, or standard error if the command fails.
-fn weirgate(folder: &Path, arguments: &str) -> Result<String, String> {
+pub fn weirgate(folder: &Path, arguments: &str) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_weirgate"));
     let output = command
         .current_dir(folder)

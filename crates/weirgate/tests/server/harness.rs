@@ -12,7 +12,9 @@ use tower::ServiceExt;
 use weirgate::app::{App, Parts};
 use weirgate::config::Config;
 use weirgate_accounts::Accounts;
-use weirgate_decide::{Claim, Encoder, Measure, ModelFault, Networks};
+use weirgate_decide::{
+    Claim, Encoder, Measure, ModelFault, Name, Networks, Question, Readers, Span,
+};
 use weirgate_limits::MemoryStore;
 
 pub const ADMIN_TOKEN: &str = "the admin token of the tests";
@@ -67,6 +69,17 @@ impl Networks for FakeNetworks {
 
     fn capacity_tokens(&self) -> usize {
         509
+    }
+}
+
+/// Finds nothing, which leaves what patterns and keys give.
+impl Readers for FakeNetworks {
+    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+        Ok(vec![Vec::new(); questions.len()])
+    }
+
+    fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault> {
+        Ok(vec![Vec::new(); texts.len()])
     }
 }
 
@@ -152,7 +165,10 @@ impl Server {
     }
 
     pub fn provide_models(&self) {
-        self.app.decider.iter().for_each(|decider| decider.provide(self.networks.clone()));
+        if let Some(decider) = &self.app.decider {
+            decider.provide(self.networks.clone());
+            decider.provide_readers(self.networks.clone());
+        }
     }
 
     pub fn set_clock(&self, time: Timestamp) {

@@ -4,6 +4,7 @@ mod admin;
 mod billing;
 mod capabilities;
 mod command_line;
+mod compatible;
 mod gateway;
 mod harness;
 mod rate_limits;

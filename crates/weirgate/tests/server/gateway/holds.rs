@@ -111,7 +111,7 @@ async fn the_engine_gets_the_one_cap_that_was_held_and_nothing_that_reaches_past
 #[tokio::test]
 async fn a_cap_that_the_gateway_supplied_never_fails_a_call() {
     for (settings, prompt, last_cap_is_finite) in
-        [("context_tokens = 1000", 5, true), ("context_tokens = 1000", 990, false), ("", 5, false)]
+        [("context_tokens = 1000", 5, true), ("context_tokens = 1000", 990, false), ("", 5, true)]
     {
         let gateway = Gateway::start(
             "vllm",
@@ -200,12 +200,12 @@ async fn a_failure_before_any_output_is_a_real_status_and_costs_only_its_unit() 
         (
             Script::fixed(500, ENGINE_KEY),
             (502, "runner_error"),
-            "Inference failed: the engine answered with status 500. Retry.",
+            "Inference failed: the engine answered with status 500.",
         ),
         (
             Script::fixed(200, "<html>"),
             (502, "runner_error"),
-            "Inference failed: the engine's stream ended early. Retry.",
+            "Inference failed: the engine's stream ended early.",
         ),
     ]) {
         gateway.engine.play(script);

@@ -95,3 +95,19 @@ async fn a_replica_that_was_down_comes_back_by_its_health_check() {
     assert_eq!(status().await["context_tokens"], 8_192);
     gateway.chat(json!({})).await.ok();
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_check_names_the_flag_that_reports_cached_tokens() {
+    for (kind, flag) in
+        [("vllm", "--enable-prompt-tokens-details"), ("sglang", "--enable-cache-report")]
+    {
+        let engine =
+            FakeEngine::start(kind, Script { cached: None, ..Script::words(300, 2) }).await;
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("config"), engine_config(kind, &[&engine.url], ""))
+            .unwrap();
+        let report =
+            crate::command_line::weirgate(folder.path(), "engines check --config config").unwrap();
+        assert!(report.contains(flag) && report.contains("ok  streams"), "{report}");
+    }
+}

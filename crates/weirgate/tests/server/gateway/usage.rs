@@ -184,3 +184,13 @@ async fn reasoning_and_tool_calls_are_forwarded_paced_and_charged() {
         );
     }
 }
+
+#[tokio::test]
+async fn long_tokens_within_the_cap_are_neither_cut_off_nor_overcharged() {
+    for token in ["ございます".to_owned(), "-".repeat(64)] {
+        let gateway =
+            Gateway::start("ollama", "", Script::of(9, json!({ "content": token }), 100)).await;
+        let reply = gateway.chat(json!({ "stream": true, "max_tokens": 100 })).await;
+        assert_eq!((events(&reply).len(), gateway.last_tokens().await), (102, [9, 0, 100]));
+    }
+}

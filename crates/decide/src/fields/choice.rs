@@ -1,0 +1,201 @@
+//! Booleans and enums, which are decided from what the text means and not from a span of it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Sheet, Wanted};
+use crate::grammar::{as_statement, is_catch_all, lower_first, negated, words_of_name};
+use crate::reading::Probe;
+use crate::{DecideError, Distribution, Session};
+
+/// A key that fits a field this well is the field's.
+const OWN_KEY_STRENGTH: f32 = 0.75;
+/// Odds below which the text says nothing for an option.
+const SILENT_BOOLEAN_ODDS: f32 = -5.0;
+const SILENT_ENUM_ODDS: f32 = -4.0;
+/// What an option gains by standing in the text, word for word.
+const MENTION_ODDS: f32 = 3.0;
+const STATED_PROBABILITY: f32 = 0.99;
+const TEMPERATURE: f32 = 2.0;
+
+pub struct Chosen {
+    pub index: usize,
+    pub probability: f32,
+    /// Where it is stated, if it is.
+    pub range: Option<Range<usize>>,
+}
+
+fn mentions(text: &str, phrase: &str) -> bool {
+    let is_edge = |character: Option<char>| character.is_none_or(|c| !c.is_alphanumeric());
+    text.match_indices(phrase).any(|(at, _)| {
+        is_edge(text[..at].chars().next_back()) && is_edge(text[at + phrase.len()..].chars().next())
+    })
+}
+
+impl Wanted {
+    fn statement(&self) -> String {
+        let phrase = lower_first(&self.phrase);
+        let claim = ["whether ", "true if ", "true when ", "if "]
+            .iter()
+            .find_map(|lead| phrase.strip_prefix(lead));
+        as_statement(claim.unwrap_or(&phrase).trim_end_matches(" or not"))
+    }
+}
+
+impl Session<'_> {
+    /// The option that a key of the field's states outright, as in "Priority: High".
+    async fn stated(
+        &self,
+        sheet: &Sheet,
+        wanted: &Wanted,
+        scope: &Range<usize>,
+        option: impl Fn(&str) -> Option<usize>,
+    ) -> Result<Option<Chosen>, DecideError> {
+        let (fits, _) = self.key_fits(sheet, &[wanted]).await?.remove(0);
+        let whole = sheet
+            .candidates
+            .iter()
+            .filter(|candidate| candidate.is_whole && scope.contains(&candidate.range.start));
+        let stated = whole.filter_map(|candidate| {
+            let strength =
+                candidate.keys.iter().map(|&key| fits[key].strength()).fold(0.0, f32::max);
+            let index = option(&sheet.text.document.words(candidate.range.clone()).to_lowercase())?;
+            Some((
+                strength,
+                Chosen {
+                    index,
+                    probability: STATED_PROBABILITY,
+                    range: Some(candidate.range.clone()),
+                },
+            ))
+        });
+        Ok(stated
+            .filter(|(strength, _)| *strength >= OWN_KEY_STRENGTH)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, chosen)| chosen))
+    }
+
+    async fn odds_in(
+        &self,
+        sheet: &Sheet,
+        scope: &Range<usize>,
+        hypotheses: Vec<Arc<str>>,
+    ) -> Result<Vec<f32>, DecideError> {
+        let readings = self.read(&[sheet.text.readable[scope.clone()].into()], false).await?;
+        let probes: Vec<Probe> = hypotheses
+            .into_iter()
+            .map(|hypothesis| Probe { topic: hypothesis.clone(), hypothesis })
+            .collect();
+        self.judge(&probes.iter().map(|probe| (&readings[0], probe)).collect::<Vec<_>>()).await
+    }
+
+    /// Index 1 is true.
+    pub(crate) async fn choose_boolean(
+        &self,
+        sheet: &Sheet,
+        wanted: &Wanted,
+        scope: &Range<usize>,
+    ) -> Result<Option<Chosen>, DecideError> {
+        let answer = |value: &str| match value
+            .split(|c: char| !c.is_alphanumeric() && !"✓☑☐".contains(c))
+            .next()?
+        {
+            "yes" | "true" | "y" | "✓" | "☑" => Some(1),
+            "no" | "false" | "not" | "none" | "☐" => Some(0),
+            _ => None,
+        };
+        if let Some(stated) = self.stated(sheet, wanted, scope, answer).await? {
+            return Ok(Some(stated));
+        }
+        let statement = wanted.statement();
+        let odds =
+            self.odds_in(sheet, scope, vec![negated(&statement).into(), statement.into()]).await?;
+        Ok(choose(&odds, SILENT_BOOLEAN_ODDS))
+    }
+
+    pub(crate) async fn choose_member(
+        &self,
+        sheet: &Sheet,
+        wanted: &Wanted,
+        scope: &Range<usize>,
+        members: &[Value],
+    ) -> Result<Option<Chosen>, DecideError> {
+        let names: Vec<String> = members
+            .iter()
+            .map(|member| {
+                member.as_str().map_or_else(|| member.to_string(), words_of_name).to_lowercase()
+            })
+            .collect();
+        let named = |value: &str| {
+            (0..names.len())
+                .filter(|&index| mentions(value, &names[index]))
+                .max_by_key(|&index| names[index].len())
+        };
+        if let Some(stated) = self.stated(sheet, wanted, scope, named).await? {
+            return Ok(Some(stated));
+        }
+        let odds = self.member_odds(sheet, wanted, scope, &names).await?;
+        let fallback = names
+            .iter()
+            .position(|name| is_catch_all(name, names.len()))
+            .map(|index| Chosen { index, probability: 0.5, range: None });
+        Ok(choose(&odds, SILENT_ENUM_ODDS).or(fallback))
+    }
+
+    /// The odds of each member. Of many, only the closest to the text are judged.
+    pub(crate) async fn member_odds(
+        &self,
+        sheet: &Sheet,
+        wanted: &Wanted,
+        scope: &Range<usize>,
+        names: &[String],
+    ) -> Result<Vec<f32>, DecideError> {
+        const JUDGED_MEMBERS: usize = 8;
+        let text = sheet.text.document.text[scope.clone()].to_lowercase();
+        let signs = [('$', "usd"), ('€', "eur"), ('£', "gbp"), ('¥', "jpy"), ('₹', "inr")];
+        let is_mentioned = |name: &str| {
+            mentions(&text, name)
+                || signs.iter().any(|(sign, code)| *code == name && text.contains(*sign))
+        };
+        let mut judged: Vec<usize> = (0..names.len()).collect();
+        if names.len() > JUDGED_MEMBERS {
+            let labels: Vec<_> = names
+                .iter()
+                .map(|name| crate::Label { name: name.clone(), description: String::new() })
+                .collect();
+            let scores = self.classify(&[text.as_str().into()], &labels).await?.remove(0);
+            let rank: Vec<f64> = names
+                .iter()
+                .zip(scores.probabilities())
+                .map(|(name, score)| score + f64::from(is_mentioned(name)))
+                .collect();
+            judged.sort_by(|&a, &b| rank[b].total_cmp(&rank[a]));
+            judged.truncate(JUDGED_MEMBERS);
+        }
+        let found = self
+            .odds_in(
+                sheet,
+                scope,
+                judged.iter().map(|&index| wanted.claim(&names[index])).collect(),
+            )
+            .await?;
+        let mut odds = vec![-20.0; names.len()];
+        for (index, found) in judged.into_iter().zip(found) {
+            odds[index] = found + if is_mentioned(&names[index]) { MENTION_ODDS } else { 0.0 };
+        }
+        Ok(odds)
+    }
+}
+
+fn choose(odds: &[f32], silent_odds: f32) -> Option<Chosen> {
+    let logits: Vec<f32> =
+        odds.iter().chain([&silent_odds]).map(|odds| odds / TEMPERATURE).collect();
+    let options = Distribution::from_logits(&logits);
+    (options.winner() < odds.len()).then(|| Chosen {
+        index: options.winner(),
+        probability: options.winning_probability() as f32,
+        range: None,
+    })
+}

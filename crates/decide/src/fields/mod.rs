@@ -1,0 +1,146 @@
+//! Finding a field's value in a document: code proposes candidates, and models rank them.
+
+mod candidates;
+mod choice;
+mod features;
+mod rank;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use self::candidates::Sheet;
+pub use self::rank::Ranked;
+use crate::document::patterns::{self, Kind};
+use crate::grammar::{clip, content_words, words_of_name};
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    /// May be empty.
+    pub description: String,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Text,
+    Number,
+    Integer,
+    Boolean,
+    Enum(Vec<serde_json::Value>),
+    Array(Box<Shape>),
+    Object(Vec<Field>),
+}
+
+/// A leaf field, as the models are asked about it.
+#[derive(Clone)]
+pub struct Wanted {
+    /// Its own name, as words.
+    pub name: Arc<str>,
+    /// The name of the object that it is in; may be empty.
+    pub parent: Arc<str>,
+    /// Its description, or else its parent's name and its own.
+    pub phrase: Arc<str>,
+    pub kind: Option<Kind>,
+    /// It asks for someone: a person or a company.
+    is_party: bool,
+    pub is_number: bool,
+    pub is_integer: bool,
+    pub is_list: bool,
+    name_words: Vec<String>,
+    phrase_words: Vec<String>,
+}
+
+impl Wanted {
+    pub fn new(field: &Field, parent: &str) -> Self {
+        let (name, parent) =
+            (words_of_name(&field.name).to_lowercase(), words_of_name(parent).to_lowercase());
+        let (description, full_name) =
+            (clip(&field.description), format!("{parent} {name}").trim().to_owned());
+        let (shape, is_list) = match &field.shape {
+            Shape::Array(item) => (&**item, true),
+            shape => (shape, false),
+        };
+        let is_number = matches!(shape, Shape::Number | Shape::Integer);
+        let kind = Kind::asked_by(&full_name).or_else(|| Kind::asked_by(&description));
+        let phrase = if description.is_empty() {
+            full_name.clone()
+        } else {
+            description.trim_end_matches('.').to_owned()
+        };
+        let is_agent = |word: &str| {
+            ["er", "or", "ee", "party", "client", "name", "lord"]
+                .iter()
+                .any(|end| word.ends_with(end))
+        };
+        Self {
+            is_party: kind.is_none() && !is_number && name.rsplit(' ').next().is_some_and(is_agent),
+            kind: kind.filter(|kind| !is_number || kind.is_numeric()),
+            is_integer: matches!(shape, Shape::Integer),
+            name_words: content_words(&name),
+            phrase_words: content_words(&format!("{full_name} {phrase}")),
+            name: name.into(),
+            parent: parent.into(),
+            phrase: phrase.into(),
+            is_number,
+            is_list,
+        }
+    }
+
+    /// The part of a span that the field asks for: of a person's name, or a thing without its count.
+    pub fn narrow(&self, text: &str, range: Range<usize>) -> Range<usize> {
+        match (&*self.name, text[range.clone()].rfind(' ')) {
+            ("first name" | "given name" | "forename", Some(space)) => {
+                range.start..range.start + space
+            }
+            ("last name" | "family name" | "surname", Some(space)) => {
+                range.start + space + 1..range.end
+            }
+            _ if self.kind.is_none() && !self.is_number => {
+                match patterns::values(&text[range.clone()]).first() {
+                    Some((Kind::Number, count))
+                        if count.start == 0
+                            && text[range.start + count.end..range.end]
+                                .strip_prefix(' ')
+                                .is_some_and(|rest| rest.starts_with(char::is_lowercase)) =>
+                    {
+                        range.start
+                            + count.end
+                            + text[range.start + count.end..range.end]
+                                .strip_prefix(" x ")
+                                .map_or(1, |_| 3)..range.end
+                    }
+                    _ => range,
+                }
+            }
+            _ => range,
+        }
+    }
+
+    /// The phrase as it follows "the".
+    fn noun(&self) -> String {
+        let phrase = crate::grammar::lower_first(&self.phrase);
+        ["the ", "a ", "an "]
+            .iter()
+            .find_map(|article| phrase.strip_prefix(article))
+            .unwrap_or(&phrase)
+            .to_owned()
+    }
+
+    fn question(&self) -> Arc<str> {
+        let is_question = ["who ", "what ", "when ", "where ", "which ", "how "]
+            .iter()
+            .any(|word| self.noun().starts_with(word));
+        match is_question || self.phrase.ends_with('?') {
+            true => format!("{}?", self.phrase.trim_end_matches('?')).into(),
+            false => {
+                format!("What {} the {}?", if self.is_list { "are" } else { "is" }, self.noun())
+                    .into()
+            }
+        }
+    }
+
+    fn claim(&self, value: &str) -> Arc<str> {
+        format!("The {} is {value}.", self.noun().trim_end_matches('?')).into()
+    }
+}

@@ -1,0 +1,324 @@
+//! Ranks a document's candidates for each field.
+//!
+//! A field whose name is a key of the document needs no more. For the others the span model is
+//! asked, and the entailment model then checks the best few.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::candidates::Candidate;
+use super::features::{Context, KeyFit, best_fit};
+use super::{Sheet, Wanted};
+use crate::decider::{SizedClaim, Vector, estimated_tokens};
+use crate::document::patterns::Kind;
+use crate::document::{layout, overlaps};
+use crate::readers::Span;
+use crate::{Claim, DecideError, Encoder, Session};
+
+const PROPOSED_ANSWERS: usize = 3;
+const KEPT_CANDIDATES: usize = 8;
+const CHECKED_CANDIDATES: usize = 4;
+const CHECK_MARGIN_BYTES: usize = 220;
+/// Candidates this far behind the best, or behind "absent", are not worth a check.
+const CHECK_LEAD: f32 = 5.0;
+/// Fitted together with the weights of the features.
+const ENTAILMENT_WEIGHT: f32 = 0.41;
+const ENTAILMENT_BIAS: f32 = 1.5;
+/// The score of a value whose marked key is the field's name.
+const CERTAIN_SCORE: f32 = 5.0;
+/// What a value loses by being another field's, and more surely so.
+const TAKEN_PENALTY: f32 = 2.5;
+
+/// One field, and where to look for it.
+pub struct Seek<'a> {
+    pub wanted: &'a Wanted,
+    pub scope: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ranked {
+    pub range: Range<usize>,
+    pub number: Option<f64>,
+    score: f32,
+    /// Its share among the candidates and "absent".
+    pub probability: f32,
+}
+
+impl Wanted {
+    fn accepts(&self, candidate: &Candidate) -> bool {
+        match self.kind {
+            _ if candidate.is_placeholder => false,
+            _ if self.is_list => true,
+            _ if self.is_number => {
+                candidate.number.is_some_and(|number| !self.is_integer || number.fract() == 0.0)
+            }
+            Some(Kind::Email | Kind::Url) => candidate.kind == self.kind,
+            Some(Kind::Person | Kind::Date | Kind::Phone) => candidate.kind.is_none_or(|kind| {
+                Some(kind) == self.kind
+                    || kind == Kind::Number
+                    || (kind, self.kind) == (Kind::Identifier, Some(Kind::Phone))
+            }),
+            _ => true,
+        }
+    }
+}
+
+impl Sheet {
+    fn within(&self, seek: &Seek) -> impl Iterator<Item = &Candidate> {
+        let first =
+            self.candidates.partition_point(|candidate| candidate.range.start < seek.scope.start);
+        let inside = self.candidates[first..]
+            .iter()
+            .take_while(|candidate| candidate.range.start < seek.scope.end);
+        inside.filter(|candidate| {
+            candidate.range.end <= seek.scope.end && seek.wanted.accepts(candidate)
+        })
+    }
+
+    /// The one value whose marked key is the field's very name, if there is just one.
+    fn certain(&self, seek: &Seek, fits: &[KeyFit]) -> Option<&Candidate> {
+        let wanted = seek.wanted;
+        let is_plain =
+            |candidate: &Candidate| match wanted.kind.filter(|kind| kind.is_spelled_out()) {
+                _ if wanted.is_number => {
+                    candidate.kind != Some(Kind::Percent) || wanted.kind == candidate.kind
+                }
+                Some(kind) => candidate.kind == Some(kind),
+                None => {
+                    candidate.is_whole
+                        && candidate.range.len() < 60
+                        && !self.text.document.text[candidate.range.clone()]
+                            .contains(['\n', '<', '(', ','])
+                        && wanted.kind != Some(Kind::Address)
+                }
+            };
+        let is_named = |candidate: &&Candidate| {
+            candidate.explicit_keys.iter().any(|&key| fits[key].is_exact()) && is_plain(candidate)
+        };
+        let mut named = self.within(seek).filter(is_named);
+        let is_ambiguous =
+            wanted.is_list || (!wanted.parent.is_empty() && seek.scope == self.text.all());
+        named.next().filter(|first| {
+            !is_ambiguous
+                && named.all(|other| other.number.is_some() && other.number == first.number)
+        })
+    }
+
+    /// The span model's best answers as candidates, unless they already are.
+    fn proposed(&self, seek: &Seek, spans: &[Span]) -> Vec<Candidate> {
+        let (text, mut proposed) = (&self.text.document.text, Vec::<Candidate>::new());
+        for span in spans.iter().take(PROPOSED_ANSWERS) {
+            let answer = text[span.range.clone()].trim_end_matches([',', '.', ';']);
+            let mut range = span.range.start..span.range.start + answer.len();
+            if seek.wanted.is_list && text[range.end..].starts_with(", ") {
+                // A list goes on to the end of its sentence.
+                let rest = text[range.end..seek.scope.end.max(range.end)]
+                    .split(['\n', ';'])
+                    .next()
+                    .unwrap_or_default();
+                range.end +=
+                    rest.split(". ").next().unwrap_or_default().trim_end_matches('.').len();
+            }
+            if !range.is_empty()
+                && !self.candidates.iter().chain(&proposed).any(|known| known.range == range)
+            {
+                let around = self.candidates.iter().filter(|known| {
+                    overlaps(&known.range, &range) && known.range.start <= range.start + 1
+                });
+                proposed.push(Candidate {
+                    keys: around.flat_map(|known| known.keys.clone()).collect(),
+                    range,
+                    ..Candidate::default()
+                });
+            }
+        }
+        proposed.retain(|candidate| seek.wanted.accepts(candidate));
+        proposed
+    }
+}
+
+impl Session<'_> {
+    /// How well each key names each field, and the field's own embedding.
+    pub(crate) async fn key_fits(
+        &self,
+        sheet: &Sheet,
+        fields: &[&Wanted],
+    ) -> Result<Vec<(Vec<KeyFit>, Vector)>, DecideError> {
+        let phrases: Vec<Arc<str>> = fields
+            .iter()
+            .flat_map(|wanted| [&wanted.name, &wanted.phrase, &wanted.parent])
+            .cloned()
+            .collect();
+        let vectors = self.embed_cached(Encoder::Fast, &phrases).await?;
+        let (mut all, mut best) = (Vec::new(), vec![0.0_f32; sheet.keys.len()]);
+        for (wanted, vectors) in fields.iter().zip(vectors.chunks(3)) {
+            let fits: Vec<KeyFit> = sheet
+                .keys
+                .iter()
+                .map(|key| KeyFit::new(&key.words, &key.vector, wanted, vectors))
+                .collect();
+            best.iter_mut().zip(&fits).for_each(|(best, fit)| *best = best.max(fit.strength()));
+            all.push((fits, Arc::clone(&vectors[1])));
+            tokio::task::yield_now().await;
+        }
+        for (fits, _) in &mut all {
+            fits.iter_mut().zip(&best).for_each(|(fit, best)| fit.rivalry = best - fit.strength());
+        }
+        Ok(all)
+    }
+
+    /// For each scope and then each field, the candidates with the best first.
+    pub(crate) async fn rank(
+        &self,
+        sheet: &Sheet,
+        fields: &[&Wanted],
+        scopes: &[Range<usize>],
+    ) -> Result<Vec<Vec<Ranked>>, DecideError> {
+        let fits = self.key_fits(sheet, fields).await?;
+        let seeks: Vec<Seek> = scopes
+            .iter()
+            .flat_map(|scope| fields.iter().map(|wanted| Seek { wanted, scope: scope.clone() }))
+            .collect();
+        let fits_of = |index: usize| &fits[index % fields.len()];
+        let certain = |(index, seek)| {
+            let ranked = |found: &Candidate| Ranked {
+                range: found.range.clone(),
+                number: found.number,
+                score: CERTAIN_SCORE,
+                probability: 0.0,
+            };
+            sheet.certain(seek, &fits_of(index).0).map(ranked).into_iter().collect()
+        };
+        let mut rankings: Vec<Vec<Ranked>> = seeks.iter().enumerate().map(certain).collect();
+        let could_be_found = |seek: &Seek| {
+            seek.wanted.accepts(&Candidate::default()) || sheet.within(seek).next().is_some()
+        };
+        let open: Vec<usize> = (0..seeks.len())
+            .filter(|&index| rankings[index].is_empty() && could_be_found(&seeks[index]))
+            .collect();
+        let questions: Vec<_> = open
+            .iter()
+            .map(|&index| (seeks[index].wanted.question(), seeks[index].scope.clone()))
+            .collect();
+        for (&index, spans) in open.iter().zip(self.find_spans(&sheet.text, &questions).await?) {
+            rankings[index] = score(sheet, &seeks[index], fits_of(index), &spans);
+            tokio::task::yield_now().await;
+        }
+        self.check(sheet, &seeks, &open, &mut rankings).await?;
+        rankings.chunks_mut(fields.len().max(1)).for_each(settle_rivals);
+        Ok(rankings)
+    }
+
+    async fn check(
+        &self,
+        sheet: &Sheet,
+        seeks: &[Seek<'_>],
+        open: &[usize],
+        rankings: &mut [Vec<Ranked>],
+    ) -> Result<(), DecideError> {
+        let (mut claims, mut checked): (Vec<SizedClaim>, _) = (Vec::new(), Vec::new());
+        for &index in open {
+            let best = rankings[index].first().map_or(0.0, |best| best.score.max(0.0));
+            let close = rankings[index]
+                .iter()
+                .take(CHECKED_CANDIDATES)
+                .filter(|ranked| ranked.score > best - CHECK_LEAD)
+                .count();
+            rankings[index].truncate(close);
+            if (close == 1 && best > CHECK_LEAD) || seeks[index].scope != sheet.text.all() {
+                continue;
+            }
+            for (place, ranked) in rankings[index].iter().enumerate() {
+                let premise: Arc<str> = sheet.text.readable
+                    [sheet.text.document.around(&ranked.range, CHECK_MARGIN_BYTES)]
+                .into();
+                let value = layout::items(&sheet.text.readable[ranked.range.clone()]).join(", ");
+                let tokens = estimated_tokens(&premise);
+                claims.push((
+                    Claim { premise, hypothesis: seeks[index].wanted.claim(&value) },
+                    tokens,
+                ));
+                checked.push((index, place));
+            }
+        }
+        for ((index, place), odds) in checked.into_iter().zip(self.entail(claims).await?) {
+            rankings[index][place].score += ENTAILMENT_WEIGHT * odds + ENTAILMENT_BIAS;
+        }
+        Ok(())
+    }
+}
+
+fn score(
+    sheet: &Sheet,
+    seek: &Seek,
+    (fits, vector): &(Vec<KeyFit>, Vector),
+    spans: &[Span],
+) -> Vec<Ranked> {
+    let proposed = sheet.proposed(seek, spans);
+    let best_strength = sheet
+        .within(seek)
+        .map(|candidate| best_fit(candidate, fits).0.strength())
+        .fold(0.0, f32::max);
+    let context = Context {
+        sheet,
+        wanted: seek.wanted,
+        vector,
+        fits,
+        spans,
+        best_strength,
+        is_in_row: seek.scope != sheet.text.all(),
+    };
+    let ranked = |candidate: &Candidate| {
+        let score = context.score(candidate);
+        Ranked { range: candidate.range.clone(), number: candidate.number, score, probability: 0.0 }
+    };
+    let mut ranking: Vec<Ranked> = sheet.within(seek).chain(&proposed).map(ranked).collect();
+    ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
+    ranking.truncate(KEPT_CANDIDATES);
+    // The same value in several places is one candidate, with their evidence together.
+    let value = |ranked: &Ranked| {
+        ranked.number.map_or_else(
+            || sheet.text.document.words(ranked.range.clone()),
+            |number| number.to_string(),
+        )
+    };
+    let mut distinct: Vec<Ranked> = Vec::new();
+    for ranked in ranking {
+        match distinct.iter_mut().find(|known| value(known) == value(&ranked)) {
+            Some(known) => known.score += (ranked.score - known.score).exp().ln_1p(),
+            None => distinct.push(ranked),
+        }
+    }
+    distinct.sort_by(|a, b| b.score.total_cmp(&a.score));
+    distinct
+}
+
+/// Gives a value that several fields want to the surest, and turns scores into probabilities.
+fn settle_rivals(rankings: &mut [Vec<Ranked>]) {
+    rankings.iter_mut().for_each(|ranking| ranking.sort_by(|a, b| b.score.total_cmp(&a.score)));
+    let claims: Vec<Option<Ranked>> = rankings
+        .iter()
+        .map(|ranking| ranking.first().filter(|best| best.score > 0.0).cloned())
+        .collect();
+    for ranking in rankings {
+        for ranked in ranking.iter_mut() {
+            let is_taken = claims
+                .iter()
+                .flatten()
+                .any(|claim| claim.range == ranked.range && claim.score > ranked.score);
+            ranked.score -= if is_taken { TAKEN_PENALTY } else { 0.0 };
+        }
+        ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let total = 1.0 + ranking.iter().map(|ranked| ranked.score.exp()).sum::<f32>();
+        ranking.iter_mut().for_each(|ranked| ranked.probability = ranked.score.exp() / total);
+    }
+}
+
+impl Ranked {
+    /// The best candidate, if the field is likelier to have a value than to be absent.
+    pub fn best(ranking: &[Self]) -> Option<&Self> {
+        ranking
+            .first()
+            .filter(|_| ranking.iter().map(|ranked| ranked.probability).sum::<f32>() >= 0.5)
+    }
+}

@@ -1,0 +1,196 @@
+//! The primitives that point into a text, and the built-in models that provide them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use weirgate_nn::{Hub, LoadError, Tagger, Tokens};
+
+use crate::networks::{MAX_HYPOTHESIS_TOKENS, first_ids, load_model};
+use crate::{ModelFault, ModelNames};
+
+const MAX_ANSWER_TOKENS: usize = 40;
+const ENDS_TRIED: usize = 8;
+/// A text that is too dense for one sequence is read in parts that share this many tokens.
+const OVERLAP_TOKENS: usize = 48;
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub question: Arc<str>,
+    pub context: Arc<str>,
+}
+
+/// A part of a text, in bytes.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub range: Range<usize>,
+    /// Its log-odds against there being no answer.
+    pub odds: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Person,
+    Organization,
+    Place,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub range: Range<usize>,
+    pub class: Class,
+}
+
+/// Each call runs on a compute thread.
+pub trait Readers: Send + Sync {
+    /// The likeliest answers to each question.
+    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault>;
+
+    /// The proper names of each text, in order.
+    fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault>;
+}
+
+pub struct BuiltinReaders {
+    answers: Tagger,
+    tags: Tagger,
+}
+
+impl BuiltinReaders {
+    pub async fn load(hub: &Hub, names: &ModelNames) -> Result<Self, LoadError> {
+        let (span, tag) = tokio::try_join!(hub.fetch(&names.span), hub.fetch(&names.tag))?;
+        Ok(Self {
+            answers: load_model(Tagger::load_answers, span).await?,
+            tags: load_model(Tagger::load_tags, tag).await?,
+        })
+    }
+}
+
+/// Ranges of at most `room` tokens that cover `count`.
+fn parts(count: usize, room: usize, overlap: usize) -> impl Iterator<Item = Range<usize>> {
+    let starts =
+        (0..count.saturating_sub(overlap).max(1)).step_by(room.saturating_sub(overlap).max(1));
+    starts.map(move |start| start..(start + room).min(count))
+}
+
+/// Whether the byte at `at` continues a word.
+fn is_inside_word(text: &str, at: usize) -> bool {
+    let is_letter = |character: Option<char>| {
+        character.is_some_and(|c| c.is_alphanumeric() && c.len_utf8() < 3)
+    };
+    text.split_at_checked(at).is_none_or(|(before, after)| {
+        is_letter(before.chars().next_back()) && is_letter(after.chars().next())
+    })
+}
+
+/// `logits` are those of the tokens in `part`.
+fn best_spans(
+    text: &str,
+    tokens: &Tokens,
+    part: Range<usize>,
+    logits: &[Vec<f32>],
+    no_answer: f32,
+) -> Vec<Span> {
+    let ranges = &tokens.byte_ranges[part];
+    let best = |side: usize, edge: fn(&Range<usize>) -> usize| {
+        let mut indexes: Vec<usize> =
+            (0..ranges.len()).filter(|&at| !is_inside_word(text, edge(&ranges[at]))).collect();
+        indexes.sort_by(|&a, &b| logits[b][side].total_cmp(&logits[a][side]));
+        indexes.truncate(ENDS_TRIED);
+        indexes
+    };
+    let (ends, mut spans) = (best(1, |range| range.end), Vec::new());
+    for start in best(0, |range| range.start) {
+        for &end in ends.iter().filter(|&&end| (start..start + MAX_ANSWER_TOKENS).contains(&end)) {
+            let range = ranges[start].start..ranges[end].end;
+            spans.push(Span { range, odds: logits[start][0] + logits[end][1] - no_answer });
+        }
+    }
+    spans
+}
+
+impl Readers for BuiltinReaders {
+    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+        let tokenizer = self.answers.tokenizer();
+        let (mut sequences, mut origins, mut contexts) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, Question { question, context }) in questions.iter().enumerate() {
+            let (asked, tokens) = (
+                first_ids(tokenizer, question, MAX_HYPOTHESIS_TOKENS)?,
+                tokenizer.encode(context)?,
+            );
+            for part in
+                parts(tokens.ids.len(), tokenizer.capacity_tokens() - asked.len(), OVERLAP_TOKENS)
+            {
+                sequences.push(tokenizer.pair(&asked, &tokens.ids[part.clone()]));
+                origins.push((index, part));
+            }
+            contexts.push(tokens);
+        }
+        let mut spans = vec![Vec::new(); questions.len()];
+        for ((logits, sequence), (index, part)) in
+            self.answers.logits(&sequences).iter().zip(&sequences).zip(origins)
+        {
+            let (of_context, no_answer) =
+                (&logits[sequence.second_start()..], logits[0][0] + logits[0][1]);
+            spans[index].extend(best_spans(
+                &questions[index].context, &contexts[index], part, of_context, no_answer,
+            ));
+        }
+        Ok(spans)
+    }
+
+    fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault> {
+        let tokenizer = self.tags.tokenizer();
+        let tokens =
+            texts.iter().map(|text| tokenizer.encode(text)).collect::<Result<Vec<_>, _>>()?;
+        let split = |tokens: &Tokens| parts(tokens.ids.len(), tokenizer.capacity_tokens(), 0);
+        let sequences: Vec<_> = tokens
+            .iter()
+            .flat_map(|tokens| split(tokens).map(|part| tokenizer.single(&tokens.ids[part])))
+            .collect();
+        let logits = self.tags.logits(&sequences);
+        let mut tags =
+            logits.iter().flat_map(|sequence| &sequence[1..sequence.len() - 1]).map(|logits| {
+                let best = (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
+                best.map_or("O", |index| &self.tags.labels()[index])
+            });
+        Ok(texts
+            .iter()
+            .zip(&tokens)
+            .map(|(text, tokens)| join_names(text, tokens.byte_ranges.iter().zip(&mut tags)))
+            .collect())
+    }
+}
+
+/// A word takes the tag of its first token, and a name ends with its line.
+fn join_names<'a>(
+    text: &str,
+    tagged: impl Iterator<Item = (&'a Range<usize>, &'a str)>,
+) -> Vec<Name> {
+    let (mut names, mut is_open): (Vec<Name>, bool) = (Vec::new(), false);
+    for (range, tag) in tagged {
+        let continues_word = is_inside_word(text, range.start);
+        match names.last_mut().filter(|_| is_open) {
+            Some(name) if continues_word => name.range.end = range.end,
+            Some(name)
+                if tag.starts_with("I-")
+                    && text
+                        .get(name.range.end..range.end)
+                        .is_some_and(|gap| !gap.contains(['\n', '|'])) =>
+            {
+                name.range.end = range.end;
+            }
+            _ if continues_word || tag == "O" => is_open = false,
+            _ => {
+                let class = match tag.get(2..5) {
+                    Some("PER") => Class::Person,
+                    Some("ORG") => Class::Organization,
+                    Some("LOC") => Class::Place,
+                    _ => Class::Other,
+                };
+                names.push(Name { range: range.clone(), class });
+                is_open = true;
+            }
+        }
+    }
+    names
+}

@@ -1,0 +1,186 @@
+//! answer, entities, extract and verify.
+
+use serde_json::{Value, json};
+use weirgate_decide::*;
+
+use crate::{filler, labels, session};
+
+const INVOICE: &str = "Harbour Tools Ltd\nInvoice no: HT-2041\nInvoice date: 3 March 2027\n\n\
+    Item         Qty   Price\nClaw hammer  2     $600.00\nHand saw     3     $400.00\n\n\
+    Subtotal: $2,400.00\nTax: $120.00\nTotal: $2,520.00\n\nWe received your bank transfer, so nothing is owed.";
+
+fn field(name: &str, shape: Shape) -> Field {
+    Field { name: name.to_owned(), description: String::new(), shape }
+}
+
+async fn extract(text: &str, fields: &[Field]) -> Value {
+    session().await.extract(&text.into(), fields).await.unwrap().data
+}
+
+fn slice(text: &str, start: usize, end: usize) -> String {
+    text.chars().take(end).skip(start).collect()
+}
+
+#[tokio::test]
+async fn offsets_survive_emoji_accents_and_line_ends() {
+    let text =
+        "\u{feff}🙂🙂 Cafe\u{301} notes\r\n\r\nIda\u{a0}Brandt called from Oslo about the boiler.";
+    let questions = ["Who called?".to_owned(), "What colour is the car?".to_owned()];
+    let answers = session().await.answer(&text.into(), &questions).await.unwrap();
+    let Excerpt { text: found, start, end } = answers[0].clone().unwrap().excerpt;
+    assert_eq!((found.as_str(), slice(text, start, end)), ("Ida\u{a0}Brandt", found.clone()));
+    assert!(answers[1].is_none());
+
+    let entities =
+        session().await.entities(&text.into(), &labels(&["person", "city"])).await.unwrap();
+    let found: Vec<_> = entities
+        .iter()
+        .map(|entity| (entity.label, slice(text, entity.excerpt.start, entity.excerpt.end)))
+        .collect();
+    assert_eq!(found, [(0, "Ida\u{a0}Brandt".to_owned()), (1, "Oslo".to_owned())]);
+}
+
+#[tokio::test]
+async fn the_last_sentence_of_a_long_text_is_read() {
+    let text = filler(19_000) + "The spare key is kept by Ida Brandt, who paid a deposit of $450.";
+    let answer = session()
+        .await
+        .answer(&text.as_str().into(), &["Who keeps the spare key?".to_owned()])
+        .await
+        .unwrap();
+    assert_eq!(answer[0].as_ref().unwrap().excerpt.text, "Ida Brandt");
+    assert_eq!(extract(&text, &[field("deposit", Shape::Number)]).await, json!({ "deposit": 450 }));
+}
+
+#[tokio::test]
+async fn a_script_without_spaces_is_never_split_inside_a_character() {
+    let text: std::sync::Arc<str> = "我的包裹到现在还没有送到请帮我查一下"
+        .chars()
+        .cycle()
+        .take(5_000)
+        .collect::<String>()
+        .into();
+    let answers =
+        session().await.answer(&text, &["Where is the parcel?".to_owned()]).await.unwrap();
+    assert!(
+        answers
+            .iter()
+            .flatten()
+            .all(|Answer { excerpt, .. }| slice(&text, excerpt.start, excerpt.end) == excerpt.text)
+    );
+    assert_eq!(extract(&text, &[field("total", Shape::Number)]).await, json!({ "total": null }));
+}
+
+#[tokio::test]
+async fn entities_are_of_any_type_and_repeats_count() {
+    let text =
+        "On 4 May she took ibuprofen, paid $12.50 for order A-7731, and took ibuprofen again.";
+    let entities = session()
+        .await
+        .entities(&text.into(), &labels(&["date", "drug", "amount", "order number"]))
+        .await
+        .unwrap();
+    let found: Vec<_> =
+        entities.iter().map(|entity| (entity.label, entity.excerpt.text.as_str())).collect();
+    assert_eq!(
+        found,
+        [(0, "4 May"), (1, "ibuprofen"), (2, "$12.50"), (3, "A-7731"), (1, "ibuprofen")]
+    );
+}
+
+#[tokio::test]
+async fn numbers_read_correctly_and_an_integer_is_never_a_cut_fraction() {
+    for (written, number) in [
+        ("1,150.00", json!(1150)),
+        ("1.150,00", json!(1150)),
+        ("1 150,00", json!(1150)),
+        ("(12.50)", json!(-12.5)),
+        ("-3", json!(-3)),
+    ] {
+        assert_eq!(
+            extract(&format!("Balance: {written}"), &[field("balance", Shape::Number)]).await["balance"],
+            number
+        );
+    }
+    assert_eq!(
+        extract("Rooms: 2.5", &[field("rooms", Shape::Integer)]).await["rooms"],
+        Value::Null
+    );
+}
+
+#[tokio::test]
+async fn an_invoice_is_filled_and_an_absent_field_takes_no_neighbours_value() {
+    let item = Shape::Object(vec![
+        field("item", Shape::Text),
+        field("quantity", Shape::Integer),
+        field("price", Shape::Number),
+    ]);
+    let fields = [
+        field("invoice_number", Shape::Text),
+        field(
+            "vendor",
+            Shape::Object(vec![field("name", Shape::Text), field("phone", Shape::Text)]),
+        ),
+        field("items", Shape::Array(item.into())),
+        field("total", Shape::Number),
+        field("shipping_cost", Shape::Number),
+        field("due_date", Shape::Text),
+        field("is_paid", Shape::Boolean),
+        field("payment_method", Shape::Enum(vec![json!("card"), json!("bank_transfer")])),
+        field("colour", Shape::Enum(vec![json!("red"), json!("blue")])),
+    ];
+    let Extraction { data, evidence } =
+        session().await.extract(&INVOICE.into(), &fields).await.unwrap();
+    let expected = json!({
+        "invoice_number": "HT-2041",
+        "vendor": { "name": "Harbour Tools Ltd", "phone": null },
+        "items": [{ "item": "Claw hammer", "quantity": 2, "price": 600 }, { "item": "Hand saw", "quantity": 3, "price": 400 }],
+        "total": 2520, "shipping_cost": null, "due_date": null, "is_paid": true, "payment_method": "bank_transfer", "colour": null,
+    });
+    assert_eq!(data, expected);
+    let place = |path: &str| {
+        evidence
+            .iter()
+            .find(|one| one.path == path)
+            .unwrap()
+            .place
+            .clone()
+            .map(|at| slice(INVOICE, at.start, at.end))
+    };
+    assert_eq!(
+        [place("total"), place("items.1.item"), place("vendor.phone")],
+        [Some("$2,520.00".into()), Some("Hand saw".into()), None]
+    );
+}
+
+#[tokio::test]
+async fn arrays_have_their_declared_type_and_the_texts_order() {
+    let fields = [
+        field("skills", Shape::Array(Shape::Text.into())),
+        field("scores", Shape::Array(Shape::Integer.into())),
+    ];
+    let data = extract("Skills: welding, forklift and first aid\nScores: 9, 4, 7", &fields).await;
+    assert_eq!(
+        data,
+        json!({ "skills": ["welding", "forklift", "first aid"], "scores": [9, 4, 7] })
+    );
+}
+
+#[tokio::test]
+async fn only_the_fields_own_whole_value_verifies() {
+    let verify = async |text: &str, name: &str, value: &str| {
+        session().await.verify(&text.into(), &labels(&[name])[0], value).await.unwrap()
+    };
+    let right = verify(INVOICE, "total", "2520").await;
+    assert!(right.probability > 0.9 && right.found == ["$2,520.00"]);
+    for wrong in ["2400", "252", "25.20"] {
+        assert_eq!(verify(INVOICE, "total", wrong).await.probability, 0.0);
+    }
+    assert!(verify(INVOICE, "invoice date", "2027-03-03").await.probability > 0.5);
+    assert!(
+        verify("Ida Brandt has rented the flat since May.", "tenant", "ida brandt")
+            .await
+            .probability
+            > 0.5
+    );
+}

@@ -1,0 +1,134 @@
+//! A chat completion as a decision: a JSON schema is extracted, and tools are classified first.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use weirgate_decide::{DecideError, Field, Label, Session};
+
+use super::{NOT_EMPTY, TEXT_LENGTH, schema};
+use crate::config::Limits;
+use crate::error::ApiError;
+use crate::wire::{Checker, Path, billed_tokens, compact_length, utf16_length};
+
+const DOES_NOT_CHAT: &str = "decision-machine-1 decides, it does not chat. Send response_format.json_schema for \
+    structured extraction, tools for function calling, or use the capability endpoints under /v1/decision-machine-1/.";
+const MAX_TOOLS: usize = 128;
+
+pub struct Chat {
+    text: Arc<str>,
+    /// The tools to choose from, or one nameless schema.
+    options: Vec<(Label, Vec<Field>)>,
+    calls_a_tool: bool,
+    pub input_tokens: u64,
+    pub is_stream: bool,
+    pub wants_usage: bool,
+}
+
+/// The extracted JSON, and the tool that it is for.
+pub struct ChatAnswer<'chat> {
+    pub tool: Option<&'chat str>,
+    pub json: String,
+}
+
+/// The user's messages, joined. Other roles are not read.
+fn user_text(checker: &mut Checker) -> Result<String, ApiError> {
+    let (path, mut texts) = (Path::Field("messages"), Vec::new());
+    for message in checker
+        .array(path, checker.field("messages"), NOT_EMPTY)
+        .iter()
+        .filter(|message| message["role"] == "user")
+    {
+        texts.extend(message["content"].as_str());
+        for part in message["content"].as_array().into_iter().flatten() {
+            if part["type"] == "image_url" {
+                return Err(super::NO_IMAGES);
+            }
+            texts.extend(part["text"].as_str());
+        }
+    }
+    let text = texts.join("\n");
+    if text.trim().is_empty() {
+        checker.problem(path, "no user message holds text");
+    }
+    checker.size(path, ("user text", "characters"), utf16_length(&text), 0..=*TEXT_LENGTH.end());
+    Ok(text)
+}
+
+fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field>)>, ApiError> {
+    let (path, mut options) = (Path::Field("tools"), Vec::new());
+    let chosen =
+        checker.field("tool_choice").and_then(|choice| choice["function"]["name"].as_str());
+    let listed = checker
+        .field("tools")
+        .map_or(&[][..], |tools| checker.array(path, Some(tools), 0..=MAX_TOOLS));
+    for (index, function) in listed.iter().map(|tool| &tool["function"]).enumerate() {
+        let name = checker.string(
+            path.index(index).key("function").key("name"),
+            function.get("name"),
+            NOT_EMPTY,
+        );
+        if chosen.is_none_or(|chosen| chosen == name) {
+            let has_parameters = function["parameters"]
+                .as_object()
+                .is_some_and(|schema| schema.keys().any(|key| key != "type"));
+            let fields = if has_parameters {
+                schema::fields(&function["parameters"], limits)?
+            } else {
+                Vec::new()
+            };
+            options.push((
+                Label {
+                    name: name.to_owned(),
+                    description: function["description"].as_str().unwrap_or_default().to_owned(),
+                },
+                fields,
+            ));
+        }
+    }
+    if chosen.is_some() && options.is_empty() {
+        checker.problem(Path::Field("tool_choice"), "it names a tool that is not in tools");
+    }
+    Ok(options)
+}
+
+impl Chat {
+    pub fn parse(body: &Value, limits: &Limits) -> Result<Self, ApiError> {
+        let mut checker = Checker::new(body)?;
+        let (text, is_stream) = (user_text(&mut checker)?, checker.flag("stream"));
+        let tools =
+            if body["tool_choice"] == "none" { Vec::new() } else { tools(&mut checker, limits)? };
+        let instructions: usize = ["response_format", "tools"]
+            .iter()
+            .filter_map(|name| checker.field(name))
+            .map(compact_length)
+            .sum();
+        let mut options = checker.finish(tools)?;
+        let (calls_a_tool, format) = (!options.is_empty(), &body["response_format"]);
+        if !calls_a_tool {
+            if format["type"] != "json_schema" {
+                return Err(ApiError::UnsupportedRequest(DOES_NOT_CHAT));
+            }
+            options.push((
+                Label { name: String::new(), description: String::new() },
+                schema::fields(&format["json_schema"]["schema"], limits)?,
+            ));
+        }
+        let (input_tokens, wants_usage) = (
+            billed_tokens(utf16_length(&text) + instructions),
+            body["stream_options"]["include_usage"] == true,
+        );
+        Ok(Self { text: text.into(), options, calls_a_tool, input_tokens, is_stream, wants_usage })
+    }
+
+    pub async fn decide(&self, session: &Session<'_>) -> Result<ChatAnswer<'_>, DecideError> {
+        let labels: Vec<Label> = self.options.iter().map(|(label, _)| label.clone()).collect();
+        let winner = if labels.len() > 1 {
+            session.classify(std::slice::from_ref(&self.text), &labels).await?[0].winner()
+        } else {
+            0
+        };
+        let (label, fields) = &self.options[winner];
+        let json = session.extract(&self.text, fields).await?.data.to_string();
+        Ok(ChatAnswer { tool: self.calls_a_tool.then_some(&label.name), json })
+    }
+}

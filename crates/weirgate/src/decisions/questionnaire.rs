@@ -1,0 +1,268 @@
+//! Several questions about one state: the bodies of `/v1/systemone` and `/v1/decisions`.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde_json::Value;
+use weirgate_decide::{DecideError, Hints, Label, Session};
+
+use super::state::render;
+use super::{Decision, NO_IMAGES, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
+use crate::config::Limits;
+use crate::error::ApiError;
+use crate::wire::{Checker, Path, utf16_length};
+
+const LEVELS: RangeInclusive<usize> = 2..=10;
+
+pub struct Questionnaire {
+    pub state: Arc<str>,
+    pub questions: Vec<Question>,
+}
+
+pub struct Question {
+    /// `null` for an unnamed one.
+    pub name: Value,
+    /// Each option or level as the caller wrote it, for the reply.
+    pub options: Vec<Value>,
+    pub kind: QuestionKind,
+}
+
+pub enum QuestionKind {
+    YesNo { statement: String, hints: Hints },
+    Choice(Vec<Label>),
+    Score(Vec<String>),
+}
+
+fn rendered(value: &Value) -> Option<String> {
+    (!value.is_null()).then(|| render(value))
+}
+
+fn checked_state(checker: &mut Checker, name: &str, least_length: usize) -> Arc<str> {
+    let path = Path::Field(name);
+    let Some(state @ (Value::String(_) | Value::Object(_) | Value::Array(_))) = checker.field(name)
+    else {
+        checker.problem(path, "Invalid input: expected string, object or array");
+        return "".into();
+    };
+    let text = render(state);
+    checker.size(
+        path,
+        ("string", "characters"),
+        utf16_length(&text),
+        least_length..=*TEXT_LENGTH.end(),
+    );
+    text.into()
+}
+
+impl Questionnaire {
+    pub fn parse_systemone(body: &Value, limits: &Limits) -> Result<Self, ApiError> {
+        let mut checker = Checker::new(body)?;
+        let (state, path) = (checked_state(&mut checker, "state", 0), Path::Field("questions"));
+        let mut questions = Vec::new();
+        match checker.field("questions") {
+            Some(Value::Object(named)) => {
+                checker.size(path, ("object", "entries"), named.len(), 1..=32);
+                for (name, question) in named.iter().take(32) {
+                    questions.extend(Question::parse_systemone(
+                        &mut checker,
+                        path.key(name),
+                        name,
+                        question,
+                        limits,
+                    ));
+                }
+            }
+            other => checker.wrong_type(path, "record", other),
+        }
+        checker.finish(Self { state, questions })
+    }
+
+    pub fn parse_decisions(body: &Value) -> Result<Self, ApiError> {
+        let mut checker = Checker::new(body)?;
+        if has_image(body) {
+            return Err(NO_IMAGES);
+        }
+        let (state, path) = (checked_state(&mut checker, "input", 1), Path::Field("questions"));
+        let listed = checker.array(path, checker.field("questions"), 1..=400).iter().enumerate();
+        let questions = listed
+            .filter_map(|(index, question)| {
+                Question::parse_decisions(&mut checker, path.index(index), question)
+            })
+            .collect();
+        checker.finish(Self { state, questions })
+    }
+
+    /// For each question, the probability of each option; for a yes-no, of yes alone.
+    pub async fn decide(&self, session: &Session<'_>) -> Result<Vec<Vec<f64>>, DecideError> {
+        let (texts, mut answers) = ([Arc::clone(&self.state)], Vec::new());
+        for question in &self.questions {
+            answers.push(match &question.kind {
+                QuestionKind::YesNo { statement, hints } => {
+                    session.yes_no(&texts, std::slice::from_ref(statement), hints).await?.remove(0)
+                }
+                QuestionKind::Choice(labels) => {
+                    session.classify(&texts, labels).await?[0].probabilities().to_vec()
+                }
+                QuestionKind::Score(levels) => {
+                    session.rate(&texts, levels).await?[0].probabilities().to_vec()
+                }
+            });
+        }
+        Ok(answers)
+    }
+
+    /// The same question as a capability's request, if there is just one.
+    pub fn into_decision(self) -> Option<Decision> {
+        let [question] = <[Question; 1]>::try_from(self.questions).ok()?;
+        let task = match question.kind {
+            QuestionKind::YesNo { statement, hints } => {
+                Task::YesNo(yes_no::YesNo { statements: OneOrMany::one(statement), hints })
+            }
+            QuestionKind::Choice(labels) => Task::Classify(classify::Classify { labels }),
+            QuestionKind::Score(scale) => Task::Rate(rate::Rate { scale }),
+        };
+        Some(Decision { texts: OneOrMany::one(self.state), task })
+    }
+}
+
+fn has_image(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_image),
+        Value::Object(fields) => value["type"] == "input_image" || fields.values().any(has_image),
+        _ => false,
+    }
+}
+
+impl Question {
+    fn parse_systemone<'body>(
+        checker: &mut Checker<'body>,
+        path: Path,
+        name: &str,
+        question: &'body Value,
+        limits: &Limits,
+    ) -> Option<Self> {
+        let (criteria, criteria_path) = (&question["criteria"], path.key("criteria"));
+        let (kind, options) = match (question["type"].as_str(), criteria) {
+            (Some("noul"), Value::Null | Value::Object(_)) => {
+                let mut hints = Hints {
+                    when_true: rendered(&criteria["true"]),
+                    when_false: rendered(&criteria["false"]),
+                };
+                let statement =
+                    rendered(&question["instructions"]).or_else(|| hints.when_true.take());
+                (
+                    QuestionKind::YesNo {
+                        statement: statement.unwrap_or("This is true.".to_owned()),
+                        hints,
+                    },
+                    Vec::new(),
+                )
+            }
+            (Some("choice"), Value::Object(options)) => {
+                checker.size(
+                    criteria_path,
+                    ("object", "entries"),
+                    options.len(),
+                    2..=limits.choice_options.get(),
+                );
+                let label = |(name, description): (&String, &Value)| Label {
+                    name: name.clone(),
+                    description: rendered(description).unwrap_or_default(),
+                };
+                (
+                    QuestionKind::Choice(options.iter().map(label).collect()),
+                    options.keys().map(|name| name.as_str().into()).collect(),
+                )
+            }
+            (Some("score"), _) => {
+                let levels = checker.array(criteria_path, question.get("criteria"), LEVELS);
+                if let Some(index) = levels.iter().position(Value::is_null) {
+                    checker.problem(
+                        criteria_path.index(index),
+                        "Invalid input: expected a description, received null",
+                    );
+                }
+                (QuestionKind::Score(levels.iter().map(render).collect()), levels.to_vec())
+            }
+            (Some("noul" | "choice"), _) => {
+                checker.wrong_type(criteria_path, "record", question.get("criteria"));
+                return None;
+            }
+            _ => {
+                checker.problem(
+                    path.key("type"),
+                    r#"Invalid option: expected one of "noul"|"choice"|"score""#,
+                );
+                return None;
+            }
+        };
+        Some(Self { name: name.into(), options, kind })
+    }
+
+    fn parse_decisions<'body>(
+        checker: &mut Checker<'body>,
+        path: Path,
+        question: &'body Value,
+    ) -> Option<Self> {
+        let described = |name: String, option: &Value| Label {
+            name,
+            description: rendered(&option["description"]).unwrap_or_default(),
+        };
+        let (kind, options) = match question["type"].as_str() {
+            Some("predicate") => {
+                let statement = rendered(&question["instructions"]).unwrap_or_default();
+                checker.size(
+                    path.key("instructions"),
+                    ("string", "characters"),
+                    statement.len(),
+                    NOT_EMPTY,
+                );
+                (QuestionKind::YesNo { statement, hints: Hints::default() }, Vec::new())
+            }
+            Some("choice") => {
+                let choices = checker.array(path.key("choices"), question.get("choices"), 2..=255);
+                if choices
+                    .iter()
+                    .any(|choice| !choice["value"].is_string() && !choice["value"].is_boolean())
+                {
+                    checker.problem(
+                        path.key("choices"),
+                        "Invalid input: each value must be a string or a boolean",
+                    );
+                }
+                let labels = choices
+                    .iter()
+                    .map(|choice| described(render(&choice["value"]), choice))
+                    .collect();
+                (
+                    QuestionKind::Choice(labels),
+                    choices.iter().map(|choice| choice["value"].clone()).collect(),
+                )
+            }
+            Some("score") => {
+                let (levels_path, mut scale) = (path.key("levels"), Vec::new());
+                let levels = checker.array(levels_path, question.get("levels"), LEVELS);
+                for (index, level) in levels.iter().enumerate() {
+                    let name = checker.string(
+                        levels_path.index(index).key("label"),
+                        level.get("label"),
+                        NOT_EMPTY,
+                    );
+                    scale.push(described(name.to_owned(), level).phrase());
+                }
+                (
+                    QuestionKind::Score(scale),
+                    levels.iter().map(|level| level["label"].clone()).collect(),
+                )
+            }
+            _ => {
+                checker.problem(
+                    path.key("type"),
+                    r#"Invalid option: expected one of "predicate"|"choice"|"score""#,
+                );
+                return None;
+            }
+        };
+        Some(Self { name: question["name"].as_str().into(), options, kind })
+    }
+}

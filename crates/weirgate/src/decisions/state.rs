@@ -1,0 +1,68 @@
+//! JSON as prose, since the models read sentences better than braces.
+
+use serde_json::Value;
+
+/// A string stays as it is. A transcript gets a line for each turn, and an object one for each value.
+pub fn render(state: &Value) -> String {
+    let mut lines = Vec::new();
+    add_lines(state, "", &mut lines);
+    lines.join("\n")
+}
+
+fn add_lines(value: &Value, label: &str, lines: &mut Vec<String>) {
+    let speaker = ["role", "speaker", "from"].iter().find_map(|key| value[key].as_str());
+    let said = ["content", "text", "message"].iter().find_map(|key| value.get(key));
+    match (value, speaker.zip(said)) {
+        (Value::Object(turn), Some((speaker, said)))
+            if turn.len() <= 2 || turn.contains_key("role") =>
+        {
+            add_lines(said, speaker, lines)
+        }
+        (Value::Object(part), _) if part.contains_key("type") && part.contains_key("text") => {
+            add_lines(&part["text"], label, lines)
+        }
+        (Value::Object(fields), _) => {
+            // Only the nearest name is repeated, so that deep nesting cannot multiply the length.
+            let parent = label.rsplit(' ').next().unwrap_or_default();
+            fields.iter().for_each(|(name, value)| {
+                add_lines(value, format!("{parent:.40} {}", name.replace('_', " ")).trim(), lines)
+            });
+        }
+        (Value::Array(items), _)
+            if items.iter().any(|item| item.is_object() || item.is_array()) =>
+        {
+            items.iter().for_each(|item| add_lines(item, &format!("{label:.80}"), lines));
+        }
+        _ if label.is_empty() => lines.push(scalar(value)),
+        _ => {
+            let text = scalar(value);
+            lines.push(format!(
+                "{label}: {text}{}",
+                if text.ends_with(['.', '!', '?']) { "" } else { "." }
+            ));
+        }
+    }
+}
+
+fn scalar(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().map(scalar).collect::<Vec<_>>().join(", ")
+        }
+        Value::Null | Value::Array(_) => "none".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn objects_and_transcripts_become_lines() {
+        let state = json!({ "customer": { "is_new": true, "tags": ["a", "b"] }, "chat": [{ "role": "user", "content": "Hi!" }] });
+        assert_eq!(super::render(&state), "customer is new: yes.\ncustomer tags: a, b.\nuser: Hi!");
+    }
+}

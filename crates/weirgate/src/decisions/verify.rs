@@ -1,0 +1,53 @@
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use weirgate_decide::{DecideError, Label, Session, Verification};
+
+use super::{ANY_LENGTH, NOT_EMPTY};
+use crate::wire::{Checker, Path, Rounded};
+
+pub struct Verify {
+    field: Label,
+    value: String,
+}
+
+impl Verify {
+    pub(super) fn parse(checker: &mut Checker) -> Self {
+        let (path, mut field) =
+            (Path::Field("field"), Label { name: String::new(), description: String::new() });
+        match checker.field("field") {
+            Some(Value::Object(parts)) => {
+                field.name =
+                    checker.string(path.key("name"), parts.get("name"), NOT_EMPTY).to_owned();
+                if let Some(description) = parts.get("description").filter(|value| !value.is_null())
+                {
+                    field.description = checker
+                        .string(path.key("description"), Some(description), ANY_LENGTH)
+                        .to_owned();
+                }
+            }
+            other => checker.wrong_type(path, "object", other),
+        }
+        let value = match checker.field("value") {
+            Some(Value::String(text)) => text.clone(),
+            Some(Value::Number(number)) => number.to_string(),
+            _ => {
+                checker.problem(Path::Field("value"), "Invalid input");
+                String::new()
+            }
+        };
+        Self { field, value }
+    }
+
+    pub(super) async fn decide(
+        &self,
+        session: &Session<'_>,
+        text: &Arc<str>,
+    ) -> Result<Value, DecideError> {
+        let Verification { probability, found } =
+            session.verify(text, &self.field, &self.value).await?;
+        Ok(
+            json!({ "matches": probability >= 0.5, "probability": Rounded::keeping_side(probability), "found": found }),
+        )
+    }
+}
