@@ -66,7 +66,9 @@ def test_decisions(client):
         {"type": "score", "instructions": "How urgent?", "levels": urgency},
     ]
     text = [{"role": "user", "content": "A pipe has burst and water is leaking everywhere!"}]
-    leak, trade, rush = client.decisions.create(model=MODEL, input=text, questions=questions).answers
+    leak, trade, rush = client.decisions.create(
+        model=MODEL, input=text, questions=questions
+    ).answers
     assert (leak.name, trade.choice) == ("leak", "plumber")
     assert leak.probability > 0.5 and rush.score > 0.5
 

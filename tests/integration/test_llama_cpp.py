@@ -127,7 +127,9 @@ def test_hanging_up_on_a_plan_records_what_was_served(gateway):
 @pytest.mark.parametrize("stream", [False, True])
 def test_every_prompt_of_a_list_is_charged(customer, stream):
     prompts = ["Hi", "one two three four " * 50]
-    reply = customer.openai.completions.create(model="smol", prompt=prompts, max_tokens=2, stream=stream)
+    reply = customer.openai.completions.create(
+        model="smol", prompt=prompts, max_tokens=2, stream=stream
+    )
     if stream:
         list(reply)
     assert 200 <= customer.calls()[0]["input_tokens"] <= (203 if stream else 260)

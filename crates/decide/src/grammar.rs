@@ -161,6 +161,11 @@ pub fn lower_first(text: &str) -> String {
     if is_abbreviation { text.to_owned() } else { recase_first(text, str::to_lowercase) }
 }
 
+/// Whether the next word is a verb, as after "she" or "will".
+pub fn precedes_verb(word: &str) -> bool {
+    is_in(word, &[&["i", "he", "she", "we", "they"], MODALS])
+}
+
 pub fn is_function_word(word: &str) -> bool {
     const OTHERS: &[&str] = &[
         "of", "and", "or", "but", "if", "so", "not", "be", "been", "being", "its", "me", "us",

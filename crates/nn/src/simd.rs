@@ -29,11 +29,11 @@ pub struct Strided<'a> {
 }
 
 impl<'a> Strided<'a> {
-    pub fn from_row(self, row: usize) -> Self {
+    pub fn starting_at_row(self, row: usize) -> Self {
         Self { values: &self.values[row * self.stride..], ..self }
     }
 
-    pub fn from_column(self, column: usize) -> Self {
+    pub fn starting_at_column(self, column: usize) -> Self {
         Self { values: &self.values[column..], ..self }
     }
 

@@ -11,6 +11,8 @@ use safetensors::tensor::Metadata;
 
 use crate::LoadError;
 
+type Decode = fn(&[u8]) -> Vec<f32>;
+
 const MAX_HEADER_BYTES: u64 = 100_000_000;
 const VALUES_PER_READ: usize = 1 << 16;
 
@@ -81,7 +83,7 @@ impl Weights {
         if info.shape != shape {
             return Err(fault(format!("has the shape {:?}, not {shape:?}", info.shape)));
         }
-        let (value_bytes, decode): (usize, fn(&[u8]) -> Vec<f32>) = match info.dtype {
+        let (value_bytes, decode): (usize, Decode) = match info.dtype {
             Dtype::F32 => (4, |bytes| values(bytes, f32::from_le_bytes)),
             Dtype::F16 => (2, |bytes| values(bytes, f16::from_le_bytes).to_f32_vec()),
             Dtype::BF16 => (2, |bytes| values(bytes, |pair| bf16::from_le_bytes(pair).to_f32())),

@@ -4,14 +4,14 @@
 //! proper names, and runs of content words for the rest. Each mention's closest types are then put
 //! to the entailment model as "X is a TYPE".
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::decider::{SizedClaim, Vector, estimated_tokens, similarity};
 use crate::document::patterns::{self, Kind};
 use crate::document::{Searchable, overlaps};
-use crate::grammar::{is_function_word, words_of_name};
+use crate::grammar::{is_function_word, precedes_verb, words_of_name};
 use crate::readers::{Class, Name};
 use crate::{Claim, DecideError, Encoder, Excerpt, Label, Session};
 
@@ -127,13 +127,18 @@ fn extended(text: &str, Name { mut range, class }: Name, types: &[Type]) -> Name
     Name { range, class }
 }
 
-/// Every run of up to three content words that holds no known mention.
+/// Every run of up to three content words that holds no known mention and no verb.
 fn phrases(text: &str, is_taken: &[bool]) -> Vec<Range<usize>> {
     let words = text
         .split(|c: char| !c.is_alphanumeric() && c != '-' && c != '\'')
         .filter(|word| !word.is_empty());
-    let words = words.map(|word| crate::document::range_of(text, word));
+    let words: Vec<&str> = words.collect();
+    let verbs: HashSet<&str> =
+        words.windows(2).filter(|pair| precedes_verb(pair[0])).map(|pair| pair[1]).collect();
     let words: Vec<_> = words
+        .iter()
+        .filter(|word| !verbs.contains(*word))
+        .map(|word| crate::document::range_of(text, word))
         .filter(|word| {
             !is_taken[word.start]
                 && !is_function_word(&text[word.clone()])

@@ -105,7 +105,9 @@ impl Sheet {
                 ),
             );
         };
-        let range = wanted.narrow(&self.text.document.text, best.range.clone());
+        let Some(range) = wanted.narrow(&self.text.document.text, best.range.clone()) else {
+            return (Value::Null, self.evidence(best.probability, None));
+        };
         let value = match best.number.filter(|_| wanted.is_number) {
             _ if wanted.is_list => {
                 Some(self.list_items(wanted, &best.range)).filter(|items| !items.is_empty()).into()
@@ -167,6 +169,9 @@ impl Session<'_> {
     ) -> Result<Vec<Extraction>, DecideError> {
         let mut leaves = Vec::new();
         let empty = flatten(fields, &[], &mut leaves);
+        for leaf in leaves.iter_mut().filter(|leaf| matches!(leaf.field.shape, Shape::Text)) {
+            leaf.wanted = leaf.wanted.clone().suited_to(sheet);
+        }
         let sought: Vec<&Wanted> =
             leaves.iter().filter(|leaf| leaf.is_span()).map(|leaf| &leaf.wanted).collect();
         let mut rankings = self.rank(sheet, &sought, scopes).await?.into_iter();

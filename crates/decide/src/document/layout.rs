@@ -15,10 +15,6 @@ const MAX_ADDRESS_LINES: usize = 5;
 static BULLET: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:[-*•·–>]|[0-9]{1,2}[.)]|\([a-z]\)) +").expect("a fixed pattern")
 });
-static POSTCODE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u:\b)(?:[0-9]{4,6}|[A-Z]{1,2}[0-9][0-9A-Z]? [0-9][A-Z][A-Z0-9])(?-u:\b)")
-        .expect("a fixed pattern")
-});
 static STREET: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i-u)\b(?:{STREET_WORDS}|suite|floor|unit|lot|box|no)\b"))
         .expect("a fixed pattern")
@@ -254,7 +250,7 @@ impl<'text> Layout<'text> {
                 .take_while(|is_part| **is_part)
                 .count()];
             let has_postcode = |(index, line): (usize, &&str)| {
-                POSTCODE.find_iter(line).any(|found| index > 0 || found.start() > 8)
+                super::addresses::postcodes(line).any(|found| index > 0 || found.start > 8)
             };
             let Some(last) = run
                 .iter()

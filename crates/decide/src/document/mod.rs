@@ -3,6 +3,7 @@
 //! Line ends become `\n`, spaces single and plain, and a gap between columns ` | `. So a document
 //! reads the same however it was saved.
 
+pub mod addresses;
 pub mod dates;
 pub mod layout;
 pub mod numbers;

@@ -35,6 +35,8 @@ pub fn read_at(text: &str, range: Range<usize>, decimal_comma: bool) -> Option<f
         && after.starts_with(')')
         && has_cents
         && (stands_alone || written.starts_with(|c: char| c.is_ascii_digit()));
+    // Who writes the euro sign last groups thousands with a point.
+    let decimal_comma = decimal_comma || (written.ends_with('€') && !written.contains(','));
     read(written, decimal_comma).map(|number| if is_bracketed { -number } else { number })
 }
 
@@ -68,8 +70,10 @@ pub fn read(written: &str, decimal_comma: bool) -> Option<f64> {
         Some("bn" | "billion") => 9,
         _ => 0,
     };
-    let is_negative =
-        before.contains(['-', '−']) || (before.starts_with('(') && after.ends_with(')'));
+    // The hyphen of "twenty-four (24)" is no sign.
+    let has_sign =
+        before.contains(['-', '−']) && spelled(before.trim_end_matches([' ', '('])).is_none();
+    let is_negative = has_sign || (before.starts_with('(') && after.ends_with(')'));
     let number: f64 =
         format!("{plain}e{exponent}").parse().ok().filter(|number: &f64| number.is_finite())?;
     Some(if is_negative { -number } else { number })

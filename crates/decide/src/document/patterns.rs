@@ -83,6 +83,12 @@ static PHRASES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
                 r"(?:(?:Flat|Unit|Suite|Apt\.?) [0-9A-Z]+, )?\b[0-9]+[A-Za-z]? (?:{word} )+(?i:{STREET_WORDS})\b(?:\.?, (?:\p{{Lu}}[\p{{L}}0-9'-]*|[0-9]+[A-Z]*)(?: (?:\p{{Lu}}[\p{{L}}0-9'-]*|[0-9]+[A-Z]*))*)*"
             ),
         ),
+        (
+            Kind::Address,
+            format!(
+                r"{word} [0-9]+[a-z]?(?:,| ·) [0-9]{{4,5}}(?: [A-Z]{{2}})? \p{{Lu}}[\p{{L}}-]+"
+            ),
+        ),
     ])
 });
 

@@ -168,7 +168,8 @@ impl Proposals {
             }
             let value = text[pair.value.clone()].to_lowercase();
             let is_placeholder = !value.contains(char::is_alphanumeric)
-                || ["n/a", "none", "tbd", "tbc", "unknown", "unassigned"].contains(&value.as_str())
+                || ["n/a", "none", "tbd", "tbc", "unknown", "unassigned"]
+                    .contains(&value.trim_matches(['(', ')', '[', ']']))
                 || value.starts_with("not ");
             let candidate = self.at(pair.value);
             (candidate.is_whole, candidate.is_placeholder) = (true, is_placeholder);

@@ -23,6 +23,16 @@ pub struct KeyFit {
     precision: f32,
     /// How much better the key names some other field.
     pub rivalry: f32,
+    /// It has the field's head noun under another qualifier, as "order date" has for "ship date".
+    pub is_sibling: bool,
+    /// It is a sibling, and only one of the two speaks of an end.
+    pub is_opposite: bool,
+}
+
+fn speaks_of_end(words: &[String]) -> bool {
+    const ENDS: [&str; 9] =
+        ["due", "end", "expiry", "expiration", "closing", "deadline", "final", "last", "payment"];
+    words.iter().any(|word| ENDS.contains(&word.as_str()))
 }
 
 impl KeyFit {
@@ -31,7 +41,17 @@ impl KeyFit {
         let share = |of: &[String], among: &[String]| {
             of.iter().filter(|word| among.contains(word)).count() as f32 / of.len().max(1) as f32
         };
+        let is_sibling = match (words, &wanted.name_words[..]) {
+            ([own @ .., head], [_, .., name]) if head == name && !own.is_empty() => {
+                share(own, &wanted.phrase_words) == 0.0
+            }
+            _ => false,
+        };
         Self {
+            is_sibling,
+            is_opposite: is_sibling
+                && speaks_of_end(words) != speaks_of_end(&wanted.name_words)
+                && wanted.kind == Some(Kind::Date),
             to_name: similarity(key, &vectors[0]),
             to_phrase: similarity(key, &vectors[1]),
             to_parent: if wanted.parent.is_empty() { 0.0 } else { similarity(key, &vectors[2]) },
@@ -69,8 +89,8 @@ pub fn best_fit(candidate: &Candidate, fits: &[KeyFit]) -> (KeyFit, bool) {
 }
 
 impl Context<'_> {
-    /// The span model's probability for this very span, for any that touches it, and for any at all.
-    fn answer_shares(&self, candidate: &Candidate) -> [f32; 3] {
+    /// The span model's probability for this very span, and for any that touches it.
+    fn answer_shares(&self, candidate: &Candidate) -> [f32; 2] {
         let most = self.spans.first().map_or(0.0, |span| span.odds.max(0.0));
         let mass = |is_counted: &dyn Fn(&Span) -> bool| {
             self.spans
@@ -85,7 +105,7 @@ impl Context<'_> {
                 <= 1
         };
         let any = mass(&|_| true);
-        [mass(&is_same), mass(&|span| overlaps(&span.range, &candidate.range)), any]
+        [mass(&is_same), mass(&|span| overlaps(&span.range, &candidate.range))]
             .map(|share| share / (any + (-most).exp()))
     }
 
@@ -93,7 +113,7 @@ impl Context<'_> {
         let Self { sheet, wanted, .. } = self;
         let (text, range) = (&sheet.text.document.text, &candidate.range);
         let (value, (fit, is_explicit)) = (&text[range.clone()], best_fit(candidate, self.fits));
-        let [same, touching, any] = self.answer_shares(candidate);
+        let [same, touching] = self.answer_shares(candidate);
         let flag = |holds: bool| f32::from(u8::from(holds));
         let has_cents = candidate.number.is_some()
             && value.rsplit_once(['.', ',']).is_some_and(|(_, cents)| cents.len() == 2);
@@ -151,7 +171,7 @@ impl Context<'_> {
             ("repeated amount", flag(wants(Kind::Money)) * (candidate.repeats.max(1) as f32).ln(), -0.3),
             ("someone for a party", flag(wanted.is_party && matches!(kind, Some(Kind::Person | Kind::Organization))), 1.5),
             ("a contact", flag(is_of_kind && (wants(Kind::Email) || wants(Kind::Phone))), 1.2),
-            ("a date", flag(is_of_kind && wants(Kind::Date)), 0.9),
+            ("a date or time", flag(is_of_kind && (wants(Kind::Date) || wants(Kind::Time))), 0.9),
             ("only one of its kind", flag(is_of_kind && candidate.is_only_of_kind), 0.6),
             ("plain field, first value", flag(is_of_kind && candidate.ordinal == 0 && wanted.name_words.len() == 1), 2.0),
             ("largest amount", flag(wanted.phrase_words.iter().any(|word| word == "total") && candidate.is_largest), 2.6),

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 pub use self::candidates::Sheet;
 pub use self::rank::Ranked;
+use crate::document::addresses::Part;
 use crate::document::patterns::{self, Kind};
+use crate::document::range_of;
 use crate::grammar::{clip, content_words, words_of_name};
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,8 @@ pub struct Wanted {
     pub is_number: bool,
     pub is_integer: bool,
     pub is_list: bool,
+    /// Set if the field is this part of the address that is sought.
+    address_part: Option<Part>,
     name_words: Vec<String>,
     phrase_words: Vec<String>,
 }
@@ -77,6 +81,7 @@ impl Wanted {
             is_party: kind.is_none() && !is_number && name.rsplit(' ').next().is_some_and(is_agent),
             kind: kind.filter(|kind| !is_number || kind.is_numeric()),
             is_integer: matches!(shape, Shape::Integer),
+            address_part: None,
             name_words: content_words(&name),
             phrase_words: content_words(&format!("{full_name} {phrase}")),
             name: name.into(),
@@ -87,34 +92,48 @@ impl Wanted {
         }
     }
 
-    /// The part of a span that the field asks for: of a person's name, or a thing without its count.
-    pub fn narrow(&self, text: &str, range: Range<usize>) -> Range<usize> {
-        match (&*self.name, text[range.clone()].rfind(' ')) {
-            ("first name" | "given name" | "forename", Some(space)) => {
-                range.start..range.start + space
-            }
-            ("last name" | "family name" | "surname", Some(space)) => {
-                range.start + space + 1..range.end
-            }
-            _ if self.kind.is_none() && !self.is_number => {
-                match patterns::values(&text[range.clone()]).first() {
-                    Some((Kind::Number, count))
-                        if count.start == 0
-                            && text[range.start + count.end..range.end]
-                                .strip_prefix(' ')
-                                .is_some_and(|rest| rest.starts_with(char::is_lowercase)) =>
-                    {
-                        range.start
-                            + count.end
-                            + text[range.start + count.end..range.end]
-                                .strip_prefix(" x ")
-                                .map_or(1, |_| 3)..range.end
-                    }
-                    _ => range,
-                }
-            }
-            _ => range,
+    /// Seeks a street, city or postcode as part of its address, unless a key of the text names it.
+    pub fn suited_to(self, sheet: &Sheet) -> Self {
+        let is_in_address = Kind::asked_by(&self.parent) == Some(Kind::Address);
+        let part = Part::named(&self.name).filter(|part| is_in_address || *part != Part::City);
+        let is_keyed = |candidate: &candidates::Candidate| {
+            candidate
+                .explicit_keys
+                .iter()
+                .any(|&key| Part::named(&sheet.keys[key].words.join(" ")).is_some())
+        };
+        if part.is_none() || sheet.candidates.iter().any(is_keyed) {
+            return self;
         }
+        let name = if is_in_address {
+            self.parent.to_string()
+        } else {
+            format!("{} address", self.parent)
+        };
+        let address = Field { name, description: String::new(), shape: Shape::Text };
+        Self { address_part: part, ..Self::new(&address, "") }
+    }
+
+    /// The part of a span that the field asks for: of an address or a name, or a thing without its count.
+    pub fn narrow(&self, text: &str, range: Range<usize>) -> Option<Range<usize>> {
+        let mut value = text[range.clone()].trim_start_matches("# ");
+        if let Some(part) = self.address_part {
+            return Some(range_of(text, &value[part.find(value)?]));
+        }
+        // A name that heads a line, as in a letterhead, ends with it.
+        if self.kind == Some(Kind::Person)
+            && !self.is_list
+            && (range.start == 0 || text[..range.start].ends_with('\n'))
+        {
+            value = value.lines().next()?;
+        }
+        let part = match (&*self.name, value.rsplit_once(' ')) {
+            ("first name" | "given name" | "forename", Some((first, _))) => first,
+            ("last name" | "family name" | "surname", Some((_, last))) => last,
+            _ if self.kind.is_none() && !self.is_number => without_count(value),
+            _ => value,
+        };
+        Some(range_of(text, part))
     }
 
     /// The phrase as it follows "the".
@@ -143,4 +162,14 @@ impl Wanted {
     fn claim(&self, value: &str) -> Arc<str> {
         format!("The {} is {value}.", self.noun().trim_end_matches('?')).into()
     }
+}
+
+/// "3 x chairs" and "3 chairs" without their "3".
+fn without_count(value: &str) -> &str {
+    let Some((Kind::Number, Range { start: 0, end })) = patterns::values(value).into_iter().next()
+    else {
+        return value;
+    };
+    let thing = value[end..].strip_prefix(' ').filter(|rest| rest.starts_with(char::is_lowercase));
+    thing.map_or(value, |thing| thing.strip_prefix("x ").unwrap_or(thing))
 }

@@ -40,6 +40,8 @@ pub struct Ranked {
     pub range: Range<usize>,
     pub number: Option<f64>,
     score: f32,
+    /// Its marked key names something like the field, which may be another thing.
+    is_sibling: bool,
     /// Its share among the candidates and "absent".
     pub probability: f32,
 }
@@ -58,6 +60,7 @@ impl Wanted {
                     || kind == Kind::Number
                     || (kind, self.kind) == (Kind::Identifier, Some(Kind::Phone))
             }),
+            Some(Kind::Organization | Kind::Place) => !candidate.kind.is_some_and(Kind::is_numeric),
             _ => true,
         }
     }
@@ -185,6 +188,7 @@ impl Session<'_> {
                 range: found.range.clone(),
                 number: found.number,
                 score: CERTAIN_SCORE,
+                is_sibling: false,
                 probability: 0.0,
             };
             sheet.certain(seek, &fits_of(index).0).map(ranked).into_iter().collect()
@@ -225,7 +229,8 @@ impl Session<'_> {
                 .filter(|ranked| ranked.score > best - CHECK_LEAD)
                 .count();
             rankings[index].truncate(close);
-            if (close == 1 && best > CHECK_LEAD) || seeks[index].scope != sheet.text.all() {
+            let is_clear = close == 1 && best > CHECK_LEAD && !rankings[index][0].is_sibling;
+            if is_clear || seeks[index].scope != sheet.text.all() {
                 continue;
             }
             for (place, ranked) in rankings[index].iter().enumerate() {
@@ -242,7 +247,12 @@ impl Session<'_> {
             }
         }
         for ((index, place), odds) in checked.into_iter().zip(self.entail(claims).await?) {
-            rankings[index][place].score += ENTAILMENT_WEIGHT * odds + ENTAILMENT_BIAS;
+            let ranked = &mut rankings[index][place];
+            ranked.score += ENTAILMENT_WEIGHT * odds + ENTAILMENT_BIAS;
+            // A sibling's value looks right in every way, so only entailment can tell.
+            if ranked.is_sibling {
+                ranked.score = ranked.score.min(odds);
+            }
         }
         Ok(())
     }
@@ -269,10 +279,20 @@ fn score(
         is_in_row: seek.scope != sheet.text.all(),
     };
     let ranked = |candidate: &Candidate| {
-        let score = context.score(candidate);
-        Ranked { range: candidate.range.clone(), number: candidate.number, score, probability: 0.0 }
+        let (fit, is_explicit) = best_fit(candidate, fits);
+        let is_marked = |is_so: fn(&KeyFit) -> bool| {
+            !(is_explicit && fit.is_exact())
+                && candidate.explicit_keys.iter().any(|&key| is_so(&fits[key]))
+        };
+        (!is_marked(|fit| fit.is_opposite)).then(|| Ranked {
+            range: candidate.range.clone(),
+            number: candidate.number,
+            score: context.score(candidate),
+            is_sibling: is_marked(|fit| fit.is_sibling),
+            probability: 0.0,
+        })
     };
-    let mut ranking: Vec<Ranked> = sheet.within(seek).chain(&proposed).map(ranked).collect();
+    let mut ranking: Vec<Ranked> = sheet.within(seek).chain(&proposed).filter_map(ranked).collect();
     ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
     ranking.truncate(KEPT_CANDIDATES);
     // The same value in several places is one candidate, with their evidence together.

@@ -125,6 +125,7 @@ async fn an_invoice_is_filled_and_an_absent_field_takes_no_neighbours_value() {
         field("total", Shape::Number),
         field("shipping_cost", Shape::Number),
         field("due_date", Shape::Text),
+        field("delivery_date", Shape::Text),
         field("is_paid", Shape::Boolean),
         field("payment_method", Shape::Enum(vec![json!("card"), json!("bank_transfer")])),
         field("colour", Shape::Enum(vec![json!("red"), json!("blue")])),
@@ -135,7 +136,7 @@ async fn an_invoice_is_filled_and_an_absent_field_takes_no_neighbours_value() {
         "invoice_number": "HT-2041",
         "vendor": { "name": "Harbour Tools Ltd", "phone": null },
         "items": [{ "item": "Claw hammer", "quantity": 2, "price": 600 }, { "item": "Hand saw", "quantity": 3, "price": 400 }],
-        "total": 2520, "shipping_cost": null, "due_date": null, "is_paid": true, "payment_method": "bank_transfer", "colour": null,
+        "total": 2520, "shipping_cost": null, "due_date": null, "delivery_date": null, "is_paid": true, "payment_method": "bank_transfer", "colour": null,
     });
     assert_eq!(data, expected);
     let place = |path: &str| {

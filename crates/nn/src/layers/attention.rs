@@ -69,9 +69,9 @@ impl Attention {
                 let inputs = HeadInputs {
                     head,
                     head_size: self.head_size,
-                    queries: input.queries.from_row(query_row).from_column(column),
+                    queries: input.queries.starting_at_row(query_row).starting_at_column(column),
                     query_count: answered(query_length),
-                    keys: input.keys_and_values.from_row(key_row).from_column(column),
+                    keys: input.keys_and_values.starting_at_row(key_row).starting_at_column(column),
                     key_count,
                 };
                 tasks.push((strip.take_rows(inputs.query_count), inputs));
@@ -80,7 +80,7 @@ impl Attention {
             }
         }
         tasks.into_par_iter().for_each(|(tile, inputs)| {
-            let values = inputs.keys.from_column(width);
+            let values = inputs.keys.starting_at_column(width);
             SCRATCH.with_borrow_mut(|scratch| self.attend(&inputs, values, tile, scratch));
         });
     }

@@ -123,7 +123,7 @@ impl AttentionBlock {
                 projection.apply(&memory.hidden, Finish::Store, projected);
                 (Strided { values: &projected.values, stride: projected.columns }, &memory.lengths)
             }
-            None => (queries.from_column(batch.hidden.columns), &batch.lengths),
+            None => (queries.starting_at_column(batch.hidden.columns), &batch.lengths),
         };
         let input =
             Projections { queries, keys_and_values, query_lengths: &batch.lengths, key_lengths };

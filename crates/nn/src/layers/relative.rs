@@ -92,7 +92,7 @@ impl RelativeScores {
         for first in (0..query_count).step_by(TOKENS_PER_GROUP) {
             let end = (first + TOKENS_PER_GROUP).min(query_count);
             let buckets = &self.buckets[origin + first + 1 - key_count..origin + end];
-            let group = queries.from_row(first);
+            let group = queries.starting_at_row(first);
             let width = score_group(&self.as_keys, inputs, group, end - first, buckets, room);
             for (offset, terms) in room.chunks_exact(width).enumerate() {
                 let row = &mut scores[(first + offset) * stride..][..key_count];
@@ -105,7 +105,7 @@ impl RelativeScores {
         for first in (0..key_count).step_by(TOKENS_PER_GROUP) {
             let end = (first + TOKENS_PER_GROUP).min(key_count);
             let buckets = &self.buckets[origin + 1 - end..origin + query_count - first];
-            let group = keys.from_row(first);
+            let group = keys.starting_at_row(first);
             let width = score_group(&self.as_queries, inputs, group, end - first, buckets, room);
             for (key, terms) in (first..).zip(room.chunks_exact(width)) {
                 let by_query = &buckets[end - 1 - key..][..query_count];
@@ -130,7 +130,8 @@ fn score_group(
     let width = (highest - lowest + 1).next_multiple_of(COLUMN_STEP);
     scores.resize(count * width, 0.0);
     let table = Strided { values: &table.values, stride: table.columns };
-    let positions = table.from_row(inputs.head * inputs.head_size).from_column(lowest);
+    let positions =
+        table.starting_at_row(inputs.head * inputs.head_size).starting_at_column(lowest);
     multiply(tokens, positions, inputs.head_size, width, scores);
     width
 }
