@@ -14,6 +14,17 @@ impl Distribution {
         Self(weights)
     }
 
+    /// The weighted geometric mean of the two, where `other` has `weight`.
+    pub fn blended(&self, other: &Self, weight: f64) -> Self {
+        let logit = |(own, other): (&f64, &f64)| {
+            let [own, other] = [own, other].map(|share| share.max(1e-9).ln());
+            (own + weight * (other - own)) as f32
+        };
+        Self::from_logits(
+            &self.probabilities().iter().zip(other.probabilities()).map(logit).collect::<Vec<_>>(),
+        )
+    }
+
     pub fn probabilities(&self) -> &[f64] {
         &self.0
     }

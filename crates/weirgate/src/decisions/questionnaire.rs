@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use weirgate_decide::{DecideError, Hints, Label, Session};
 
-use super::state::render;
+use super::state::{last_turn, render};
 use super::{Decision, NO_IMAGES, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
 use crate::config::Limits;
 use crate::error::ApiError;
@@ -16,6 +16,7 @@ const LEVELS: RangeInclusive<usize> = 2..=10;
 
 pub struct Questionnaire {
     pub state: Arc<str>,
+    last_turn: Option<Arc<str>>,
     pub questions: Vec<Question>,
 }
 
@@ -74,7 +75,7 @@ impl Questionnaire {
             }
             other => checker.wrong_type(path, "record", other),
         }
-        checker.finish(Self { state, questions })
+        checker.finish(Self { state, last_turn: last_turn(&body["state"]), questions })
     }
 
     pub fn parse_decisions(body: &Value) -> Result<Self, ApiError> {
@@ -89,7 +90,7 @@ impl Questionnaire {
                 Question::parse_decisions(&mut checker, path.index(index), question)
             })
             .collect();
-        checker.finish(Self { state, questions })
+        checker.finish(Self { state, last_turn: last_turn(&body["input"]), questions })
     }
 
     /// For each question, the probability of each option; for a yes-no, of yes alone.
@@ -101,7 +102,10 @@ impl Questionnaire {
                     session.yes_no(&texts, std::slice::from_ref(statement), hints).await?.remove(0)
                 }
                 QuestionKind::Choice(labels) => {
-                    session.classify(&texts, labels).await?[0].probabilities().to_vec()
+                    classify::distributions(session, &texts, self.last_turn.as_ref(), labels)
+                        .await?[0]
+                        .probabilities()
+                        .to_vec()
                 }
                 QuestionKind::Score(levels) => {
                     session.rate(&texts, levels).await?[0].probabilities().to_vec()
@@ -118,7 +122,9 @@ impl Questionnaire {
             QuestionKind::YesNo { statement, hints } => {
                 Task::YesNo(yes_no::YesNo { statements: OneOrMany::one(statement), hints })
             }
-            QuestionKind::Choice(labels) => Task::Classify(classify::Classify { labels }),
+            QuestionKind::Choice(labels) => {
+                Task::Classify(classify::Classify { labels, last_turn: self.last_turn })
+            }
             QuestionKind::Score(scale) => Task::Rate(rate::Rate { scale }),
         };
         Some(Decision { texts: OneOrMany::one(self.state), task })

@@ -1,5 +1,7 @@
 //! JSON as prose, since the models read sentences better than braces.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 /// A string stays as it is. A transcript gets a line for each turn, and an object one for each value.
@@ -7,6 +9,12 @@ pub fn render(state: &Value) -> String {
     let mut lines = Vec::new();
     add_lines(state, "", &mut lines);
     lines.join("\n")
+}
+
+/// The last turn of a transcript that has several.
+pub fn last_turn(state: &Value) -> Option<Arc<str>> {
+    let [_, .., last] = &state.as_array()?[..] else { return None };
+    last.get("role").map(|_| render(last).into())
 }
 
 fn add_lines(value: &Value, label: &str, lines: &mut Vec<String>) {
