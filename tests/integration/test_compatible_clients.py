@@ -73,6 +73,17 @@ def test_decisions(client):
     assert leak.probability > 0.5 and rush.score > 0.5
 
 
+def test_a_choice_of_true_or_false_answers_its_question(client):
+    choices = [{"value": False}, {"value": True}]
+    questions = [
+        {"type": "choice", "instructions": asked, "choices": choices}
+        for asked in ("Is this about shipping?", "Does the customer want a refund?")
+    ]
+    text = "I was charged twice. Please refund me."
+    answers = client.decisions.create(model=MODEL, input=text, questions=questions).answers
+    assert [answer.choice for answer in answers] == [False, True]
+
+
 def test_typesafe_with_a_zstd_body(server, key):
     client = typesafe_sdk.TypeSafeClient(api_key=key, base_url=server.url)
     # The client compresses a body of 1,024 bytes or more.

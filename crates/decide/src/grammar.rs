@@ -166,6 +166,15 @@ pub fn precedes_verb(word: &str) -> bool {
     is_in(word, &[&["i", "he", "she", "we", "they"], MODALS])
 }
 
+/// The commonest verbs that take an object, in their usual forms.
+pub fn is_common_verb(word: &str) -> bool {
+    const VERBS: &str = "take takes took taken taking get gets got getting give gives gave given \
+        buy buys bought buying sell sells sold use uses used using need needs needed want wants \
+        wanted make makes made send sends sent bring brings brought pay pays paid try tries tried \
+        receive receives received keep keeps kept find finds found say says said see sees saw";
+    VERBS.split(' ').any(|verb| verb.eq_ignore_ascii_case(word))
+}
+
 pub fn is_function_word(word: &str) -> bool {
     const OTHERS: &[&str] = &[
         "of", "and", "or", "but", "if", "so", "not", "be", "been", "being", "its", "me", "us",

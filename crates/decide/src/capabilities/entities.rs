@@ -11,7 +11,7 @@ use std::sync::Arc;
 use crate::decider::{SizedClaim, Vector, estimated_tokens, similarity};
 use crate::document::patterns::{self, Kind};
 use crate::document::{Searchable, overlaps};
-use crate::grammar::{is_function_word, precedes_verb, words_of_name};
+use crate::grammar::{is_common_verb, is_function_word, precedes_verb, words_of_name};
 use crate::readers::{Class, Name};
 use crate::{Claim, DecideError, Encoder, Excerpt, Label, Session};
 
@@ -137,7 +137,7 @@ fn phrases(text: &str, is_taken: &[bool]) -> Vec<Range<usize>> {
         words.windows(2).filter(|pair| precedes_verb(pair[0])).map(|pair| pair[1]).collect();
     let words: Vec<_> = words
         .iter()
-        .filter(|word| !verbs.contains(*word))
+        .filter(|word| !verbs.contains(*word) && !is_common_verb(word))
         .map(|word| crate::document::range_of(text, word))
         .filter(|word| {
             !is_taken[word.start]

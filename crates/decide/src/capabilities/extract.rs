@@ -10,7 +10,6 @@ use crate::document::layout::{self, Group, Layout};
 use crate::document::patterns::Kind;
 use crate::document::{numbers, range_of};
 use crate::fields::{Field, Ranked, Shape, Sheet, Wanted};
-use crate::grammar::words_of_name;
 use crate::{DecideError, Encoder, Session};
 
 const MAX_ROWS: usize = 200;
@@ -219,19 +218,7 @@ impl Session<'_> {
                     return Box::pin(self.fill_rows(sheet, wanted, fields)).await;
                 }
                 Shape::Enum(members) => {
-                    let names: Vec<String> = members
-                        .iter()
-                        .map(|member| {
-                            words_of_name(member.as_str().unwrap_or_default()).to_lowercase()
-                        })
-                        .collect();
-                    let odds = self.member_odds(sheet, wanted, scope, &names).await?;
-                    let held: Vec<Value> = members
-                        .iter()
-                        .zip(odds)
-                        .filter(|(_, odds)| *odds > 0.0)
-                        .map(|(member, _)| member.clone())
-                        .collect();
+                    let held = self.choose_members(sheet, wanted, scope, members).await?;
                     return Ok((
                         Some(held).filter(|held| !held.is_empty()).into(),
                         vec![sheet.evidence(0.5, None)],

@@ -81,6 +81,7 @@ impl Session<'_> {
             shape: Shape::Text,
         };
         let is_amount = whole_kind(&value).is_some_and(Kind::is_numeric)
+            && numbers::read(&value, false).is_some()
             && Wanted::new(&field, "").kind.is_none_or(Kind::is_numeric);
         field.shape = if is_amount { Shape::Number } else { Shape::Text };
         let wanted = Wanted::new(&field, "");

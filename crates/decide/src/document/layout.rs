@@ -232,7 +232,12 @@ impl<'text> Layout<'text> {
                 && !NOT_ADDRESS.is_match(line)
         };
         let is_start = |line: &str| {
-            line.contains(|c: char| c.is_ascii_digit())
+            let lead = line.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
+            let is_prose = lead.split(' ').any(|word| {
+                word.starts_with(char::is_lowercase) && crate::grammar::is_function_word(word)
+            });
+            lead.len() < line.len()
+                && !is_prose
                 && (line.contains(',')
                     || STREET.is_match(line)
                     || (line.split(' ').count() > 2

@@ -5,6 +5,7 @@
 
 pub mod addresses;
 pub mod dates;
+mod delimited;
 pub mod layout;
 pub mod numbers;
 pub mod patterns;
@@ -15,6 +16,8 @@ use std::sync::Arc;
 
 pub use self::search::Searchable;
 
+/// Keeps the place of a CSV cell that has nothing in it.
+const EMPTY_CELL: char = '∅';
 pub const COLUMN_GAP: &str = " | ";
 
 /// A part of a caller's text, as it was written. The offsets count code points.
@@ -48,13 +51,22 @@ impl Document {
             Self { original: Arc::clone(original), text: String::new(), origins: Vec::new() };
         // Where tabs are the only spaces, they separate words and not columns.
         let tabs_are_columns = original.contains([' ', '\u{a0}']);
+        let (delimiter, mut is_quoted) = (delimited::delimiter(original), false);
         let characters: Vec<(usize, char)> = original.char_indices().collect();
         let (mut gap, mut spaces, mut index) = (Gap::None, 0, 0);
         while let Some(&(byte, character)) = characters.get(index) {
             let repeats =
                 || characters[index..].iter().take_while(|(_, other)| *other == character).count();
             let mut length = 1;
+            let is_delimiter = Some(character) == delimiter && !is_quoted;
+            if is_delimiter && gap >= Gap::Column {
+                document.push(gap, EMPTY_CELL, (index as u32, byte as u32));
+            }
             match character {
+                _ if is_delimiter => gap = Gap::Column,
+                '"' if delimiter.is_some() && (is_quoted || !original[..byte].ends_with('"')) => {
+                    is_quoted = !is_quoted
+                }
                 '\u{feff}' | '\u{200b}' | '\u{ad}' => {}
                 '\r' if original[byte..].starts_with("\r\n") => {}
                 '\n' | '\r' => gap = if gap >= Gap::Line { Gap::Paragraph } else { Gap::Line },
@@ -87,6 +99,8 @@ impl Document {
                     });
                 }
                 _ => {
+                    // The second of two quotes stands for itself, and the cell goes on.
+                    is_quoted |= character == '"' && delimiter.is_some();
                     document.push(
                         std::mem::replace(&mut gap, Gap::None),
                         character,
@@ -117,7 +131,7 @@ impl Document {
 
     /// `range` without the gaps at its ends; `None` if nothing else is in it.
     pub fn trim(&self, range: Range<usize>) -> Option<Range<usize>> {
-        let is_gap = |character: char| matches!(character, ' ' | '\n' | '|');
+        let is_gap = |character: char| matches!(character, ' ' | '\n' | '|' | EMPTY_CELL);
         let text = self.text.get(range.clone())?;
         let start = range.end - text.trim_start_matches(is_gap).len();
         Some(start..range.start + text.trim_end_matches(is_gap).len())
@@ -198,6 +212,16 @@ mod tests {
             Document::new(&text.into()).text,
             "Item | Qty\nRed pen | 2\n\nTotal | 4\nDue : May. Pay now"
         );
+    }
+
+    #[test]
+    fn a_csv_file_reads_as_a_table() {
+        let text = "\u{feff}name,city,sum\r\n\"Brandt, \"\"Ida\"\"\",,\"1,150\"\r\n";
+        assert_eq!(
+            Document::new(&text.into()).text,
+            "name | city | sum\nBrandt, \"Ida\" | ∅ | 1,150"
+        );
+        assert_eq!(Document::new(&"Hi, Ida\nYes, do".into()).text, "Hi, Ida\nYes, do");
     }
 
     proptest! {

@@ -21,6 +21,8 @@ pub fn uses_decimal_comma(text: &str) -> bool {
     count(',') > count('.')
 }
 
+const EXACT_DIGITS: usize = 15;
+
 /// The number at `range` of `text`. An accountant's parentheses make it negative.
 pub fn read_at(text: &str, range: Range<usize>, decimal_comma: bool) -> Option<f64> {
     let (before, written, after) = (&text[..range.start], &text[range.clone()], &text[range.end..]);
@@ -63,6 +65,10 @@ pub fn read(written: &str, decimal_comma: bool) -> Option<f64> {
         Some((at, _)) if digits.len() - at != 4 => return None,
         _ => digits.replace(['.', ','], ""),
     };
+    // A longer number would lose its last digits.
+    if plain.trim_start_matches('0').split('.').next()?.len() > EXACT_DIGITS {
+        return None;
+    }
     let exponent = match after.trim_start().split(|c: char| !c.is_alphabetic()).next() {
         Some("k" | "thousand") => 3,
         Some("million") => 6,

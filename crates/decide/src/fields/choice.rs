@@ -17,6 +17,7 @@ const SILENT_BOOLEAN_ODDS: f32 = -5.0;
 const SILENT_ENUM_ODDS: f32 = -4.0;
 /// What an option gains by standing in the text, word for word.
 const MENTION_ODDS: f32 = 3.0;
+const UNJUDGED_ODDS: f32 = -20.0;
 const STATED_PROBABILITY: f32 = 0.99;
 const TEMPERATURE: f32 = 2.0;
 
@@ -27,11 +28,21 @@ pub struct Chosen {
     pub range: Option<Range<usize>>,
 }
 
-fn mentions(text: &str, phrase: &str) -> bool {
+/// Where `phrase` first stands in `text` as whole words.
+fn mention(text: &str, phrase: &str) -> Option<usize> {
     let is_edge = |character: Option<char>| character.is_none_or(|c| !c.is_alphanumeric());
-    text.match_indices(phrase).any(|(at, _)| {
+    text.match_indices(phrase).map(|(at, _)| at).find(|&at| {
         is_edge(text[..at].chars().next_back()) && is_edge(text[at + phrase.len()..].chars().next())
     })
+}
+
+fn mentions(text: &str, phrase: &str) -> bool {
+    mention(text, phrase).is_some()
+}
+
+fn member_names(members: &[Value]) -> Vec<String> {
+    let name = |member: &Value| member.as_str().map_or_else(|| member.to_string(), words_of_name);
+    members.iter().map(|member| name(member).to_lowercase()).collect()
 }
 
 impl Wanted {
@@ -122,12 +133,7 @@ impl Session<'_> {
         scope: &Range<usize>,
         members: &[Value],
     ) -> Result<Option<Chosen>, DecideError> {
-        let names: Vec<String> = members
-            .iter()
-            .map(|member| {
-                member.as_str().map_or_else(|| member.to_string(), words_of_name).to_lowercase()
-            })
-            .collect();
+        let names = member_names(members);
         let named = |value: &str| {
             (0..names.len())
                 .filter(|&index| mentions(value, &names[index]))
@@ -136,7 +142,16 @@ impl Session<'_> {
         if let Some(stated) = self.stated(sheet, wanted, scope, named).await? {
             return Ok(Some(stated));
         }
-        let odds = self.member_odds(sheet, wanted, scope, &names).await?;
+        let mut odds = self.member_odds(sheet, wanted, scope, &names).await?;
+        // A code such as "A" or "XL" means nothing to the model, so it must stand in the text.
+        for (odds, code) in
+            odds.iter_mut().zip(members).filter_map(|(odds, member)| Some((odds, member.as_str()?)))
+        {
+            let is_code = code.len() <= 2 && code.bytes().all(|byte| byte.is_ascii_uppercase());
+            if is_code && !mentions(&sheet.text.document.text[scope.clone()], code) {
+                *odds = UNJUDGED_ODDS;
+            }
+        }
         let fallback = names
             .iter()
             .position(|name| is_catch_all(name, names.len()))
@@ -144,8 +159,39 @@ impl Session<'_> {
         Ok(choose(&odds, SILENT_ENUM_ODDS).or(fallback))
     }
 
+    /// The members that hold, in the text's order; those that it only implies come last.
+    pub(crate) async fn choose_members(
+        &self,
+        sheet: &Sheet,
+        wanted: &Wanted,
+        scope: &Range<usize>,
+        members: &[Value],
+    ) -> Result<Vec<Value>, DecideError> {
+        let (names, (fits, _)) =
+            (member_names(members), self.key_fits(sheet, &[wanted]).await?.remove(0));
+        let listed = sheet.candidates.iter().find(|candidate| {
+            candidate.is_whole
+                && scope.contains(&candidate.range.start)
+                && candidate.explicit_keys.iter().any(|&key| fits[key].is_exact())
+        });
+        let text = sheet
+            .text
+            .document
+            .words(listed.map_or(scope, |list| &list.range).clone())
+            .to_lowercase();
+        let mut held: Vec<usize> = (0..names.len())
+            .filter(|&index| listed.is_some() && mentions(&text, &names[index]))
+            .collect();
+        if held.is_empty() {
+            let odds = self.member_odds(sheet, wanted, scope, &names).await?;
+            held.extend((0..names.len()).filter(|&index| odds[index] > 0.0));
+        }
+        held.sort_by_cached_key(|&index| mention(&text, &names[index]).unwrap_or(usize::MAX));
+        Ok(held.into_iter().map(|index| members[index].clone()).collect())
+    }
+
     /// The odds of each member. Of many, only the closest to the text are judged.
-    pub(crate) async fn member_odds(
+    async fn member_odds(
         &self,
         sheet: &Sheet,
         wanted: &Wanted,
@@ -181,7 +227,7 @@ impl Session<'_> {
                 judged.iter().map(|&index| wanted.claim(&names[index])).collect(),
             )
             .await?;
-        let mut odds = vec![-20.0; names.len()];
+        let mut odds = vec![UNJUDGED_ODDS; names.len()];
         for (index, found) in judged.into_iter().zip(found) {
             odds[index] = found + if is_mentioned(&names[index]) { MENTION_ODDS } else { 0.0 };
         }

@@ -11,6 +11,9 @@ use crate::document::patterns::Kind;
 use crate::document::{layout, overlaps};
 use crate::readers::Span;
 
+/// "Client ID" is closer than this to "customer ID", and "invoice number" to "order number" is not.
+const SYNONYM_SIMILARITY: f32 = 0.7;
+
 /// How well one key of the document names one field.
 #[derive(Clone, Copy, Default)]
 pub struct KeyFit {
@@ -25,8 +28,14 @@ pub struct KeyFit {
     pub rivalry: f32,
     /// It has the field's head noun under another qualifier, as "order date" has for "ship date".
     pub is_sibling: bool,
-    /// It is a sibling, and only one of the two speaks of an end.
-    pub is_opposite: bool,
+    /// It plainly names something else, however alike the two are.
+    pub is_other_thing: bool,
+}
+
+/// As "subtotal" is of "total".
+fn is_part_of(part: &[String], whole: &[String]) -> bool {
+    let (part, is_sub) = (part.concat(), whole.iter().any(|word| word.starts_with("sub")));
+    !is_sub && part.strip_prefix("sub").is_some_and(|rest| whole.iter().any(|word| word == rest))
 }
 
 fn speaks_of_end(words: &[String]) -> bool {
@@ -41,19 +50,31 @@ impl KeyFit {
         let share = |of: &[String], among: &[String]| {
             of.iter().filter(|word| among.contains(word)).count() as f32 / of.len().max(1) as f32
         };
-        let is_sibling = match (words, &wanted.name_words[..]) {
-            ([own @ .., head], [_, .., name]) if head == name && !own.is_empty() => {
-                share(own, &wanted.phrase_words) == 0.0
+        let (to_name, to_phrase) = (similarity(key, &vectors[0]), similarity(key, &vectors[1]));
+        let (is_sibling, is_initials) = match (words, &wanted.name_words[..]) {
+            ([own @ .., head], [first, .., name]) if head == name => (
+                share(own, &wanted.phrase_words) == 0.0,
+                own.iter().filter_map(|word| word.chars().next()).eq(first.chars()),
+            ),
+            _ => (false, false),
+        };
+        let is_other_thing = match wanted.kind {
+            Some(Kind::Date) => {
+                is_sibling && speaks_of_end(words) != speaks_of_end(&wanted.name_words)
             }
-            _ => false,
+            Some(Kind::Identifier) => {
+                is_sibling
+                    && words.len() > 1
+                    && !is_initials
+                    && to_name.max(to_phrase) < SYNONYM_SIMILARITY
+            }
+            _ => is_part_of(words, &wanted.phrase_words) || is_part_of(&wanted.name_words, words),
         };
         Self {
             is_sibling,
-            is_opposite: is_sibling
-                && speaks_of_end(words) != speaks_of_end(&wanted.name_words)
-                && wanted.kind == Some(Kind::Date),
-            to_name: similarity(key, &vectors[0]),
-            to_phrase: similarity(key, &vectors[1]),
+            is_other_thing,
+            to_name,
+            to_phrase,
             to_parent: if wanted.parent.is_empty() { 0.0 } else { similarity(key, &vectors[2]) },
             recall: share(&wanted.name_words, words),
             precision: share(words, &wanted.phrase_words),

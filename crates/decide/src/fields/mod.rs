@@ -102,6 +102,16 @@ impl Wanted {
                 .iter()
                 .any(|&key| Part::named(&sheet.keys[key].words.join(" ")).is_some())
         };
+        let has_address =
+            sheet.candidates.iter().any(|candidate| candidate.kind == Some(Kind::Address));
+        if part.is_some() && !has_address {
+            let bare = Field {
+                name: self.name.to_string(),
+                description: String::new(),
+                shape: Shape::Text,
+            };
+            return if &*self.parent == "address" { Self::new(&bare, "") } else { self };
+        }
         if part.is_none() || sheet.candidates.iter().any(is_keyed) {
             return self;
         }

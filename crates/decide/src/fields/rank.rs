@@ -284,7 +284,7 @@ fn score(
             !(is_explicit && fit.is_exact())
                 && candidate.explicit_keys.iter().any(|&key| is_so(&fits[key]))
         };
-        (!is_marked(|fit| fit.is_opposite)).then(|| Ranked {
+        (!is_marked(|fit| fit.is_other_thing)).then(|| Ranked {
             range: candidate.range.clone(),
             number: candidate.number,
             score: context.score(candidate),

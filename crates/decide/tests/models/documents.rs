@@ -185,3 +185,68 @@ async fn only_the_fields_own_whole_value_verifies() {
             > 0.5
     );
 }
+
+#[tokio::test]
+async fn a_key_that_names_a_like_thing_fills_nothing() {
+    let text = "Invoice number: INV-2041\nDate: 2025-03-04\nSubtotal: $25.85\nClient ID: C-17";
+    let fields = [
+        field("due_date", Shape::Text),
+        field("order_number", Shape::Text),
+        field("total", Shape::Number),
+        field("invoice_date", Shape::Text),
+        field("customer_id", Shape::Text),
+    ];
+    assert_eq!(
+        extract(text, &fields).await,
+        json!({ "due_date": null, "order_number": null, "total": null, "invoice_date": "2025-03-04", "customer_id": "C-17" })
+    );
+}
+
+#[tokio::test]
+async fn a_long_number_keeps_every_digit() {
+    let (text, account) = ("Account: 12345678901234567890", &labels(&["account"])[0]);
+    for (value, matches) in [("12345678901234567890", true), ("12345678901234567891", false)] {
+        let verified = session().await.verify(&text.into(), account, value).await.unwrap();
+        assert_eq!(verified.probability > 0.5, matches);
+    }
+    assert_eq!(extract(text, &[field("account", Shape::Integer)]).await["account"], Value::Null);
+}
+
+#[tokio::test]
+async fn a_csv_file_gives_its_rows() {
+    let row = Shape::Object(vec![
+        field("name", Shape::Text),
+        field("city", Shape::Text),
+        field("amount", Shape::Number),
+    ]);
+    let fields = [field("rows", Shape::Array(row.into()))];
+    let rows = json!([{ "name": "Ida Brandt", "city": "Berlin", "amount": 1150 }, { "name": "Tom Reed", "city": null, "amount": 90 }]);
+    for delimiter in [",", ";", "\t"] {
+        let text = "\u{feff}name,city,amount\r\n\"Ida Brandt\",Berlin,1150\r\nTom Reed,,90\r\n";
+        assert_eq!(extract(&text.replace(',', delimiter), &fields).await["rows"], rows);
+    }
+}
+
+#[tokio::test]
+async fn enums_come_from_the_text_and_in_its_order() {
+    let members = |names: &[&str]| Shape::Enum(names.iter().map(|name| json!(name)).collect());
+    let fields = [
+        field("tags", Shape::Array(members(&["blue", "green", "red"]).into())),
+        field("blood_type", members(&["A", "B", "O"])),
+    ];
+    assert_eq!(
+        extract("Tags: red, blue", &fields).await,
+        json!({ "tags": ["red", "blue"], "blood_type": null })
+    );
+}
+
+#[tokio::test]
+async fn an_address_is_read_in_parts() {
+    let parts = ["street", "city", "postcode"].map(|name| field(name, Shape::Text));
+    let fields = [field("address", Shape::Object(parts.into()))];
+    assert_eq!(
+        extract("Ida lives at 4 Mill Lane, Bath BA1 1AA.", &fields).await["address"],
+        json!({ "street": "4 Mill Lane", "city": "Bath", "postcode": "BA1 1AA" })
+    );
+    assert_eq!(extract("Ida lives in Berlin.", &fields).await["address"]["city"], "Berlin");
+}

@@ -26,6 +26,7 @@ pub struct Question {
     /// Each option or level as the caller wrote it, for the reply.
     pub options: Vec<Value>,
     pub kind: QuestionKind,
+    instructions: Option<String>,
 }
 
 pub enum QuestionKind {
@@ -97,6 +98,15 @@ impl Questionnaire {
     pub async fn decide(&self, session: &Session<'_>) -> Result<Vec<Vec<f64>>, DecideError> {
         let (texts, mut answers) = ([Arc::clone(&self.state)], Vec::new());
         for question in &self.questions {
+            if let Some((yes_index, statement, hints)) = question.as_yes_no() {
+                let yes = session.yes_no(&texts, &[statement], &hints).await?[0][0];
+                answers.push(if yes_index == 0 {
+                    vec![yes, 1.0 - yes]
+                } else {
+                    vec![1.0 - yes, yes]
+                });
+                continue;
+            }
             answers.push(match &question.kind {
                 QuestionKind::YesNo { statement, hints } => {
                     session.yes_no(&texts, std::slice::from_ref(statement), hints).await?.remove(0)
@@ -118,7 +128,10 @@ impl Questionnaire {
     /// The same question as a capability's request, if there is just one.
     pub fn into_decision(self) -> Option<Decision> {
         let [question] = <[Question; 1]>::try_from(self.questions).ok()?;
-        let task = match question.kind {
+        let kind = question.as_yes_no().map_or(question.kind, |(_, statement, hints)| {
+            QuestionKind::YesNo { statement, hints }
+        });
+        let task = match kind {
             QuestionKind::YesNo { statement, hints } => {
                 Task::YesNo(yes_no::YesNo { statements: OneOrMany::one(statement), hints })
             }
@@ -140,6 +153,22 @@ fn has_image(value: &Value) -> bool {
 }
 
 impl Question {
+    /// A choice between yes and no means nothing without its question. The index is that of yes.
+    fn as_yes_no(&self) -> Option<(usize, String, Hints)> {
+        let QuestionKind::Choice(labels) = &self.kind else { return None };
+        let index_of = |names: [&str; 2]| {
+            labels.iter().position(|label| names.contains(&&*label.name.to_lowercase()))
+        };
+        let (yes, no) = (index_of(["yes", "true"])?, index_of(["no", "false"])?);
+        let hint =
+            |index: usize| Some(labels[index].description.clone()).filter(|text| !text.is_empty());
+        let hints = Hints { when_true: hint(yes), when_false: hint(no) };
+        self.instructions
+            .clone()
+            .filter(|text| labels.len() == 2 && !text.is_empty())
+            .map(|statement| (yes, statement, hints))
+    }
+
     fn parse_systemone<'body>(
         checker: &mut Checker<'body>,
         path: Path,
@@ -202,7 +231,12 @@ impl Question {
                 return None;
             }
         };
-        Some(Self { name: name.into(), options, kind })
+        Some(Self {
+            name: name.into(),
+            options,
+            kind,
+            instructions: rendered(&question["instructions"]),
+        })
     }
 
     fn parse_decisions<'body>(
@@ -269,6 +303,11 @@ impl Question {
                 return None;
             }
         };
-        Some(Self { name: question["name"].as_str().into(), options, kind })
+        Some(Self {
+            name: question["name"].as_str().into(),
+            options,
+            kind,
+            instructions: rendered(&question["instructions"]),
+        })
     }
 }

@@ -109,7 +109,7 @@ fn systemone_answer(Question { options, kind, .. }: &Question, scores: &[f64]) -
     }
 }
 
-fn decisions_answer(Question { name, options, kind }: &Question, scores: &[f64]) -> Value {
+fn decisions_answer(Question { name, options, kind, .. }: &Question, scores: &[f64]) -> Value {
     let ((winner, score, confidence), listed) =
         (summary(scores), options.iter().zip(Rounded::keeping_sum(scores)));
     match kind {
