@@ -124,6 +124,7 @@ mod tests {
             ("0,125", 0.125),
             ("1,50,000", 150_000.0),
             ("twenty-four months", 24.0),
+            ("twenty-four (24) months", 24.0),
         ] {
             assert_eq!(read(written, false), Some(number), "{written}");
         }

@@ -95,33 +95,28 @@ impl Wanted {
     /// Seeks a street, city or postcode as part of its address, unless a key of the text names it.
     pub fn suited_to(self, sheet: &Sheet) -> Self {
         let is_in_address = Kind::asked_by(&self.parent) == Some(Kind::Address);
-        let part = Part::named(&self.name).filter(|part| is_in_address || *part != Part::City);
-        let is_keyed = |candidate: &candidates::Candidate| {
-            candidate
-                .explicit_keys
-                .iter()
-                .any(|&key| Part::named(&sheet.keys[key].words.join(" ")).is_some())
+        let Some(part) =
+            Part::named(&self.name).filter(|part| is_in_address || *part != Part::City)
+        else {
+            return self;
         };
-        let has_address =
-            sheet.candidates.iter().any(|candidate| candidate.kind == Some(Kind::Address));
-        if part.is_some() && !has_address {
-            let bare = Field {
-                name: self.name.to_string(),
-                description: String::new(),
-                shape: Shape::Text,
-            };
-            return if &*self.parent == "address" { Self::new(&bare, "") } else { self };
+        let named = |name: String| {
+            Self::new(&Field { name, description: String::new(), shape: Shape::Text }, "")
+        };
+        if !sheet.candidates.iter().any(|candidate| candidate.kind == Some(Kind::Address)) {
+            return if &*self.parent == "address" { named(self.name.to_string()) } else { self };
         }
-        if part.is_none() || sheet.candidates.iter().any(is_keyed) {
+        let mut marked_keys =
+            sheet.candidates.iter().flat_map(|candidate| &candidate.explicit_keys);
+        if marked_keys.any(|&key| Part::named(&sheet.keys[key].words.join(" ")).is_some()) {
             return self;
         }
-        let name = if is_in_address {
+        let address = if is_in_address {
             self.parent.to_string()
         } else {
             format!("{} address", self.parent)
         };
-        let address = Field { name, description: String::new(), shape: Shape::Text };
-        Self { address_part: part, ..Self::new(&address, "") }
+        Self { address_part: Some(part), ..named(address) }
     }
 
     /// The part of a span that the field asks for: of an address or a name, or a thing without its count.
