@@ -102,11 +102,18 @@ class Weirgate:
 
     def call(self, key: str, line: str, body: object = None) -> Reply:
         """`line` is a method and a path."""
+        sent = None if body is None else json.dumps(body).encode()
+        return self.send(key, line, "application/json", sent)
+
+    def transcribe(self, key: str, audio: bytes) -> Reply:
+        return self.send(key, "POST /v1/rakeaudio/transcribe", "application/octet-stream", audio)
+
+    def send(self, key: str, line: str, content_type: str, body: bytes | None) -> Reply:
         method, path = line.split(" ")
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
         try:
-            headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            headers = {"authorization": f"Bearer {key}", "content-type": content_type}
+            connection.request(method, path, body, headers)
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read().decode())
         finally:
@@ -126,6 +133,10 @@ class Weirgate:
         if credit:
             self.admin(f"POST {path}/payments", {"reference": path, "amount_usd": credit})
         return path, self.admin(f"POST {path}/keys", {"kind": kind})["key"]
+
+    def reset_peak_memory_mb(self) -> float:
+        Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")
+        return self.memory_mb()
 
     def memory_mb(self, field: str = "VmHWM") -> float:
         """The most that was ever resident, or another field of the process's status (Linux)."""

@@ -1,15 +1,16 @@
 //! The models, the slots and the label cache, and one request's use of them.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use tokio::sync::SetOnce;
+use weirgate_nn::{Describer, Whisper};
 
 use crate::networks::MAX_HYPOTHESIS_TOKENS;
+use crate::on_demand::OnDemand;
 use crate::slots::Turns;
-use crate::{Claim, DecideError, Encoder, Networks, Readers, Slots};
+use crate::{Advisor, Claim, DecideError, Encoder, ModelNames, Networks, Readers, Slots};
 
 const LABEL_CACHE_BYTES: u64 = 32 << 20;
 const CACHED_TYPE_CLAIMS: usize = 16_384;
@@ -32,7 +33,10 @@ impl Weighter<LabelKey, Vector> for EntryBytes {
 pub struct Decider {
     networks: OnceLock<Arc<dyn Networks>>,
     readers: SetOnce<Arc<dyn Readers>>,
-    slots: Slots,
+    pub(crate) whisper: OnDemand<Whisper>,
+    pub(crate) describer: OnDemand<Describer>,
+    pub(crate) advisor: Option<Advisor>,
+    pub(crate) slots: Slots,
     /// The odds of claims that are only about a caller's types.
     type_odds: Cache<(u64, Arc<str>, Arc<str>), f32>,
     label_vectors: Cache<LabelKey, Vector, EntryBytes>,
@@ -46,10 +50,28 @@ impl Decider {
         Self {
             networks: OnceLock::new(),
             readers: SetOnce::new(),
+            whisper: OnDemand::new(None, Whisper::load),
+            describer: OnDemand::new(None, Describer::load),
+            advisor: None,
             type_odds: Cache::new(CACHED_TYPE_CLAIMS),
             slots,
             label_vectors,
         }
+    }
+
+    /// Names the models for audio and photographs, which load on first use.
+    pub fn with_media_models(self, names: &ModelNames) -> Self {
+        let whisper = OnDemand::new(Some(&names.transcribe), Whisper::load);
+        Self { whisper, describer: OnDemand::new(Some(&names.see), Describer::load), ..self }
+    }
+
+    pub fn with_advisor(self, advisor: Option<Advisor>) -> Self {
+        Self { advisor, ..self }
+    }
+
+    /// Not if an engine takes every decision.
+    pub fn needs_networks(&self) -> bool {
+        self.advisor.as_ref().is_none_or(|advisor| advisor.escalate_below.is_some())
     }
 
     pub fn provide(&self, networks: Arc<dyn Networks>) {
@@ -62,13 +84,20 @@ impl Decider {
 
     /// Whether it can classify. The readers may still be loading.
     pub fn is_ready(&self) -> bool {
-        self.networks.get().is_some()
+        self.networks.get().is_some() || !self.needs_networks()
     }
 
-    /// Starts one request. Dropping the session withdraws whatever work it still has queued.
+    /// The built-in models alone. Dropping the session withdraws whatever work it still has queued.
     pub fn session(&self, organization: u64) -> Result<Session<'_>, DecideError> {
+        self.session_on(self.slots.enter(organization).into())
+    }
+
+    pub(crate) fn session_on<'a>(
+        &'a self,
+        turns: Arc<Turns<'a>>,
+    ) -> Result<Session<'a>, DecideError> {
         let networks = self.networks.get().ok_or(DecideError::ModelUnavailable)?;
-        Ok(Session { decider: self, networks, turns: self.slots.enter(organization) })
+        Ok(Session { decider: self, networks, turns })
     }
 }
 
@@ -76,7 +105,7 @@ impl Decider {
 pub struct Session<'decider> {
     decider: &'decider Decider,
     pub(crate) networks: &'decider Arc<dyn Networks>,
-    pub(crate) turns: Turns<'decider>,
+    pub(crate) turns: Arc<Turns<'decider>>,
 }
 
 /// A claim, with its premise's length.
@@ -88,11 +117,6 @@ pub(crate) fn estimated_tokens(text: &str) -> usize {
 }
 
 impl Session<'_> {
-    /// The time that the request's model calls have taken, summed.
-    pub fn inference_time(&self) -> Duration {
-        self.turns.inference_time()
-    }
-
     /// They load after the server is ready, so a call waits for them as long as for a slot.
     pub(crate) async fn readers(&self) -> Result<Arc<dyn Readers>, DecideError> {
         let Decider { readers, slots, .. } = self.decider;

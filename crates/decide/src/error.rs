@@ -1,5 +1,7 @@
+use weirgate_media::{AudioError, ImageError, OcrError};
+
 /// Why a valid request got no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecideError {
     #[error("the model is loading or missing")]
     ModelUnavailable,
@@ -7,6 +9,19 @@ pub enum DecideError {
     Overloaded,
     #[error("a model call failed twice")]
     FailedTwice,
+    #[error(transparent)]
+    Audio(#[from] AudioError),
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    #[error(transparent)]
+    Ocr(#[from] OcrError),
+    #[error("the transcription model does not know that language")]
+    UnknownLanguage,
+    /// The engine's own message, which may quote the caller's text.
+    #[error("the engine refused the request")]
+    EngineRefused(String),
+    #[error("{0}")]
+    EngineFailed(&'static str),
 }
 
 /// One failed model call. The reason is fixed text, so a caller's words cannot reach a log.

@@ -54,6 +54,8 @@ pub struct ModelNames {
     pub entail: String,
     pub span: String,
     pub tag: String,
+    pub transcribe: String,
+    pub see: String,
 }
 
 impl Default for ModelNames {
@@ -64,6 +66,8 @@ impl Default for ModelNames {
             entail: "MoritzLaurer/deberta-v3-base-zeroshot-v2.0".to_owned(),
             span: "deepset/roberta-base-squad2".to_owned(),
             tag: "dslim/bert-base-NER".to_owned(),
+            transcribe: "openai/whisper-base".to_owned(),
+            see: "HuggingFaceTB/SmolVLM-256M-Instruct".to_owned(),
         }
     }
 }

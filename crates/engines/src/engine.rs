@@ -90,6 +90,10 @@ impl Engine {
         }))
     }
 
+    pub fn kind(&self) -> Kind {
+        self.settings.kind
+    }
+
     pub fn prepare(
         self: &Arc<Self>,
         request: Request,

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::LoadError;
-use crate::simd::COLUMN_STEP;
+use crate::layers::Geometry;
 
 /// No sequence is longer, whatever the model allows: attention costs the square of the length.
 const MAX_SEQUENCE_TOKENS: usize = 512;
@@ -69,11 +70,15 @@ fn default_layer_norm_eps() -> f32 {
     1e-5
 }
 
+pub fn read_json<Settings: DeserializeOwned>(path: &Path) -> Result<Settings, LoadError> {
+    let bytes = std::fs::read(path).map_err(|error| LoadError::unreadable(path, error))?;
+    serde_json::from_slice(&bytes).map_err(|error| LoadError::unreadable(path, error))
+}
+
 impl Config {
     pub fn read(path: &Path) -> Result<Self, LoadError> {
-        let bytes = std::fs::read(path).map_err(|error| LoadError::unreadable(path, error))?;
-        let config: Self =
-            serde_json::from_slice(&bytes).map_err(|error| LoadError::unreadable(path, error))?;
+        let config: Self = read_json(path)?;
+        config.geometry().check()?;
         match config.unsupported_feature() {
             Some(feature) => Err(LoadError::Unsupported(format!("{}: {feature}", path.display()))),
             None => Ok(config),
@@ -87,10 +92,6 @@ impl Config {
             && self.conv_kernel_size == 0;
         if self.hidden_act != "gelu" {
             Some("the activation must be gelu")
-        } else if self.hidden_size == 0
-            || !self.hidden_size.is_multiple_of(self.num_attention_heads * COLUMN_STEP)
-        {
-            Some("the size of an attention head must be a multiple of 32")
         } else if self.family == Family::Deberta && !is_deberta_v3 {
             Some("of the DeBERTa models, only v3 is served")
         } else if self.scale_embedding {
@@ -102,8 +103,14 @@ impl Config {
         }
     }
 
-    pub fn head_size(&self) -> usize {
-        self.hidden_size / self.num_attention_heads
+    pub fn geometry(&self) -> Geometry {
+        Geometry {
+            hidden_size: self.hidden_size,
+            head_count: self.num_attention_heads,
+            intermediate_size: self.intermediate_size,
+            norm_epsilon: self.layer_norm_eps,
+            normalizes_first: false,
+        }
     }
 
     pub fn max_sequence_tokens(&self) -> usize {

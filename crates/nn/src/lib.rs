@@ -1,5 +1,5 @@
 //! Transformer inference on the CPU: safetensors weights, int8 layers, and the BERT, RoBERTa,
-//! MPNet, DeBERTa-v3 and BART families built from them.
+//! MPNet, DeBERTa-v3, BART, Whisper and SmolVLM families built from them.
 //!
 //! Sequences are packed end to end without padding, and every row is quantized on its own, so a
 //! sequence's result never depends on the others in its batch.
@@ -7,6 +7,7 @@
 mod compute;
 mod config;
 mod error;
+mod generation;
 mod hub;
 mod layers;
 mod matrix;
@@ -20,5 +21,8 @@ pub use compute::ComputePool;
 pub use error::LoadError;
 pub use hub::{Hub, ModelFiles};
 pub use layers::{Precision, dot};
-pub use models::{Classifier, Embedder, Tagger};
+pub use models::{
+    Classifier, Describer, Embedder, Heard, Language, SAMPLES_PER_SECOND, Seen, Segment, Tagger,
+    WINDOW_SAMPLES, Whisper, Written,
+};
 pub use tokenizer::{Sequence, TokenizeError, Tokenizer, Tokens};

@@ -24,6 +24,11 @@ impl Matrix {
         self.columns = columns;
     }
 
+    /// Adds as many of `addends` as the matrix has values.
+    pub fn add(&mut self, addends: &[f32]) {
+        self.values.iter_mut().zip(addends).for_each(|(value, addend)| *value += addend);
+    }
+
     pub fn select_rows(&self, indexes: impl Iterator<Item = usize>) -> Self {
         let values = indexes.flat_map(|index| self.row(index)).copied().collect();
         Self { values, columns: self.columns }

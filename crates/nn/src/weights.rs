@@ -59,6 +59,12 @@ impl Weights {
         Ok(values)
     }
 
+    /// Zeros, for a layer that was trained without one.
+    pub fn read_bias(&self, layer: &str, outputs: usize) -> Result<Vec<f32>, LoadError> {
+        let name = format!("{layer}.bias");
+        if self.contains(&name) { self.read(&name, &[outputs]) } else { Ok(vec![0.0; outputs]) }
+    }
+
     /// Reads a tensor into half the memory of [`Self::read`].
     pub fn read_halves(&self, name: &str, shape: &[usize]) -> Result<Vec<f16>, LoadError> {
         let mut values = Vec::new();

@@ -36,7 +36,7 @@ pub struct App {
     pub config: Arc<Config>,
     pub accounts: Arc<Accounts>,
     pub limits: Arc<dyn Store>,
-    /// `None` on a server without built-in models.
+    /// `None` on a server with neither built-in models nor an engine that decides.
     pub decider: Option<Decider>,
     pub engines: BTreeMap<Arc<str>, EngineModel>,
     /// An admin token that is not in the store.
@@ -51,10 +51,14 @@ impl App {
     /// The built-in models answer 503 until the decider is given its networks.
     pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
         let accounts = Arc::new(accounts);
+        let (engines, decides) = (
+            engines(&config, secrets)?,
+            config.models.builtin || config.decisions.engine.is_some(),
+        );
         Ok(Arc::new(Self {
-            decider: config.models.builtin.then(|| new_decider(&config)).transpose()?,
+            decider: decides.then(|| new_decider(&config, &engines)).transpose()?,
             settler: Settler::start(Arc::clone(&accounts), Arc::clone(&limits)),
-            engines: engines(&config, secrets)?,
+            engines,
             body_budget: Budget::new(BODY_BUDGET_BYTES),
             read_ahead_budget: Budget::new(config.server.read_ahead_bytes),
             is_draining: AtomicBool::new(false),
@@ -71,8 +75,16 @@ impl App {
         headers: &HeaderMap,
         body: Body,
     ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
-        let (max_bytes, stall) =
-            (self.config.limits.body_bytes.get(), self.config.server.client_timeout);
+        self.read_body_within(self.config.limits.body_bytes.get(), headers, body).await
+    }
+
+    pub(crate) async fn read_body_within(
+        &self,
+        max_bytes: usize,
+        headers: &HeaderMap,
+        body: Body,
+    ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+        let stall = self.config.server.client_timeout;
         let (bytes, mut share) = read_body(body, max_bytes, stall, &self.body_budget).await?;
         let Some(encoding) = headers.get(header::CONTENT_ENCODING) else {
             return Ok((bytes, share));
@@ -98,7 +110,7 @@ impl App {
     }
 }
 
-fn engines(
+pub(crate) fn engines(
     config: &Config,
     secrets: fn(&str) -> Option<String>,
 ) -> std::io::Result<BTreeMap<Arc<str>, EngineModel>> {
@@ -113,7 +125,16 @@ fn engines(
     Ok(engines)
 }
 
-pub(crate) fn new_decider(config: &Config) -> std::io::Result<Decider> {
+pub(crate) fn new_decider(
+    config: &Config,
+    engines: &BTreeMap<Arc<str>, EngineModel>,
+) -> std::io::Result<Decider> {
     let compute = ComputePool::new(core_count())?;
-    Ok(Decider::new(Slots::new(config.slots.count, config.slots.wait, compute)))
+    let decider = Decider::new(Slots::new(config.slots.count, config.slots.wait, compute))
+        .with_advisor(crate::advisor::of(&config.decisions, engines));
+    Ok(if config.models.builtin {
+        decider.with_media_models(&config.models.names())
+    } else {
+        decider
+    })
 }

@@ -8,6 +8,7 @@ use weirgate_accounts::{AccountsError, Usd};
 use weirgate_decide::DecideError;
 use weirgate_engines::{EngineError, RequestError};
 use weirgate_limits::{Meter, StoreError};
+use weirgate_media::{AudioError, ImageError, OcrError};
 
 use crate::pipeline::Policy;
 
@@ -21,6 +22,18 @@ pub enum ApiError {
     UnsupportedRequest(&'static str),
     #[error("Send image alone or with text, not with texts.")]
     ImageWithTexts,
+    #[error("image is not usable: {0}.")]
+    InvalidImage(String),
+    #[error("image is too large: {0}.")]
+    ImageTooLarge(String),
+    #[error(
+        "extract on an image accepts at most 5 fields. Split the schema across calls, or send the text instead."
+    )]
+    ImageSchemaTooLarge,
+    #[error(transparent)]
+    Audio(#[from] AudioError),
+    #[error("{0}")]
+    UnsupportedMediaType(&'static str),
     #[error("Send your key as Authorization: Bearer test_sk-...")]
     MissingKey,
     #[error("Incorrect API key provided.")]
@@ -58,7 +71,9 @@ pub enum ApiError {
     #[error("Inference failed twice. Retry.")]
     FailedTwice,
     #[error("Inference failed: {0}.")]
-    EngineFailed(EngineError),
+    InferenceFailed(String),
+    #[error("{}", OcrError::NotInstalled)]
+    NoOcr,
     #[error("The model is not available. Retry later.")]
     ModelUnavailable,
     #[error("Calls cannot be recorded at the moment. Retry later.")]
@@ -125,6 +140,12 @@ impl ApiError {
             Self::InvalidSchema(_) => (400, "invalid_schema"),
             Self::UnsupportedRequest(_) => (400, "unsupported_request"),
             Self::ImageWithTexts => (400, "image_with_texts"),
+            Self::InvalidImage(_) => (400, "invalid_image"),
+            Self::ImageTooLarge(_) => (400, "image_too_large"),
+            Self::ImageSchemaTooLarge => (400, "image_schema_too_large"),
+            Self::Audio(AudioError::TooLong(_)) => (400, "audio_too_long"),
+            Self::Audio(_) => (400, "invalid_audio"),
+            Self::UnsupportedMediaType(_) => (415, "unsupported_media_type"),
             Self::MissingKey | Self::MissingAdminToken => (401, "missing_api_key"),
             Self::InvalidKey | Self::InvalidAdminToken => (401, "invalid_api_key"),
             Self::Forbidden => (403, "forbidden"),
@@ -140,8 +161,10 @@ impl ApiError {
             Self::RateLimited(_) => (429, "rate_limit_exceeded"),
             Self::NoCredits | Self::NoTestTokens => (429, "insufficient_quota"),
             Self::Internal => (500, "internal_error"),
-            Self::FailedTwice | Self::EngineFailed(_) => (502, "runner_error"),
-            Self::ModelUnavailable | Self::StoreUnavailable => (503, "model_unavailable"),
+            Self::FailedTwice | Self::InferenceFailed(_) => (502, "runner_error"),
+            Self::ModelUnavailable | Self::StoreUnavailable | Self::NoOcr => {
+                (503, "model_unavailable")
+            }
             Self::Overloaded => (529, "overloaded"),
         }
     }
@@ -153,6 +176,7 @@ impl ApiError {
             Self::NoCredits
                 | Self::NoTestTokens
                 | Self::Conflict(_)
+                | Self::NoOcr
                 | Self::RateLimited(RateLimit { cause: LimitCause::BatchTooLarge { .. }, .. })
         )
     }
@@ -181,6 +205,25 @@ impl From<DecideError> for ApiError {
             DecideError::ModelUnavailable => Self::ModelUnavailable,
             DecideError::Overloaded => Self::Overloaded,
             DecideError::FailedTwice => Self::FailedTwice,
+            DecideError::Audio(error) => error.into(),
+            DecideError::Image(error) => error.into(),
+            DecideError::Ocr(OcrError::NotInstalled) => Self::NoOcr,
+            DecideError::UnknownLanguage => Self::InvalidRequest(format!("language: {error}")),
+            DecideError::EngineRefused(message) => Self::InvalidRequest(message),
+            DecideError::Ocr(OcrError::Failed) | DecideError::EngineFailed(_) => {
+                Self::InferenceFailed(error.to_string())
+            }
+        }
+    }
+}
+
+impl From<ImageError> for ApiError {
+    fn from(error: ImageError) -> Self {
+        match error {
+            ImageError::TooManyPixels => Self::ImageTooLarge(error.to_string()),
+            ImageError::UnknownFormat | ImageError::Damaged => {
+                Self::InvalidImage(error.to_string())
+            }
         }
     }
 }
@@ -191,7 +234,7 @@ impl From<EngineError> for ApiError {
             EngineError::Refused(message) => Self::InvalidRequest(message),
             EngineError::NoReplica | EngineError::Busy => Self::ModelUnavailable,
             EngineError::Status(_) | EngineError::Timeout | EngineError::Broken(_) => {
-                Self::EngineFailed(error)
+                Self::InferenceFailed(error.to_string())
             }
         }
     }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod admin;
+mod advisor;
 pub mod app;
 pub mod cli;
 pub mod config;

@@ -82,7 +82,7 @@ fn wants_names(fields: &[Field]) -> bool {
     })
 }
 
-fn number_value(number: f64) -> Value {
+pub fn number_value(number: f64) -> Value {
     if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
 }
 

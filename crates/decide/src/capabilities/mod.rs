@@ -12,6 +12,7 @@ mod yes_no;
 pub use answer::Answer;
 pub use classify::Label;
 pub use entities::Entity;
+pub(crate) use extract::number_value;
 pub use extract::{Evidence, Extraction};
 pub use tree::{Level, Node};
 pub use verify::Verification;

@@ -66,6 +66,26 @@ fn is_same(value: &str, found: &str, found_number: Option<f64>, wanted: &Wanted)
     }
 }
 
+impl Verification {
+    /// For the one value that an engine read for the field.
+    pub(crate) fn of_reading(field: &Label, value: &str, found: String, probability: f64) -> Self {
+        let number = whole_kind(&found)
+            .filter(|kind| kind.is_numeric())
+            .and_then(|_| numbers::read(&found, false));
+        let matches = is_same(
+            &crate::grammar::clip(value),
+            &found,
+            number,
+            &Wanted::new(&text_field(field), ""),
+        );
+        Self { probability: if matches { probability.max(0.5) } else { 0.0 }, found: vec![found] }
+    }
+}
+
+fn text_field(Label { name, description }: &Label) -> Field {
+    Field { name: name.clone(), description: description.clone(), shape: Shape::Text }
+}
+
 impl Session<'_> {
     /// The field is read as `extract` would read it, without a look at the value.
     pub async fn verify(
@@ -75,11 +95,7 @@ impl Session<'_> {
         value: &str,
     ) -> Result<Verification, DecideError> {
         let value = crate::grammar::clip(value);
-        let mut field = Field {
-            name: field.name.clone(),
-            description: field.description.clone(),
-            shape: Shape::Text,
-        };
+        let mut field = text_field(field);
         let is_amount = whole_kind(&value).is_some_and(Kind::is_numeric)
             && numbers::read(&value, false).is_some()
             && Wanted::new(&field, "").kind.is_none_or(Kind::is_numeric);

@@ -118,8 +118,10 @@ impl Turns<'_> {
             self.run(cost, move || call(&group))
         });
         // Unordered, so that a slow group does not keep the request's other slots idle.
-        let numbered: Vec<_> =
-            runs.enumerate().map(|(index, run)| async move { Ok((index, run.await?)) }).collect();
+        let numbered: Vec<_> = runs
+            .enumerate()
+            .map(|(index, run)| async move { run.await.map(|group| (index, group)) })
+            .collect();
         let mut outputs: Vec<(usize, Vec<Output>)> =
             stream::iter(numbered).buffer_unordered(self.slots.count).try_collect().await?;
         outputs.sort_by_key(|(index, _)| *index);
@@ -127,7 +129,7 @@ impl Turns<'_> {
     }
 
     /// Runs one model call on a slot, and once more on another if it fails or panics.
-    async fn run<Output: Send + 'static>(
+    pub async fn run<Output: Send + 'static>(
         &self,
         cost_tokens: usize,
         call: impl Fn() -> Result<Output, ModelFault> + Send + Sync + 'static,
@@ -163,16 +165,34 @@ impl Turns<'_> {
         Err(DecideError::FailedTwice)
     }
 
+    /// Holds a slot for work that another process does.
+    pub async fn occupy<Output>(
+        &self,
+        work: impl Future<Output = Output>,
+    ) -> Result<Output, DecideError> {
+        let _slot = self.take_slot(TURN_TOKENS).await?;
+        Ok(self.count_time(work).await)
+    }
+
+    /// Counts work that is done elsewhere as inference.
+    pub async fn count_time<Output>(&self, work: impl Future<Output = Output>) -> Output {
+        let started = Instant::now();
+        let output = work.await;
+        self.state.lock().inference += started.elapsed();
+        output
+    }
+
     /// Returns a slot, and the tokens that its turn has left.
     async fn take_slot(&self, cost_tokens: usize) -> Result<(Slot, usize), DecideError> {
         let kept = self.state.lock().kept.take();
         if let Some(kept) = kept.filter(|(_, left_tokens)| cost_tokens <= *left_tokens) {
             return Ok(kept);
         }
-        let mut granted = self.slots.queue.join(self.organization, self.request);
+        let (mut granted, joined_at) =
+            (self.slots.queue.join(self.organization, self.request), Instant::now());
         // The window starts again whenever another call of this request gets a slot.
         loop {
-            let window_start = self.state.lock().last_slot_at;
+            let window_start = self.state.lock().last_slot_at.max(joined_at);
             let waited = timeout_at(window_start + self.slots.wait, &mut granted).await;
             let mut state = self.state.lock();
             match waited {

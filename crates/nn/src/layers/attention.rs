@@ -11,6 +11,9 @@ use super::relative::{HeadInputs, RelativePositions, RelativeScores};
 use crate::matrix::{Matrix, Tile};
 use crate::simd::{COLUMN_STEP, Strided, multiply};
 
+/// The scores of this many queries stay in the cache between the two products.
+const QUERIES_PER_BLOCK: usize = 32;
+
 pub struct Attention {
     pub head_count: usize,
     pub head_size: usize,
@@ -46,6 +49,7 @@ pub struct Projections<'a> {
 #[derive(Default)]
 struct HeadScratch {
     transposed_keys: Vec<f32>,
+    values: Vec<f32>,
     scores: Vec<f32>,
     product: Vec<f32>,
 }
@@ -87,31 +91,46 @@ impl Attention {
 
     fn attend(&self, inputs: &HeadInputs, values: Strided, mut tile: Tile, room: &mut HeadScratch) {
         let &HeadInputs { head_size, queries, query_count, keys, key_count, .. } = inputs;
-        let HeadScratch { transposed_keys, scores, product } = room;
+        let HeadScratch { transposed_keys, values: packed_values, scores, product } = room;
         // The padding columns hold stale numbers, whose scores are never read.
         let stride = key_count.next_multiple_of(COLUMN_STEP);
         transposed_keys.resize(head_size * stride, 0.0);
+        packed_values.clear();
         for key in 0..key_count {
             let channels = transposed_keys.chunks_exact_mut(stride);
             channels.zip(keys.row(key, head_size)).for_each(|(row, &value)| row[key] = value);
+            packed_values.extend_from_slice(values.row(key, head_size));
         }
-        scores.resize(query_count * stride, 0.0);
-        multiply(queries, Strided { values: transposed_keys, stride }, head_size, stride, scores);
-        match &self.position_term {
-            PositionTerm::None => {}
-            PositionTerm::Bias(bias) => bias.add(inputs.head, key_count, scores, stride),
-            PositionTerm::Relative(relative) => relative.add(inputs, scores, stride, product),
-        }
-        for (query, row) in scores.chunks_exact_mut(stride).enumerate() {
-            let (visible, hidden) =
-                row.split_at_mut(if self.is_causal { query + 1 } else { key_count });
-            Softmax::new_mut(visible).dispatch();
-            hidden.fill(0.0);
-        }
-        product.resize(query_count * head_size, 0.0);
-        multiply(Strided { values: scores, stride }, values, key_count, head_size, product);
-        for (query, row) in product.chunks_exact(head_size).enumerate() {
-            tile.row(query).copy_from_slice(row);
+        let (keys, values) = (
+            Strided { values: transposed_keys, stride },
+            Strided { values: packed_values, stride: head_size },
+        );
+        // The position terms are added to all of a head's scores at once.
+        let block_rows = if matches!(self.position_term, PositionTerm::None) {
+            QUERIES_PER_BLOCK
+        } else {
+            query_count
+        };
+        for first in (0..query_count).step_by(block_rows) {
+            let rows = block_rows.min(query_count - first);
+            scores.resize(rows * stride, 0.0);
+            multiply(queries.starting_at_row(first), keys, head_size, stride, scores);
+            match &self.position_term {
+                PositionTerm::None => {}
+                PositionTerm::Bias(bias) => bias.add(inputs.head, key_count, scores, stride),
+                PositionTerm::Relative(relative) => relative.add(inputs, scores, stride, product),
+            }
+            for (query, row) in (first..).zip(scores.chunks_exact_mut(stride)) {
+                let (visible, hidden) =
+                    row.split_at_mut(if self.is_causal { query + 1 } else { key_count });
+                Softmax::new_mut(visible).dispatch();
+                hidden.fill(0.0);
+            }
+            product.resize(rows * head_size, 0.0);
+            multiply(Strided { values: scores, stride }, values, key_count, head_size, product);
+            for (query, row) in (first..).zip(product.chunks_exact(head_size)) {
+                tile.row(query).copy_from_slice(row);
+            }
         }
     }
 }

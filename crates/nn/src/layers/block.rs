@@ -1,10 +1,10 @@
-//! The attention block and the feed-forward block, and a layer made of them.
+//! The attention block, and a layer that reads whole sequences at once.
 
 use super::attention::{Attention, PositionTerm, Positions, Projections};
+use super::feed_forward::FeedForwardBlock;
 use super::linear::{Finish, Linear};
-use super::{Dense, LayerNorm, Precision};
+use super::{Dense, Geometry, LayerNorm, Precision};
 use crate::LoadError;
-use crate::config::Config;
 use crate::matrix::Matrix;
 use crate::simd::Strided;
 use crate::weights::Weights;
@@ -32,10 +32,11 @@ pub enum Keep {
 /// Buffers that the layers of one forward pass share.
 #[derive(Default)]
 pub struct Scratch {
-    projected: Matrix,
+    pub(super) normalized: Matrix,
+    pub(super) projected: Matrix,
     projected_memory: Matrix,
-    context: Matrix,
-    expanded: Matrix,
+    pub(super) context: Matrix,
+    pub(super) expanded: Matrix,
 }
 
 /// The names of an attention block's tensors.
@@ -47,6 +48,15 @@ pub struct AttentionNames {
     pub norm: String,
 }
 
+impl AttentionNames {
+    /// The names that BART, Whisper and SigLIP use.
+    pub fn projections(block: &str, norm: String) -> Self {
+        let [query, key, value, output] =
+            ["q", "k", "v", "out"].map(|part| format!("{block}.{part}_proj"));
+        Self { query, key, value, output, norm }
+    }
+}
+
 pub struct AttentionBlock {
     /// Queries, keys and values in one product; only the queries if there is a memory.
     projection: Linear,
@@ -55,42 +65,43 @@ pub struct AttentionBlock {
     attention: Attention,
     output: Linear,
     norm: LayerNorm,
+    normalizes_first: bool,
 }
 
 impl AttentionBlock {
     pub fn load_self(
         weights: &Weights,
         names: &AttentionNames,
-        config: &Config,
+        geometry: &Geometry,
         positions: &Positions,
     ) -> Result<Self, LoadError> {
-        Self::load(weights, names, config, positions, false)
+        Self::load(weights, names, geometry, positions, false)
     }
 
     pub fn load_cross(
         weights: &Weights,
         names: &AttentionNames,
-        config: &Config,
+        geometry: &Geometry,
     ) -> Result<Self, LoadError> {
-        Self::load(weights, names, config, &Positions::Absolute, true)
+        Self::load(weights, names, geometry, &Positions::Absolute, true)
     }
 
     fn load(
         weights: &Weights,
         names: &AttentionNames,
-        config: &Config,
+        geometry: &Geometry,
         positions: &Positions,
         is_cross: bool,
     ) -> Result<Self, LoadError> {
-        let dense = |name| Dense::load(weights, name, config.hidden_size, config.hidden_size);
+        let dense = |name| Dense::load(weights, name, geometry.hidden_size, geometry.hidden_size);
         // With relative positions a score is the sum of three products.
         let terms = if matches!(positions, Positions::Relative(_)) { 3 } else { 1 };
         let query =
-            dense(&names.query)?.scaled(((terms * config.head_size()) as f32).sqrt().recip());
+            dense(&names.query)?.scaled(((terms * geometry.head_size()) as f32).sqrt().recip());
         let key = dense(&names.key)?;
         let attention = Attention {
-            head_count: config.num_attention_heads,
-            head_size: config.head_size(),
+            head_count: geometry.head_count,
+            head_size: geometry.head_size(),
             is_causal: false,
             position_term: match positions {
                 Positions::Absolute => PositionTerm::None,
@@ -105,8 +116,15 @@ impl AttentionBlock {
             (query.join(key_and_value).into(), None)
         };
         let output = dense(&names.output)?.into();
-        let norm = LayerNorm::load(weights, &names.norm, config)?;
-        Ok(Self { projection, memory_projection, attention, output, norm })
+        let norm = LayerNorm::load(weights, &names.norm, geometry)?;
+        Ok(Self {
+            projection,
+            memory_projection,
+            attention,
+            output,
+            norm,
+            normalizes_first: geometry.normalizes_first,
+        })
     }
 
     pub fn causal(mut self) -> Self {
@@ -115,7 +133,11 @@ impl AttentionBlock {
     }
 
     fn apply(&self, batch: &mut Batch, memory: Option<&Batch>, keep: Keep, room: &mut Scratch) {
-        self.projection.apply(&batch.hidden, Finish::Store, &mut room.projected);
+        let input = match self.normalizes_first {
+            true => self.norm.apply_into(&batch.hidden, &mut room.normalized),
+            false => &batch.hidden,
+        };
+        self.projection.apply(input, Finish::Store, &mut room.projected);
         let queries = Strided { values: &room.projected.values, stride: room.projected.columns };
         let (keys_and_values, key_lengths) = match self.memory_projection.as_ref().zip(memory) {
             Some((projection, memory)) => {
@@ -133,38 +155,13 @@ impl AttentionBlock {
             batch.lengths.fill(1);
         }
         self.output.apply(&room.context, Finish::Add, &mut batch.hidden);
-        self.norm.apply(&mut batch.hidden);
+        if !self.normalizes_first {
+            self.norm.apply(&mut batch.hidden);
+        }
     }
 
     fn linears(&mut self) -> impl Iterator<Item = &mut Linear> {
         [&mut self.projection, &mut self.output].into_iter().chain(&mut self.memory_projection)
-    }
-}
-
-pub struct FeedForwardBlock {
-    expand: Linear,
-    contract: Linear,
-    norm: LayerNorm,
-}
-
-impl FeedForwardBlock {
-    pub fn load(
-        weights: &Weights,
-        [expand, contract, norm]: [String; 3],
-        config: &Config,
-    ) -> Result<Self, LoadError> {
-        let (narrow, wide) = (config.hidden_size, config.intermediate_size);
-        Ok(Self {
-            expand: Dense::load(weights, &expand, narrow, wide)?.into(),
-            contract: Dense::load(weights, &contract, wide, narrow)?.into(),
-            norm: LayerNorm::load(weights, &norm, config)?,
-        })
-    }
-
-    fn apply(&self, hidden: &mut Matrix, room: &mut Scratch) {
-        self.expand.apply(hidden, Finish::Gelu, &mut room.expanded);
-        self.contract.apply(&room.expanded, Finish::Add, hidden);
-        self.norm.apply(hidden);
     }
 }
 
@@ -175,6 +172,21 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// A layer whose queries see every key of their own sequence, and nothing else.
+    pub fn load_plain(
+        weights: &Weights,
+        attention: &AttentionNames,
+        feed_forward: [String; 3],
+        geometry: &Geometry,
+        positions: &Positions,
+    ) -> Result<Self, LoadError> {
+        Ok(Self {
+            attention: AttentionBlock::load_self(weights, attention, geometry, positions)?,
+            cross_attention: None,
+            feed_forward: FeedForwardBlock::load(weights, feed_forward, geometry)?,
+        })
+    }
+
     /// `memory` is the encoder's output, for a layer with cross-attention.
     pub fn apply(&self, batch: &mut Batch, memory: Option<&Batch>, keep: Keep, room: &mut Scratch) {
         self.attention.apply(batch, None, keep, room);
@@ -194,10 +206,9 @@ impl Layer {
     ) -> Self {
         if precision != Precision::F32 {
             self.apply(sample, memory, Keep::AllRows, &mut Scratch::default());
-            let FeedForwardBlock { expand, contract, .. } = &mut self.feed_forward;
             (self.attention.linears())
                 .chain(self.cross_attention.iter_mut().flat_map(AttentionBlock::linears))
-                .chain([expand, contract])
+                .chain(self.feed_forward.linears())
                 .for_each(|linear| linear.quantize(precision));
         }
         self

@@ -22,9 +22,14 @@ impl Dense {
         inputs: usize,
         outputs: usize,
     ) -> Result<Self, LoadError> {
-        let values = weights.read(&format!("{name}.weight"), &[outputs, inputs])?;
-        let bias = weights.read(&format!("{name}.bias"), &[outputs])?;
-        Ok(Self { weight: Matrix { values, columns: inputs }, bias })
+        Self::load_shaped(weights, name, &[outputs, inputs])
+    }
+
+    /// For a convolution too, whose inputs are its kernel's cells. `shape` starts with the outputs.
+    pub fn load_shaped(weights: &Weights, name: &str, shape: &[usize]) -> Result<Self, LoadError> {
+        let values = weights.read(&format!("{name}.weight"), shape)?;
+        let weight = Matrix { values, columns: shape[1..].iter().product() };
+        Ok(Self { weight, bias: weights.read_bias(name, shape[0])? })
     }
 
     /// Adds the outputs of a layer that reads the same input, so that one product serves both.

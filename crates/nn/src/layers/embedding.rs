@@ -12,9 +12,41 @@ use crate::weights::Weights;
 use crate::{LoadError, Sequence};
 
 /// The vocabulary is often a model's largest tensor, so int8 models keep it in half precision.
-enum WordTable {
+pub enum WordTable {
     Full(Vec<f32>),
     Half(Vec<f16>),
+}
+
+impl WordTable {
+    /// `shape` is the count of words, and the size of each.
+    pub fn load(
+        weights: &Weights,
+        name: &str,
+        shape: [usize; 2],
+        precision: Precision,
+    ) -> Result<Self, LoadError> {
+        Ok(match precision {
+            Precision::F32 => Self::Full(weights.read(name, &shape)?),
+            Precision::Int8 | Precision::Int7 => Self::Half(weights.read_halves(name, &shape)?),
+        })
+    }
+
+    fn copy(&self, id: usize, row: &mut [f32]) {
+        let word = id * row.len()..(id + 1) * row.len();
+        match self {
+            Self::Full(values) => row.copy_from_slice(&values[word]),
+            Self::Half(values) => values[word].convert_to_f32_slice(row),
+        }
+    }
+
+    pub fn rows(&self, ids: &[u32], hidden_size: usize) -> Matrix {
+        let mut rows = Matrix::default();
+        rows.reshape(ids.len(), hidden_size);
+        for (row, &id) in rows.values.chunks_exact_mut(hidden_size).zip(ids) {
+            self.copy(id as usize, row);
+        }
+        rows
+    }
 }
 
 pub struct Embeddings {
@@ -47,7 +79,7 @@ impl Embeddings {
             words: read_words(weights, &name("word_embeddings.weight"), config, precision)?,
             positions: table("position_embeddings.weight", position_rows, unused_positions)?,
             segments: table("token_type_embeddings.weight", config.type_vocab_size, 0)?,
-            norm: LayerNorm::load(weights, &name("LayerNorm"), config)?,
+            norm: LayerNorm::load(weights, &name("LayerNorm"), &config.geometry())?,
             hidden_size: config.hidden_size,
         })
     }
@@ -69,7 +101,7 @@ impl Embeddings {
                 norm: LayerNorm::load(
                     weights,
                     &format!("model.{side}.layernorm_embedding"),
-                    config,
+                    &config.geometry(),
                 )?,
                 hidden_size: config.hidden_size,
             })
@@ -88,11 +120,7 @@ impl Embeddings {
         for (row, (id, position, is_second)) in
             hidden.values.chunks_exact_mut(self.hidden_size).zip(tokens)
         {
-            let word = id * row.len()..(id + 1) * row.len();
-            match &*self.words {
-                WordTable::Full(values) => row.copy_from_slice(&values[word]),
-                WordTable::Half(values) => values[word].convert_to_f32_slice(row),
-            }
+            self.words.copy(id, row);
             let segment = usize::from(is_second && self.segments.rows() > 1);
             // An empty table has empty rows, which add nothing.
             for addend in [self.positions.row(position), self.segments.row(segment)] {
@@ -110,11 +138,7 @@ fn read_words(
     config: &Config,
     precision: Precision,
 ) -> Result<Arc<WordTable>, LoadError> {
-    let shape = [config.vocab_size, config.hidden_size];
-    Ok(Arc::new(match precision {
-        Precision::F32 => WordTable::Full(weights.read(name, &shape)?),
-        Precision::Int8 | Precision::Int7 => WordTable::Half(weights.read_halves(name, &shape)?),
-    }))
+    WordTable::load(weights, name, [config.vocab_size, config.hidden_size], precision).map(Arc::new)
 }
 
 fn read_table(

@@ -56,6 +56,13 @@ impl Linear {
         }
     }
 
+    /// Quantizes the layer for what it sees in `sample`.
+    pub fn calibrated(dense: Dense, sample: &Matrix, precision: Precision) -> Self {
+        let mut linear = Self::F32(dense, ChannelStatistics::of(sample).into());
+        linear.quantize(precision);
+        linear
+    }
+
     pub fn apply(&self, input: &Matrix, finish: Finish, output: &mut Matrix) {
         match self {
             Self::Int8(layer) => layer.apply(input, finish, output),
@@ -65,9 +72,7 @@ impl Linear {
                 match finish {
                     Finish::Store => {}
                     Finish::Gelu => Gelu {}.map_mut(&mut result.values),
-                    Finish::Add => {
-                        result.values.iter_mut().zip(&output.values).for_each(|(a, b)| *a += b);
-                    }
+                    Finish::Add => result.add(&output.values),
                 }
                 *output = result;
             }

@@ -33,7 +33,7 @@ impl RelativePositions {
         let shape = [2 * config.position_buckets, config.hidden_size];
         let values = weights.read(&format!("{prefix}encoder.rel_embeddings.weight"), &shape)?;
         let mut embeddings = Matrix { values, columns: config.hidden_size };
-        LayerNorm::load(weights, &format!("{prefix}encoder.LayerNorm"), config)?
+        LayerNorm::load(weights, &format!("{prefix}encoder.LayerNorm"), &config.geometry())?
             .apply(&mut embeddings);
         let longest = config.max_sequence_tokens() as i32 - 1;
         let buckets = (-longest..=longest).map(|distance| bucket(distance, config)).collect();

@@ -57,24 +57,24 @@ fn load_layers(
     memory: Option<&Batch>,
 ) -> Result<Vec<Layer>, LoadError> {
     let side = if memory.is_some() { "decoder" } else { "encoder" };
+    let geometry = &config.geometry();
     let load_layer = |index| {
         let name = |part: &str| format!("model.{side}.layers.{index}.{part}");
-        let names = |block: &str| AttentionNames {
-            query: name(block) + ".q_proj",
-            key: name(block) + ".k_proj",
-            value: name(block) + ".v_proj",
-            output: name(block) + ".out_proj",
-            norm: name(block) + "_layer_norm",
-        };
-        let attention =
-            AttentionBlock::load_self(weights, &names("self_attn"), config, &Positions::Absolute)?;
+        let names =
+            |block: &str| AttentionNames::projections(&name(block), name(block) + "_layer_norm");
+        let attention = AttentionBlock::load_self(
+            weights,
+            &names("self_attn"),
+            geometry,
+            &Positions::Absolute,
+        )?;
         let cross =
-            memory.map(|_| AttentionBlock::load_cross(weights, &names("encoder_attn"), config));
+            memory.map(|_| AttentionBlock::load_cross(weights, &names("encoder_attn"), geometry));
         let feed_forward = ["fc1", "fc2", "final_layer_norm"].map(name);
         let layer = Layer {
             attention: if memory.is_some() { attention.causal() } else { attention },
             cross_attention: cross.transpose()?,
-            feed_forward: FeedForwardBlock::load(weights, feed_forward, config)?,
+            feed_forward: FeedForwardBlock::load(weights, feed_forward, geometry)?,
         };
         Ok(layer.quantized(*precision, sample, memory))
     };

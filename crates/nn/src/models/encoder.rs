@@ -3,8 +3,8 @@
 use super::Source;
 use crate::config::Family;
 use crate::layers::{
-    AttentionBlock, AttentionNames, Batch, DistanceBias, Embeddings, FeedForwardBlock, Keep, Layer,
-    Positions, RelativePositions, Scratch,
+    AttentionNames, Batch, DistanceBias, Embeddings, Keep, Layer, Positions, RelativePositions,
+    Scratch,
 };
 use crate::{LoadError, Sequence};
 
@@ -48,11 +48,8 @@ impl Encoder {
                 attention_parts.map(|part| name("attention.") + part);
             let names = AttentionNames { query, key, value, output, norm };
             let feed_forward = ["intermediate.dense", "output.dense", "output.LayerNorm"].map(name);
-            let layer = Layer {
-                attention: AttentionBlock::load_self(weights, &names, config, &positions)?,
-                cross_attention: None,
-                feed_forward: FeedForwardBlock::load(weights, feed_forward, config)?,
-            };
+            let layer =
+                Layer::load_plain(weights, &names, feed_forward, &config.geometry(), &positions)?;
             layers.push(layer.quantized(*precision, &mut sample, None));
         }
         Ok(Self { embeddings, layers })

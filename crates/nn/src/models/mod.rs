@@ -2,13 +2,17 @@
 
 mod bart;
 mod classifier;
+mod describer;
 mod embedder;
 mod encoder;
 mod tagger;
+mod whisper;
 
 pub use classifier::Classifier;
+pub use describer::{Describer, Seen};
 pub use embedder::Embedder;
 pub use tagger::Tagger;
+pub use whisper::{Heard, Language, SAMPLES_PER_SECOND, Segment, WINDOW_SAMPLES, Whisper, Written};
 
 use crate::config::Config;
 use crate::weights::Weights;

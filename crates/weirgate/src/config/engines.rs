@@ -9,6 +9,7 @@ use weirgate_accounts::Usd;
 use weirgate_engines::{BaseUrl, EngineSettings, Kind};
 
 use super::bounded_duration;
+use crate::decisions::{AUDIO_MODEL, MODEL};
 use crate::pipeline::Tariff;
 
 #[derive(Debug, Deserialize)]
@@ -52,7 +53,7 @@ pub fn with_distinct_names<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<Engine>, D::Error> {
     let engines = Vec::<Engine>::deserialize(deserializer)?;
-    let mut names = HashSet::from([crate::decisions::MODEL, ""]);
+    let mut names = HashSet::from([MODEL, AUDIO_MODEL, ""]);
     if let Some(Engine { model, .. }) = engines.iter().find(|engine| !names.insert(&engine.model)) {
         return Err(de::Error::custom(format!(
             "the model name {model:?} is empty, built in or repeated; replicas go in one list of urls"

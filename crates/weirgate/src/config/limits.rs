@@ -71,6 +71,7 @@ pub struct Limits {
     tier3: RateSettings,
     tier4: RateSettings,
     pub body_bytes: NonZeroUsize,
+    pub audio_bytes: NonZeroUsize,
     pub labels: NonZeroUsize,
     pub schema_fields: NonZeroUsize,
     /// The options of a systemone choice.
@@ -87,6 +88,7 @@ impl Default for Limits {
             tier2: unset,
             tier3: unset,
             tier4: unset,
+            audio_bytes: const { NonZeroUsize::new(100 << 20).unwrap() },
             body_bytes: const { NonZeroUsize::new(16 << 20).unwrap() },
             labels: const { NonZeroUsize::new(4_096).unwrap() },
             schema_fields: const { NonZeroUsize::new(1_024).unwrap() },

@@ -1,6 +1,7 @@
 //! The config file. Every setting is optional, and an unknown one stops the start.
 
 mod billing;
+mod decisions;
 mod engines;
 mod limits;
 mod plans;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use weirgate_decide::ModelNames;
 
 pub use self::billing::Billing;
+pub use self::decisions::Decisions;
 pub use self::limits::{Limits, Rates, Size};
 pub use self::plans::{Pace, Plans};
 
@@ -22,6 +24,8 @@ pub enum ConfigError {
     Unreadable { path: PathBuf, source: std::io::Error },
     #[error("{path}: {source}")]
     Invalid { path: PathBuf, source: toml::de::Error },
+    #[error("{path}: {reason}")]
+    Inconsistent { path: PathBuf, reason: String },
 }
 
 #[derive(Debug, Deserialize)]
@@ -35,6 +39,7 @@ pub struct Config {
     pub limits: Limits,
     pub billing: Billing,
     pub plans: Plans,
+    pub decisions: Decisions,
     #[serde(deserialize_with = "engines::with_distinct_names")]
     pub(crate) engines: Vec<engines::Engine>,
 }
@@ -69,6 +74,8 @@ pub struct Models {
     entail: String,
     span: String,
     tag: String,
+    transcribe: String,
+    see: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -90,6 +97,7 @@ impl Default for Config {
             limits: Limits::default(),
             billing: Billing::default(),
             plans: Plans::default(),
+            decisions: Decisions::default(),
             engines: Vec::new(),
         }
     }
@@ -114,8 +122,9 @@ impl Default for Store {
 
 impl Default for Models {
     fn default() -> Self {
-        let ModelNames { embed, shortlist, entail, span, tag } = ModelNames::default();
-        Self { builtin: true, embed, shortlist, entail, span, tag }
+        let ModelNames { embed, shortlist, entail, span, tag, transcribe, see } =
+            ModelNames::default();
+        Self { builtin: true, embed, shortlist, entail, span, tag, transcribe, see }
     }
 }
 
@@ -148,20 +157,26 @@ impl Config {
         let Some(path) = path else { return Ok(Self::default()) };
         let text = std::fs::read_to_string(path)
             .map_err(|source| ConfigError::Unreadable { path: path.to_owned(), source })?;
-        toml::from_str(&text)
-            .map_err(|source| ConfigError::Invalid { path: path.to_owned(), source })
+        let config: Self = toml::from_str(&text)
+            .map_err(|source| ConfigError::Invalid { path: path.to_owned(), source })?;
+        let checked = config.decisions.check(&config);
+        checked
+            .map(|()| config)
+            .map_err(|reason| ConfigError::Inconsistent { path: path.to_owned(), reason })
     }
 }
 
 impl Models {
     pub fn names(&self) -> ModelNames {
-        let Self { embed, shortlist, entail, span, tag, .. } = self;
+        let Self { embed, shortlist, entail, span, tag, transcribe, see, .. } = self;
         ModelNames {
             embed: embed.clone(),
             shortlist: shortlist.clone(),
             entail: entail.clone(),
             span: span.clone(),
             tag: tag.clone(),
+            transcribe: transcribe.clone(),
+            see: see.clone(),
         }
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weirgate_decide::{Answer, DecideError, Session};
+use weirgate_decide::{Answer, DecideError, Judge};
 
 use super::{NOT_EMPTY, OneOrMany};
 use crate::wire::{Checker, Rounded};
@@ -20,7 +20,7 @@ impl Questions {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         text: &Arc<str>,
     ) -> Result<Value, DecideError> {
         let result = |(question, answer): (&String, Option<Answer>)| match answer {
@@ -32,7 +32,7 @@ impl Questions {
             }
         };
         Ok(self.0.envelope(
-            self.0.items.iter().zip(session.answer(text, &self.0.items).await?).map(result),
+            self.0.items.iter().zip(judge.answer(text, &self.0.items).await?).map(result),
         ))
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use weirgate_decide::{DecideError, Field, Label, Session};
+use weirgate_decide::{DecideError, Field, Framing, Judge, Label};
 
-use super::{NOT_EMPTY, TEXT_LENGTH, schema};
+use super::image::{self, Attachment};
+use super::{Capability, NOT_EMPTY, TEXT_LENGTH, schema};
 use crate::config::Limits;
 use crate::error::ApiError;
 use crate::wire::{Checker, Path, billed_tokens, compact_length, utf16_length};
@@ -16,6 +17,7 @@ const MAX_TOOLS: usize = 128;
 
 pub struct Chat {
     text: Arc<str>,
+    image: Option<Attachment>,
     /// The tools to choose from, or one nameless schema.
     options: Vec<(Label, Vec<Field>)>,
     calls_a_tool: bool,
@@ -30,9 +32,9 @@ pub struct ChatAnswer<'chat> {
     pub json: String,
 }
 
-/// The user's messages, joined. Other roles are not read.
-fn user_text(checker: &mut Checker) -> Result<String, ApiError> {
-    let (path, mut texts) = (Path::Field("messages"), Vec::new());
+/// The user's messages, joined, and their `image_url`. Other roles are not read.
+fn user_content<'body>(checker: &mut Checker<'body>) -> (String, Option<&'body Value>) {
+    let (path, mut texts, mut images) = (Path::Field("messages"), Vec::new(), Vec::new());
     for message in checker
         .array(path, checker.field("messages"), NOT_EMPTY)
         .iter()
@@ -41,17 +43,18 @@ fn user_text(checker: &mut Checker) -> Result<String, ApiError> {
         texts.extend(message["content"].as_str());
         for part in message["content"].as_array().into_iter().flatten() {
             if part["type"] == "image_url" {
-                return Err(super::NO_IMAGES);
+                images.push(&part["image_url"]);
             }
             texts.extend(part["text"].as_str());
         }
     }
     let text = texts.join("\n");
-    if text.trim().is_empty() {
+    checker.size(path, ("user content", "image"), images.len(), 0..=1);
+    if text.trim().is_empty() && images.is_empty() {
         checker.problem(path, "no user message holds text");
     }
     checker.size(path, ("user text", "characters"), utf16_length(&text), 0..=*TEXT_LENGTH.end());
-    Ok(text)
+    (text, images.pop())
 }
 
 fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field>)>, ApiError> {
@@ -94,7 +97,7 @@ fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field
 impl Chat {
     pub fn parse(body: &Value, limits: &Limits) -> Result<Self, ApiError> {
         let mut checker = Checker::new(body)?;
-        let (text, is_stream) = (user_text(&mut checker)?, checker.flag("stream"));
+        let ((text, image_url), is_stream) = (user_content(&mut checker), checker.flag("stream"));
         let tools =
             if body["tool_choice"] == "none" { Vec::new() } else { tools(&mut checker, limits)? };
         let instructions: usize = ["response_format", "tools"]
@@ -113,22 +116,42 @@ impl Chat {
                 schema::fields(&format["json_schema"]["schema"], limits)?,
             ));
         }
+        let attach = |part: &Value| {
+            options.iter().try_for_each(|(_, fields)| image::check_field_count(fields))?;
+            let detail = image::DETAILS.iter().position(|detail| part["detail"] == *detail);
+            Attachment::parse(part.get("url").unwrap_or(part), detail, Capability::Extract)
+        };
+        let image = image_url.map(attach).transpose()?;
         let (input_tokens, wants_usage) = (
-            billed_tokens(utf16_length(&text) + instructions),
+            billed_tokens(utf16_length(&text) + instructions)
+                + image.as_ref().map_or(0, |image| image.tokens),
             body["stream_options"]["include_usage"] == true,
         );
-        Ok(Self { text: text.into(), options, calls_a_tool, input_tokens, is_stream, wants_usage })
+        Ok(Self {
+            text: text.into(),
+            image,
+            options,
+            calls_a_tool,
+            input_tokens,
+            is_stream,
+            wants_usage,
+        })
     }
 
-    pub async fn decide(&self, session: &Session<'_>) -> Result<ChatAnswer<'_>, DecideError> {
+    pub async fn decide(&self, judge: &mut Judge<'_>) -> Result<ChatAnswer<'_>, DecideError> {
+        let text = match &self.image {
+            Some(Attachment { image, .. }) => judge.look_at(image, &self.text).await?,
+            None => Arc::clone(&self.text),
+        };
         let labels: Vec<Label> = self.options.iter().map(|(label, _)| label.clone()).collect();
         let winner = if labels.len() > 1 {
-            session.classify(std::slice::from_ref(&self.text), &labels).await?[0].winner()
+            judge.classify(std::slice::from_ref(&text), &labels, &Framing::default()).await?[0]
+                .winner()
         } else {
             0
         };
         let (label, fields) = &self.options[winner];
-        let json = session.extract(&self.text, fields).await?.data.to_string();
+        let json = judge.extract(&text, fields).await?.data.to_string();
         Ok(ChatAnswer { tool: self.calls_a_tool.then_some(&label.name), json })
     }
 }

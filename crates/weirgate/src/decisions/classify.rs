@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use weirgate_decide::{DecideError, Distribution, Label, Session};
+use weirgate_decide::{DecideError, Distribution, Framing, Judge, Label};
 
 use super::{ANY_LENGTH, NOT_EMPTY};
 use crate::config::Limits;
@@ -12,23 +12,7 @@ use crate::wire::{Checker, Path, Rounded};
 
 pub struct Classify {
     pub labels: Vec<Label>,
-    /// Set if the text is a transcript.
-    pub last_turn: Option<Arc<str>>,
-}
-
-/// A conversation moves on, so its last turn counts for more than the whole.
-const LAST_TURN_WEIGHT: f64 = 2.0 / 3.0;
-
-pub(super) async fn distributions(
-    session: &Session<'_>,
-    texts: &[Arc<str>],
-    last_turn: Option<&Arc<str>>,
-    labels: &[Label],
-) -> Result<Vec<Distribution>, DecideError> {
-    let wholes = session.classify(texts, labels).await?;
-    let Some(last_turn) = last_turn else { return Ok(wholes) };
-    let latest = session.classify(std::slice::from_ref(last_turn), labels).await?.remove(0);
-    Ok(wholes.iter().map(|whole| whole.blended(&latest, LAST_TURN_WEIGHT)).collect())
+    pub framing: Framing,
 }
 
 #[derive(Serialize)]
@@ -101,16 +85,18 @@ pub(super) fn check_name(checker: &mut Checker, map: Path, name: &str) {
 
 impl Classify {
     pub(super) fn parse(checker: &mut Checker, limits: &Limits) -> Self {
-        Self { labels: parse_labels(checker, "labels", 2..=64, limits), last_turn: None }
+        Self {
+            labels: parse_labels(checker, "labels", 2..=64, limits),
+            framing: Framing::default(),
+        }
     }
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         texts: &[Arc<str>],
     ) -> Result<Vec<Value>, DecideError> {
-        let distributions =
-            distributions(session, texts, self.last_turn.as_ref(), &self.labels).await?;
+        let distributions = judge.classify(texts, &self.labels, &self.framing).await?;
         Ok(distributions
             .iter()
             .map(|scores| json!(Choice::new(self.labels.iter(), scores)))

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weirgate_decide::{DecideError, Entity, Label, Session};
+use weirgate_decide::{DecideError, Entity, Judge, Label};
 
 use super::classify::parse_labels;
 use crate::config::Limits;
@@ -18,12 +18,12 @@ impl Entities {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         text: &Arc<str>,
     ) -> Result<Value, DecideError> {
         let entity = |Entity { label, excerpt, probability }| json!({ "type": self.types[label].name, "text": excerpt.text, "probability": Rounded(probability), "start": excerpt.start, "end": excerpt.end });
         Ok(
-            json!({ "entities": session.entities(text, &self.types).await?.into_iter().map(entity).collect::<Value>() }),
+            json!({ "entities": judge.entities(text, &self.types).await?.into_iter().map(entity).collect::<Value>() }),
         )
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weirgate_decide::{DecideError, Evidence, Extraction, Field, Session};
+use weirgate_decide::{DecideError, Evidence, Extraction, Field, Judge};
 
 use super::schema;
 use crate::config::Limits;
@@ -9,7 +9,7 @@ use crate::error::ApiError;
 use crate::wire::{Checker, Path, Rounded};
 
 pub struct Extract {
-    fields: Vec<Field>,
+    pub(super) fields: Vec<Field>,
     wants_evidence: bool,
 }
 
@@ -27,10 +27,10 @@ impl Extract {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         text: &Arc<str>,
     ) -> Result<Value, DecideError> {
-        let Extraction { data, evidence } = session.extract(text, &self.fields).await?;
+        let Extraction { data, evidence } = judge.extract(text, &self.fields).await?;
         let mut result = json!({ "data": data });
         if self.wants_evidence {
             let entry = |Evidence { path, probability, place }| {

@@ -6,6 +6,7 @@ pub mod chat;
 mod classify;
 mod entities;
 mod extract;
+mod image;
 pub mod questionnaire;
 mod rate;
 mod schema;
@@ -19,16 +20,16 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use weirgate_decide::{DecideError, Session};
+use weirgate_decide::{DecideError, Judge};
 
+use self::image::Attachment;
 use crate::config::Limits;
 use crate::error::ApiError;
 use crate::wire::{Checker, utf16_length};
 
 pub const MODEL: &str = "decision-machine-1";
+pub const AUDIO_MODEL: &str = "rakeaudio";
 
-const NO_IMAGES: ApiError =
-    ApiError::UnsupportedRequest("This server does not read images. Send the text instead.");
 const TEXT_LENGTH: RangeInclusive<usize> = 1..=20_000;
 const BATCH_ITEMS: RangeInclusive<usize> = 1..=32;
 const NOT_EMPTY: RangeInclusive<usize> = 1..=usize::MAX;
@@ -61,6 +62,8 @@ pub enum Capability {
 /// A valid request for a capability.
 pub struct Decision {
     pub texts: OneOrMany<Arc<str>>,
+    /// With an image there is one text, which may be empty.
+    pub image: Option<Attachment>,
     pub task: Task,
 }
 
@@ -115,15 +118,17 @@ impl<T> OneOrMany<T> {
 impl Decision {
     pub fn parse(capability: Capability, body: &Value, limits: &Limits) -> Result<Self, ApiError> {
         let mut checker = Checker::new(body)?;
-        if checker.field("image").is_some() {
-            return Err(match checker.field("texts") {
-                Some(_) => ApiError::ImageWithTexts,
-                None => NO_IMAGES,
-            });
-        }
-        let texts =
-            OneOrMany::parse(&mut checker, "text", TEXT_LENGTH, "provide text, texts or image");
-        checker.one_of("detail", &["low", "medium", "high"]);
+        let image = checker.field("image");
+        let texts = match image {
+            Some(_) if checker.field("texts").is_some() => return Err(ApiError::ImageWithTexts),
+            Some(_) => OneOrMany::one(
+                checker.optional_string("text", 0..=*TEXT_LENGTH.end()).unwrap_or_default().into(),
+            ),
+            None => {
+                OneOrMany::parse(&mut checker, "text", TEXT_LENGTH, "provide text, texts or image")
+            }
+        };
+        let detail = checker.one_of("detail", &image::DETAILS);
         let task = match capability {
             Capability::YesNo => Task::YesNo(yes_no::YesNo::parse(&mut checker)),
             Capability::Classify => Task::Classify(classify::Classify::parse(&mut checker, limits)),
@@ -136,7 +141,14 @@ impl Decision {
             Capability::Extract => Task::Extract(extract::Extract::parse(&mut checker, limits)?),
             Capability::Verify => Task::Verify(verify::Verify::parse(&mut checker)),
         };
-        checker.finish(Self { texts, task })
+        let mut decision = checker.finish(Self { texts, image: None, task })?;
+        if let Some(image) = image {
+            if let Task::Extract(extract) = &decision.task {
+                image::check_field_count(&extract.fields)?;
+            }
+            decision.image = Some(Attachment::parse(image, detail, capability)?);
+        }
+        Ok(decision)
     }
 
     pub fn request_units(&self) -> u64 {
@@ -152,17 +164,30 @@ impl Decision {
         self.texts.items.iter().map(|text| utf16_length(&**text)).sum()
     }
 
-    pub async fn decide(&self, session: &Session<'_>) -> Result<Value, ApiError> {
-        let texts = &self.texts.items;
+    pub fn image_tokens(&self) -> u64 {
+        self.image.as_ref().map_or(0, |attachment| attachment.tokens)
+    }
+
+    pub async fn decide(&self, judge: &mut Judge<'_>) -> Result<Value, ApiError> {
+        let Some(Attachment { image, .. }) = &self.image else {
+            return self.decide_texts(judge, &self.texts.items).await;
+        };
+        let text = judge.look_at(image, &self.texts.items[0]).await?;
+        let mut result = self.decide_texts(judge, &[text]).await?;
+        image::restate(&self.task, &mut result);
+        Ok(result)
+    }
+
+    async fn decide_texts(&self, judge: &Judge<'_>, texts: &[Arc<str>]) -> Result<Value, ApiError> {
         let results = match &self.task {
-            Task::YesNo(task) => task.decide(session, texts).await?,
-            Task::Classify(task) => task.decide(session, texts).await?,
-            Task::ClassifyTree(task) => task.decide(session, texts).await?,
-            Task::Rate(task) => task.decide(session, texts).await?,
-            Task::Answer(task) => each(texts, |text| task.decide(session, text)).await?,
-            Task::Entities(task) => each(texts, |text| task.decide(session, text)).await?,
-            Task::Extract(task) => each(texts, |text| task.decide(session, text)).await?,
-            Task::Verify(task) => each(texts, |text| task.decide(session, text)).await?,
+            Task::YesNo(task) => task.decide(judge, texts).await?,
+            Task::Classify(task) => task.decide(judge, texts).await?,
+            Task::ClassifyTree(task) => task.decide(judge, texts).await?,
+            Task::Rate(task) => task.decide(judge, texts).await?,
+            Task::Answer(task) => each(texts, |text| task.decide(judge, text)).await?,
+            Task::Entities(task) => each(texts, |text| task.decide(judge, text)).await?,
+            Task::Extract(task) => each(texts, |text| task.decide(judge, text)).await?,
+            Task::Verify(task) => each(texts, |text| task.decide(judge, text)).await?,
         };
         Ok(self.texts.envelope(results.into_iter()))
     }

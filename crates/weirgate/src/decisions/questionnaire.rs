@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::Value;
-use weirgate_decide::{DecideError, Hints, Label, Session};
+use weirgate_decide::{DecideError, Framing, Hints, Judge, Label};
 
 use super::state::{last_turn, render};
-use super::{Decision, NO_IMAGES, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
+use super::{Decision, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
 use crate::config::Limits;
 use crate::error::ApiError;
 use crate::wire::{Checker, Path, utf16_length};
@@ -82,7 +82,9 @@ impl Questionnaire {
     pub fn parse_decisions(body: &Value) -> Result<Self, ApiError> {
         let mut checker = Checker::new(body)?;
         if has_image(body) {
-            return Err(NO_IMAGES);
+            return Err(ApiError::UnsupportedRequest(
+                "This route reads no images. Send them to /v1/decision-machine-1/ or /v1/chat/completions.",
+            ));
         }
         let (state, path) = (checked_state(&mut checker, "input", 1), Path::Field("questions"));
         let listed = checker.array(path, checker.field("questions"), 1..=400).iter().enumerate();
@@ -95,11 +97,11 @@ impl Questionnaire {
     }
 
     /// For each question, the probability of each option; for a yes-no, of yes alone.
-    pub async fn decide(&self, session: &Session<'_>) -> Result<Vec<Vec<f64>>, DecideError> {
+    pub async fn decide(&self, judge: &Judge<'_>) -> Result<Vec<Vec<f64>>, DecideError> {
         let (texts, mut answers) = ([Arc::clone(&self.state)], Vec::new());
         for question in &self.questions {
             if let Some((yes_index, statement, hints)) = question.as_yes_no() {
-                let yes = session.yes_no(&texts, &[statement], &hints).await?[0][0];
+                let yes = judge.yes_no(&texts, &[statement], &hints).await?[0][0];
                 answers.push(if yes_index == 0 {
                     vec![yes, 1.0 - yes]
                 } else {
@@ -109,24 +111,30 @@ impl Questionnaire {
             }
             answers.push(match &question.kind {
                 QuestionKind::YesNo { statement, hints } => {
-                    session.yes_no(&texts, std::slice::from_ref(statement), hints).await?.remove(0)
+                    judge.yes_no(&texts, std::slice::from_ref(statement), hints).await?.remove(0)
                 }
                 QuestionKind::Choice(labels) => {
-                    classify::distributions(session, &texts, self.last_turn.as_ref(), labels)
-                        .await?[0]
+                    judge.classify(&texts, labels, &self.framing(question)).await?[0]
                         .probabilities()
                         .to_vec()
                 }
                 QuestionKind::Score(levels) => {
-                    session.rate(&texts, levels).await?[0].probabilities().to_vec()
+                    judge.rate(&texts, levels, &self.framing(question)).await?[0]
+                        .probabilities()
+                        .to_vec()
                 }
             });
         }
         Ok(answers)
     }
 
+    fn framing(&self, question: &Question) -> Framing {
+        Framing { instructions: question.instructions.clone(), last_turn: self.last_turn.clone() }
+    }
+
     /// The same question as a capability's request, if there is just one.
     pub fn into_decision(self) -> Option<Decision> {
+        let framing = self.framing(self.questions.first()?);
         let [question] = <[Question; 1]>::try_from(self.questions).ok()?;
         let kind = question.as_yes_no().map_or(question.kind, |(_, statement, hints)| {
             QuestionKind::YesNo { statement, hints }
@@ -135,12 +143,10 @@ impl Questionnaire {
             QuestionKind::YesNo { statement, hints } => {
                 Task::YesNo(yes_no::YesNo { statements: OneOrMany::one(statement), hints })
             }
-            QuestionKind::Choice(labels) => {
-                Task::Classify(classify::Classify { labels, last_turn: self.last_turn })
-            }
-            QuestionKind::Score(scale) => Task::Rate(rate::Rate { scale }),
+            QuestionKind::Choice(labels) => Task::Classify(classify::Classify { labels, framing }),
+            QuestionKind::Score(scale) => Task::Rate(rate::Rate { scale, framing }),
         };
-        Some(Decision { texts: OneOrMany::one(self.state), task })
+        Some(Decision { texts: OneOrMany::one(self.state), image: None, task })
     }
 }
 

@@ -2,13 +2,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use weirgate_decide::{DecideError, Distribution, Session};
+use weirgate_decide::{DecideError, Distribution, Framing, Judge};
 
 use super::NOT_EMPTY;
 use crate::wire::{Checker, Rounded};
 
 pub struct Rate {
     pub scale: Vec<String>,
+    pub framing: Framing,
 }
 
 #[derive(Serialize)]
@@ -23,6 +24,7 @@ struct Rating<'a> {
 impl Rate {
     pub(super) fn parse(checker: &mut Checker) -> Self {
         Self {
+            framing: Framing::default(),
             scale: checker
                 .strings("scale", 2..=10, NOT_EMPTY)
                 .into_iter()
@@ -33,7 +35,7 @@ impl Rate {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         texts: &[Arc<str>],
     ) -> Result<Vec<Value>, DecideError> {
         let rating = |levels: &Distribution| {
@@ -45,6 +47,6 @@ impl Rate {
                 scores: levels.probabilities().iter().copied().map(Rounded).collect(),
             })
         };
-        Ok(session.rate(texts, &self.scale).await?.iter().map(rating).collect())
+        Ok(judge.rate(texts, &self.scale, &self.framing).await?.iter().map(rating).collect())
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use weirgate_decide::{DecideError, Label, Level, Node, Session};
+use weirgate_decide::{DecideError, Judge, Label, Level, Node};
 
 use super::ANY_LENGTH;
 use super::classify::{Choice, check_name};
@@ -43,13 +43,13 @@ impl ClassifyTree {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         texts: &[Arc<str>],
     ) -> Result<Vec<Value>, DecideError> {
-        let walks = session.classify_tree(texts, &self.tree).await?;
+        let walks = judge.classify_tree(texts, &self.tree).await?;
         // All levels are decided together, so each reports an even share of the time.
         let level_count = walks.iter().map(Vec::len).sum::<usize>().max(1) as u64;
-        let level_ms = session.inference_time().as_millis() as u64 / level_count;
+        let level_ms = judge.inference_time().as_millis() as u64 / level_count;
         Ok(texts
             .iter()
             .zip(&walks)

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weirgate_decide::{DecideError, Label, Session, Verification};
+use weirgate_decide::{DecideError, Judge, Label, Verification};
 
 use super::{ANY_LENGTH, NOT_EMPTY};
 use crate::wire::{Checker, Path, Rounded};
@@ -41,11 +41,11 @@ impl Verify {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         text: &Arc<str>,
     ) -> Result<Value, DecideError> {
         let Verification { probability, found } =
-            session.verify(text, &self.field, &self.value).await?;
+            judge.verify(text, &self.field, &self.value).await?;
         Ok(
             json!({ "matches": probability >= 0.5, "probability": Rounded::keeping_side(probability), "found": found }),
         )

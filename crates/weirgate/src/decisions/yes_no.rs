@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
-use weirgate_decide::{DecideError, Hints, Session};
+use weirgate_decide::{DecideError, Hints, Judge};
 
 use super::{ANY_LENGTH, NOT_EMPTY, OneOrMany};
 use crate::wire::{Checker, Rounded};
@@ -32,7 +32,7 @@ impl YesNo {
 
     pub(super) async fn decide(
         &self,
-        session: &Session<'_>,
+        judge: &Judge<'_>,
         texts: &[Arc<str>],
     ) -> Result<Vec<Value>, DecideError> {
         let statements = &self.statements.items;
@@ -45,11 +45,6 @@ impl YesNo {
                 },
             ))
         };
-        Ok(session
-            .yes_no(texts, statements, &self.hints)
-            .await?
-            .into_iter()
-            .map(for_text)
-            .collect())
+        Ok(judge.yes_no(texts, statements, &self.hints).await?.into_iter().map(for_text).collect())
     }
 }

@@ -1,5 +1,9 @@
 //! Reads labelled cases.
 
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::EvalError;
 use super::expected::Expected;
 use crate::config::Limits;
@@ -14,21 +18,28 @@ pub struct Case {
     pub expected: Expected,
 }
 
-pub fn read_all(text: &str, limits: &Limits) -> Result<Vec<Case>, EvalError> {
+/// A case's `image_file` is relative to `folder`.
+pub fn read_all(text: &str, folder: &Path, limits: &Limits) -> Result<Vec<Case>, EvalError> {
     let lines = (1..)
         .zip(text.lines())
         .filter(|(_, text)| !text.trim_start_matches('\u{feff}').trim().is_empty());
     lines
         .map(|(line, text)| {
-            Case::read(line, text, limits).map_err(|reason| EvalError::Case { line, reason })
+            Case::read(line, text, folder, limits)
+                .map_err(|reason| EvalError::Case { line, reason })
         })
         .collect()
 }
 
 impl Case {
-    fn read(line: usize, text: &str, limits: &Limits) -> Result<Self, String> {
-        let case = parse_json(text.as_bytes())
+    fn read(line: usize, text: &str, folder: &Path, limits: &Limits) -> Result<Self, String> {
+        let mut case = parse_json(text.as_bytes())
             .map_err(|error| format!("expected one JSON object a line ({error})"))?;
+        if let Some(file) = case["image_file"].as_str().filter(|_| case["request"].is_object()) {
+            let bytes =
+                std::fs::read(folder.join(file)).map_err(|error| format!("{file}: {error}"))?;
+            case["request"]["image"] = BASE64_STANDARD.encode(bytes).into();
+        }
         let field = |name| case.get(name).ok_or(format!("\"{name}\" is missing"));
         let capability = field("capability")?
             .as_str()

@@ -1,4 +1,4 @@
-//! `weirgate eval`: runs labelled cases through the built-in models, and reports how they did.
+//! `weirgate eval`: runs labelled cases through the configured models, and reports how they did.
 
 mod case;
 mod expected;
@@ -35,29 +35,37 @@ pub enum EvalError {
 pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
     let text = std::fs::read_to_string(path)
         .map_err(|source| EvalError::Unreadable { path: path.to_owned(), source })?;
-    let cases = case::read_all(&text, &config.limits)?;
+    let cases = case::read_all(&text, path.parent().unwrap_or(path), &config.limits)?;
     if cases.is_empty() {
         return Err(EvalError::Empty(path.to_owned()));
     }
-    let decider = crate::app::new_decider(config)?;
+    let engines = crate::app::engines(config, crate::server::secret_from_environment)?;
+    let decider = crate::app::new_decider(config, &engines)?;
     let (hub, names) = (Hub::from_env()?, config.models.names());
-    decider.provide(Arc::new(BuiltinNetworks::load(&hub, &names).await?));
+    if decider.needs_networks() {
+        decider.provide(Arc::new(BuiltinNetworks::load(&hub, &names).await?));
+    }
     let reads = |task: &Task| {
         matches!(task, Task::Answer(_) | Task::Entities(_) | Task::Extract(_) | Task::Verify(_))
     };
-    if cases.iter().any(|case| reads(&case.decision.task)) {
+    if decider.needs_networks() && cases.iter().any(|case| reads(&case.decision.task)) {
         decider.provide_readers(Arc::new(BuiltinReaders::load(&hub, &names).await?));
     }
 
-    let mut report = Report::default();
+    let mut report = Report::new(config.decisions.engine.is_some());
     for case in cases.iter().progress_with(ProgressBar::new(cases.len() as u64)) {
-        let started = Instant::now();
-        let result = async { case.decision.decide(&decider.session(0)?).await }.await;
+        let (started, mut judge) = (Instant::now(), decider.judge(0));
+        let result = case.decision.decide(&mut judge).await;
         let result = result.map_err(|error: ApiError| EvalError::Case {
             line: case.line,
             reason: error.to_string(),
         })?;
-        report.add(case, case.expected.grade(&result), started.elapsed());
+        report.add(
+            case,
+            case.expected.grade(&result),
+            started.elapsed(),
+            judge.deciders().engine > 0,
+        );
     }
     Ok(report)
 }

@@ -12,19 +12,25 @@ use super::expected::Grade;
 const SHOWN_CONFUSIONS: usize = 8;
 const CALIBRATION_BINS: usize = 10;
 
-#[derive(Default)]
-pub struct Report(BTreeMap<String, Vec<Graded>>);
+pub struct Report {
+    by_capability: BTreeMap<String, Vec<Graded>>,
+    has_engine: bool,
+}
 
 struct Graded {
     line: usize,
     grade: Grade,
     latency: Duration,
+    is_escalated: bool,
 }
 
 #[derive(Serialize)]
 pub struct Summary {
     cases: usize,
     accuracy: f64,
+    /// The share of cases that the engine decided, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    escalated: Option<f64>,
     capabilities: BTreeMap<String, CapabilitySummary>,
 }
 
@@ -32,6 +38,9 @@ pub struct Summary {
 struct CapabilitySummary {
     cases: usize,
     accuracy: f64,
+    /// The share of cases that the engine decided, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    escalated: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mean_error: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,29 +70,39 @@ fn accuracy<'a>(cases: impl Iterator<Item = &'a Graded>) -> f64 {
     if all == 0 { 1.0 } else { 2.0 * right as f64 / all as f64 }
 }
 
+fn escalated<'a>(cases: impl Iterator<Item = &'a Graded>) -> Option<f64> {
+    mean(cases.map(|case| case.is_escalated.into()))
+}
+
 impl Report {
-    pub(super) fn add(&mut self, case: &Case, grade: Grade, latency: Duration) {
-        self.0.entry(case.capability.clone()).or_default().push(Graded {
+    pub(super) fn new(has_engine: bool) -> Self {
+        Self { by_capability: BTreeMap::new(), has_engine }
+    }
+
+    pub(super) fn add(&mut self, case: &Case, grade: Grade, latency: Duration, is_escalated: bool) {
+        self.by_capability.entry(case.capability.clone()).or_default().push(Graded {
             line: case.line,
             grade,
             latency,
+            is_escalated,
         });
     }
 
     pub fn summary(&self) -> Summary {
         Summary {
-            cases: self.0.values().map(Vec::len).sum(),
-            accuracy: accuracy(self.0.values().flatten()),
+            cases: self.by_capability.values().map(Vec::len).sum(),
+            accuracy: accuracy(self.by_capability.values().flatten()),
+            escalated: escalated(self.by_capability.values().flatten()).filter(|_| self.has_engine),
             capabilities: self
-                .0
+                .by_capability
                 .iter()
-                .map(|(name, cases)| (name.clone(), summarize(cases)))
+                .map(|(name, cases)| (name.clone(), summarize(cases, self.has_engine)))
                 .collect(),
         }
     }
 }
 
-fn summarize(cases: &[Graded]) -> CapabilitySummary {
+fn summarize(cases: &[Graded], has_engine: bool) -> CapabilitySummary {
     let mut latencies: Vec<Duration> = cases.iter().map(|case| case.latency).collect();
     latencies.sort_unstable();
     let percentile = |percent: usize| {
@@ -92,6 +111,7 @@ fn summarize(cases: &[Graded]) -> CapabilitySummary {
     CapabilitySummary {
         cases: cases.len(),
         accuracy: accuracy(cases.iter()),
+        escalated: escalated(cases.iter()).filter(|_| has_engine),
         mean_error: mean(cases.iter().filter_map(|case| case.grade.error)),
         calibration_error: calibration_error(cases),
         median_ms: percentile(50),
@@ -138,6 +158,9 @@ impl fmt::Display for Summary {
                 _ => "accuracy",
             };
             writeln!(out, "  {measure:<18} {:.1}%", summary.accuracy * 100.0)?;
+            if let Some(share) = summary.escalated {
+                writeln!(out, "  escalated          {:.1}%", share * 100.0)?;
+            }
             for (label, figure) in [
                 ("mean error", summary.mean_error),
                 ("calibration error", summary.calibration_error),
@@ -164,6 +187,13 @@ impl fmt::Display for Summary {
             }
             writeln!(out)?;
         }
-        writeln!(out, "overall: {:.1}% over {} cases", self.accuracy * 100.0, self.cases)
+        let escalated = self.escalated.map(|share| format!(", {:.1}% escalated", share * 100.0));
+        writeln!(
+            out,
+            "overall: {:.1}% over {} cases{}",
+            self.accuracy * 100.0,
+            self.cases,
+            escalated.unwrap_or_default()
+        )
     }
 }

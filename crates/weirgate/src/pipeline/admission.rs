@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout};
 use weirgate_accounts::{Access, Caller};
 use weirgate_limits::{Admission, CallId, Decision, Demand, Reading, Refusal};
 
-use super::price::{Payer, Price};
+use super::price::{Metering, Payer, Price};
 use super::terms::{Policy, Terms};
 use super::ticket::Ticket;
 use crate::app::App;
@@ -34,7 +34,7 @@ type Verdict<T> = Result<(Standing, Result<T, ApiError>), ApiError>;
 /// The ticket may still be queued for its place: see [`take_place`].
 pub async fn admit(app: &Arc<App>, caller: &Caller, price: Price) -> Verdict<Ticket> {
     let mut terms = Terms::of(app, caller, price.policy, Some(&price.model));
-    if price.is_free {
+    if price.metering == Metering::UnitsOnly {
         (terms.payer, terms.pace) = (Payer::Nobody, None);
     }
     let room = match check_access(app, caller, terms.payer).and_then(|()| app.settler.reserve()) {
@@ -43,7 +43,7 @@ pub async fn admit(app: &Arc<App>, caller: &Caller, price: Price) -> Verdict<Tic
     };
     let id = app.accounts.next_call_id(app.accounts.now());
     let tokens = match price.policy {
-        _ if price.is_free => Demand::Nothing,
+        _ if price.metering != Metering::Usual => Demand::Nothing,
         Policy::Builtin => Demand::Overdraw(price.most.input),
         Policy::Engine => Demand::Hold(price.most.input + price.most.output),
     };

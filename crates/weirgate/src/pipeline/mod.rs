@@ -26,7 +26,7 @@ use weirgate_engines::Dialect;
 pub use self::admission::{Standing, read as read_standing};
 pub use self::body::{BODY_BUDGET_BYTES, decompress, read_body};
 pub use self::budget::{Budget, BudgetShare};
-pub use self::price::{Price, Tariff, Tokens};
+pub use self::price::{Metering, Price, Tariff, Tokens};
 pub use self::settler::Settler;
 pub use self::stream::Events;
 pub use self::terms::{Policy, Terms};

@@ -78,8 +78,16 @@ pub struct Price {
     pub tariff: Tariff,
     /// The most that the call could use.
     pub most: Tokens,
-    /// It costs only its units: no tokens, no money and no place.
-    pub is_free: bool,
+    pub metering: Metering,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metering {
+    Usual,
+    /// Its tokens are paid for, and kept out of the minute's limit.
+    BilledAfterwards,
+    /// No tokens, no money and no place.
+    UnitsOnly,
 }
 
 impl Price {

@@ -173,7 +173,7 @@ impl World {
             units: 1,
             tariff,
             most: Tokens::input(most_tokens),
-            is_free: false,
+            metering: super::Metering::Usual,
         };
         let (left, held) = self.pool(customer, is_test);
         match admission::admit(&self.app, &caller, price).await.unwrap().1 {
@@ -232,7 +232,7 @@ impl World {
             units: 1,
             tariff,
             most,
-            is_free: false,
+            metering: super::Metering::Usual,
         };
         let (standing, admitted) = admission::admit(&self.app, &caller, price).await.unwrap();
         assert_eq!(admitted.is_ok(), books.planned.len() < 4);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 use weirgate_accounts::{CallId, CallRecord, Caller, KeyId, OrganizationId, Outcome};
-use weirgate_decide::Session;
+use weirgate_decide::Judge;
 use weirgate_limits::{Pacer, Settlement, THOUSANDTHS_PER_TOKEN};
 
 use super::price::{Price, Tokens};
@@ -76,9 +76,9 @@ impl Ticket {
     }
 
     /// The built-in models, for this call.
-    pub fn session(&self) -> Result<Session<'_>, ApiError> {
+    pub fn judge(&self) -> Result<Judge<'_>, ApiError> {
         let decider = self.app.decider.as_ref().ok_or(ApiError::ModelUnavailable)?;
-        Ok(decider.session(self.tenant())?)
+        Ok(decider.judge(self.tenant()))
     }
 
     pub fn is_paced(&self) -> bool {

@@ -1,19 +1,19 @@
 //! What the routes of the built-in model share: the body, the price and the per-call headers.
 
 use axum::extract::Request;
+use axum::http::HeaderValue;
 use axum::response::IntoResponse;
 use serde_json::Value;
-use weirgate_decide::Session;
+use weirgate_decide::{Deciders, Judge};
 
 use crate::app::App;
 use crate::decisions::MODEL;
 use crate::error::ApiError;
-use crate::pipeline::{BudgetShare, Policy, Price, Served, Tariff, Tokens};
+use crate::pipeline::{BudgetShare, Metering, Policy, Price, Served, Tariff, Tokens};
 use crate::wire::{billed_tokens, compact_length, parse_json};
 
 pub struct BuiltinBody {
     pub json: Value,
-    pub input_tokens: u64,
     pub memory: BudgetShare,
 }
 
@@ -25,20 +25,31 @@ impl BuiltinBody {
         let (parts, body) = request.into_parts();
         let (bytes, memory) = app.read_body(&parts.headers, body).await?;
         let json = parse_json(&bytes)?;
-        Ok(Self { input_tokens: billed_tokens(compact_length(&json)), json, memory })
+        Ok(Self { json, memory })
+    }
+
+    pub fn input_tokens(&self) -> u64 {
+        billed_tokens(compact_length(&self.json))
     }
 }
 
 pub fn price(app: &App, units: u64, input_tokens: u64) -> Price {
     let (tariff, most) =
         (Tariff::input_only(app.config.billing.price), Tokens::input(input_tokens));
-    Price { model: MODEL.into(), policy: Policy::Builtin, units, tariff, most, is_free: false }
+    Price {
+        model: MODEL.into(),
+        policy: Policy::Builtin,
+        units,
+        tariff,
+        most,
+        metering: Metering::Usual,
+    }
 }
 
 /// Without `input_characters`, the two input headers are left out.
 pub fn served(
     reply: impl IntoResponse,
-    session: Session,
+    judge: Judge,
     input_tokens: u64,
     input_characters: Option<usize>,
 ) -> Served {
@@ -48,7 +59,13 @@ pub fn served(
         headers.insert("x-input-chars", characters.into());
         headers.insert("x-input-tokens", input_tokens.into());
     }
-    headers.insert("x-inference-ms", (session.inference_time().as_millis() as u64).into());
+    headers.insert("x-inference-ms", (judge.inference_time().as_millis() as u64).into());
+    let decided_by = match judge.deciders() {
+        Deciders { engine: 0, .. } => "builtin",
+        Deciders { builtin: 0, .. } => "engine",
+        _ => "builtin, engine",
+    };
+    headers.insert("x-decided-by", HeaderValue::from_static(decided_by));
     Served::Whole { response, used: Tokens::input(input_tokens) }
 }
 

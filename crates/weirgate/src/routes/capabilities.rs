@@ -19,12 +19,11 @@ impl Route for Call {
     async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
         let name = request.uri().path().rsplit('/').next().unwrap_or_default();
         let capability: Capability = name.parse().map_err(|_| ApiError::Internal)?;
-        let BuiltinBody { json, input_tokens, memory } = BuiltinBody::read(app, request).await?;
-        Ok(Self {
-            decision: Decision::parse(capability, &json, &app.config.limits)?,
-            input_tokens,
-            _memory: memory,
-        })
+        let mut body = BuiltinBody::read(app, request).await?;
+        let decision = Decision::parse(capability, &body.json, &app.config.limits)?;
+        body.json.as_object_mut().and_then(|fields| fields.remove("image"));
+        let input_tokens = body.input_tokens() + decision.image_tokens();
+        Ok(Self { decision, input_tokens, _memory: body.memory })
     }
 
     fn price(&self, app: &App) -> Price {
@@ -32,11 +31,11 @@ impl Route for Call {
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served, ApiError> {
-        let session = ticket.session()?;
-        let result = self.decision.decide(&session).await?;
+        let mut judge = ticket.judge()?;
+        let result = self.decision.decide(&mut judge).await?;
         Ok(builtin::served(
             Json(result),
-            session,
+            judge,
             self.input_tokens,
             Some(self.decision.input_characters()),
         ))

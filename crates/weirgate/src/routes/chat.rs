@@ -42,10 +42,10 @@ impl Route for Call {
             Self::Builtin { ref chat, .. } => chat,
             Self::Engine(call) => return call.run(ticket).await,
         };
-        let session = ticket.session()?;
+        let mut judge = ticket.judge()?;
         let completion = Completion::new(
             chat,
-            chat.decide(&session).await?,
+            chat.decide(&mut judge).await?,
             ticket.app().accounts.now().as_second(),
         );
         let reply = match chat.is_stream {
@@ -55,7 +55,7 @@ impl Route for Call {
             }
             false => Json(completion.whole()).into_response(),
         };
-        Ok(builtin::served(reply, session, chat.input_tokens, None))
+        Ok(builtin::served(reply, judge, chat.input_tokens, None))
     }
 }
 

@@ -16,7 +16,7 @@ use weirgate_engines::{
 use crate::app::App;
 use crate::error::ApiError;
 use crate::pipeline::{
-    BudgetShare, Events, Policy, Price, Rejection, Route, Served, Tariff, Ticket, Tokens,
+    BudgetShare, Events, Metering, Policy, Price, Rejection, Route, Served, Tariff, Ticket, Tokens,
 };
 
 /// One stream may take at most this part of the node's budget for reading ahead.
@@ -68,7 +68,11 @@ impl Route for EngineCall {
             units: 1,
             tariff: self.tariff,
             most: self.call.hold().into(),
-            is_free: !self.call.dialect().uses_tokens(),
+            metering: if self.call.dialect().uses_tokens() {
+                Metering::Usual
+            } else {
+                Metering::UnitsOnly
+            },
         }
     }
 

@@ -1,6 +1,7 @@
 //! Which path leads where.
 
 mod account;
+mod audio;
 mod builtin;
 mod capabilities;
 mod chat;
@@ -37,6 +38,8 @@ pub fn router(app: Arc<App>) -> Router {
     }
     router
         .route("/v1/chat/completions", post(metered::<chat::Call>))
+        .route(audio::RAKEAUDIO, post(metered::<audio::Call>))
+        .route("/v1/audio/transcriptions", post(metered::<audio::Call>))
         .route("/v1/decisions", post(metered::<questionnaires::Call>))
         .route(
             questionnaires::SYSTEMONE,
@@ -64,7 +67,7 @@ async fn unknown_route(
         Capability::iter().map(|capability| capability.to_string()).collect();
     let engine_paths = engines::DIALECTS.map(|dialect| &dialect.path()[1..]).join("|");
     let paths = format!(
-        "Use POST /v1/{MODEL}/{{{}}}, POST /v1/{{systemone|decisions|{engine_paths}}}, or GET /v1/models.",
+        "Use POST /v1/{MODEL}/{{{}}}, POST /v1/{{rakeaudio/transcribe|audio/transcriptions|systemone|decisions|{engine_paths}}}, or GET /v1/models.",
         capabilities.join("|")
     );
     pipeline::refuse(&app, &caller, ApiError::UnknownRoute(paths).into()).await

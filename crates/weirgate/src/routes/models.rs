@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use weirgate_accounts::Caller;
 
 use crate::app::App;
-use crate::decisions::MODEL;
+use crate::decisions::{AUDIO_MODEL, MODEL};
 use crate::error::ApiError;
 use crate::pipeline::unpriced;
 
@@ -20,15 +20,20 @@ const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
 
 /// The names and descriptions of the models that the caller may use.
 fn served<'app>(app: &'app App, caller: &Caller) -> Vec<(&'app str, &'static str)> {
-    let builtin = app.decider.iter().map(|_| (MODEL, "Decides about text with open models."));
+    let builtin =
+        app.decider.iter().map(|_| (MODEL, "Decides about text and images with open models."));
+    let audio = app.config.models.builtin.then_some((AUDIO_MODEL, "Transcribes speech."));
     let engines = app.engines.keys().map(|name| (&**name, "A generative model."));
-    builtin.chain(engines).filter(|(name, _)| caller.key.may_call(name)).collect()
+    builtin.chain(audio).chain(engines).filter(|(name, _)| caller.key.may_call(name)).collect()
 }
 
 /// The error for a body that names a model which is not served. It never repeats a pasted key.
 pub fn unknown(app: &App, model: &str) -> ApiError {
     let model = if model.contains("_sk-") { "…" } else { model };
-    let advice = match app.decider.is_some() && app.engines.is_empty() && model != MODEL {
+    let advice = match app.decider.is_some()
+        && app.engines.is_empty()
+        && ![MODEL, AUDIO_MODEL].contains(&model)
+    {
         true => format!("Use \"{MODEL}\"."),
         false => "GET /v1/models lists the models.".to_owned(),
     };

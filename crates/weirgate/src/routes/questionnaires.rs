@@ -26,12 +26,17 @@ pub struct Call {
 impl Route for Call {
     async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
         let is_systemone = request.uri().path() == SYSTEMONE;
-        let BuiltinBody { json, input_tokens, memory } = BuiltinBody::read(app, request).await?;
+        let body = BuiltinBody::read(app, request).await?;
         let questionnaire = match is_systemone {
-            true => Questionnaire::parse_systemone(&json, &app.config.limits)?,
-            false => Questionnaire::parse_decisions(&json)?,
+            true => Questionnaire::parse_systemone(&body.json, &app.config.limits)?,
+            false => Questionnaire::parse_decisions(&body.json)?,
         };
-        Ok(Self { questionnaire, is_systemone, input_tokens, _memory: memory })
+        Ok(Self {
+            questionnaire,
+            is_systemone,
+            input_tokens: body.input_tokens(),
+            _memory: body.memory,
+        })
     }
 
     fn price(&self, app: &App) -> Price {
@@ -39,8 +44,8 @@ impl Route for Call {
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served, ApiError> {
-        let (session, input_tokens) = (ticket.session()?, self.input_tokens);
-        let answers = self.questionnaire.decide(&session).await?;
+        let (judge, input_tokens) = (ticket.judge()?, self.input_tokens);
+        let answers = self.questionnaire.decide(&judge).await?;
         let answers = self.questionnaire.questions.iter().zip(&answers);
         let reply = if self.is_systemone {
             let named = answers.map(|(question, scores)| {
@@ -59,7 +64,7 @@ impl Route for Call {
         };
         Ok(builtin::served(
             Json(reply),
-            session,
+            judge,
             input_tokens,
             Some(utf16_length(&*self.questionnaire.state)),
         ))

@@ -32,7 +32,9 @@ pub async fn start(app: &Arc<App>) -> JoinSet<()> {
 }
 
 async fn load_models(app: Arc<App>) {
-    let Some(decider) = &app.decider else { return tracing::info!("ready") };
+    let Some(decider) = app.decider.as_ref().filter(|decider| decider.needs_networks()) else {
+        return tracing::info!("ready");
+    };
     let names = app.config.models.names();
     decider.provide(Arc::new(
         until_loaded(|| async { BuiltinNetworks::load(&Hub::from_env()?, &names).await }).await,

@@ -1,0 +1,11 @@
+//! Audio and image files into samples, pixels and text. A file's bytes say what it is, and its
+//! claims about its size are checked before anything is decoded.
+#![forbid(unsafe_code)]
+
+mod audio;
+mod picture;
+mod print;
+
+pub use audio::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};
+pub use picture::{ImageError, MAX_PIXELS, Picture, Pixels};
+pub use print::{OcrError, Page, Print};

@@ -1,0 +1,151 @@
+//! A JPEG, PNG or WebP file, and its pixels: upright, and without transparency.
+
+use std::io::Cursor;
+
+use bytes::Bytes;
+use image::codecs::jpeg::JpegEncoder;
+use image::imageops::{self, FilterType};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage, RgbaImage};
+
+pub const MAX_PIXELS: u64 = 50_000_000;
+/// Each block of 8 by 8 pixels costs a JPEG at least one bit.
+const MAX_JPEG_PIXELS_PER_BYTE: u64 = 512;
+const JPEG_QUALITY: u8 = 92;
+/// Ink that is lighter than this would vanish on white.
+const LIGHT_INK: u64 = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ImageError {
+    #[error("it is not a JPEG, PNG or WebP file")]
+    UnknownFormat,
+    #[error("it is damaged or cut off")]
+    Damaged,
+    #[error("it has more than {} megapixels", MAX_PIXELS / 1_000_000)]
+    TooManyPixels,
+}
+
+/// A file whose header has been read, and whose pixels have not.
+#[derive(Clone)]
+pub struct Picture {
+    bytes: Bytes,
+    format: ImageFormat,
+}
+
+impl Picture {
+    pub fn inspect(bytes: Vec<u8>) -> Result<Self, ImageError> {
+        let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
+        let picture =
+            Self { format: format.ok_or(ImageError::UnknownFormat)?, bytes: bytes.into() };
+        let mut reader = picture.reader();
+        reader.no_limits();
+        let (width, height) = reader.into_dimensions().map_err(|_| ImageError::Damaged)?;
+        let (pixels, bytes) = (u64::from(width) * u64::from(height), &picture.bytes[..]);
+        if pixels > MAX_PIXELS {
+            return Err(ImageError::TooManyPixels);
+        }
+        let is_whole = match picture.format {
+            // The decoder would fill in what is missing with grey.
+            ImageFormat::Jpeg => {
+                pixels <= bytes.len() as u64 * MAX_JPEG_PIXELS_PER_BYTE && has_jpeg_end(bytes)
+            }
+            ImageFormat::Png => memchr::memmem::rfind(bytes, b"IEND").is_some(),
+            _ => bytes[4..]
+                .first_chunk()
+                .is_some_and(|size| (u32::from_le_bytes(*size) as usize) < bytes.len()),
+        };
+        if is_whole && pixels > 0 { Ok(picture) } else { Err(ImageError::Damaged) }
+    }
+
+    fn reader(&self) -> ImageReader<Cursor<&[u8]>> {
+        ImageReader::with_format(Cursor::new(&self.bytes[..]), self.format)
+    }
+
+    pub fn decode(&self) -> Result<Pixels, ImageError> {
+        let mut decoder = self.reader().into_decoder().map_err(|_| ImageError::Damaged)?;
+        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+        let image = DynamicImage::from_decoder(decoder).map_err(|_| ImageError::Damaged)?;
+        let mut image =
+            if image.has_alpha() { flattened(image.into_rgba8()).into() } else { image };
+        image.apply_orientation(orientation);
+        Ok(Pixels(image.into_rgb8()))
+    }
+}
+
+/// Whether the end marker follows the first scan. A thumbnail in the header has markers of its own.
+fn has_jpeg_end(mut bytes: &[u8]) -> bool {
+    while let Some(at) = memchr::memchr(0xFF, bytes) {
+        bytes = &bytes[at + 1..];
+        match *bytes {
+            [0xDA, ..] => return memchr::memmem::find(bytes, &[0xFF, 0xD9]).is_some(),
+            [0 | 0xD8 | 0xFF, ..] => {}
+            [_, high, low, ..] => {
+                bytes = bytes
+                    .get(1 + usize::from(u16::from_be_bytes([high, low]))..)
+                    .unwrap_or_default()
+            }
+            _ => break,
+        }
+    }
+    false
+}
+
+/// On white, or on black if nearly all that it shows is light.
+fn flattened(image: RgbaImage) -> RgbImage {
+    let (mut light, mut cover) = (0, 0);
+    for &image::Rgba([red, green, blue, alpha]) in image.pixels() {
+        light += u64::from(red.min(green).min(blue)) * u64::from(alpha);
+        cover += u64::from(alpha);
+    }
+    let is_mostly_clear = 2 * cover < 255 * image.pixels().len() as u64;
+    let ground = if is_mostly_clear && light > LIGHT_INK * cover { 0 } else { 255 };
+    RgbImage::from_fn(image.width(), image.height(), |x, y| {
+        let [red, green, blue, alpha] = image[(x, y)].0.map(u32::from);
+        [red, green, blue]
+            .map(|level| ((level * alpha + ground * (255 - alpha)) / 255) as u8)
+            .into()
+    })
+}
+
+pub struct Pixels(pub(crate) RgbImage);
+
+impl Pixels {
+    pub fn size(&self) -> (u32, u32) {
+        self.0.dimensions()
+    }
+
+    /// Scaled down, if need be, until its longest edge fits.
+    pub fn within(&self, edge_pixels: u32) -> Self {
+        let (width, height) = self.size();
+        let longest = u64::from(width.max(height).max(edge_pixels));
+        let scaled = |side: u32| (u64::from(side) * u64::from(edge_pixels) / longest).max(1) as u32;
+        // Averaging is fast on a large photograph, and enough where it shrinks so much.
+        Self(match longest / u64::from(edge_pixels) {
+            ..3 => imageops::resize(&self.0, scaled(width), scaled(height), FilterType::CatmullRom),
+            _ => imageops::thumbnail(&self.0, scaled(width), scaled(height)),
+        })
+    }
+
+    /// Stretches it over a grid of squares, and returns the RGB bytes of each, row by row.
+    pub fn squares(&self, edge_pixels: u32, columns: u32, rows: u32) -> Vec<Vec<u8>> {
+        let grid = imageops::resize(
+            &self.0,
+            columns * edge_pixels,
+            rows * edge_pixels,
+            FilterType::Lanczos3,
+        );
+        let square = |index: u32| {
+            let (x, y) = (index % columns * edge_pixels, index / columns * edge_pixels);
+            imageops::crop_imm(&grid, x, y, edge_pixels, edge_pixels).to_image().into_raw()
+        };
+        (0..columns * rows).map(square).collect()
+    }
+
+    pub fn to_jpeg(&self) -> Result<Vec<u8>, ImageError> {
+        let mut bytes = Vec::new();
+        JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
+            .encode_image(&self.0)
+            .map_err(|_| ImageError::Damaged)?;
+        Ok(bytes)
+    }
+}

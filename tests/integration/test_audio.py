@@ -1,0 +1,70 @@
+"""Real Whisper, on synthetic speech."""
+
+import numpy as np
+import openai
+import pytest
+
+from recordings import ENGLISH, FIXTURES, RATE, encode, speech, word_error_rate
+
+
+@pytest.fixture(scope="module")
+def key(server):
+    return server.customer(unmetered=True, tier_override=4)[1]
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        ("mp3", "libmp3lame", 44100, "stereo"),
+        ("mp4", "aac", 44100, "mono"),
+        ("mp4", "aac", 48000, "stereo", True),
+        ("adts", "aac", 22050, "mono", True),
+        ("wav", "pcm_s24le", 96000, "stereo", True),
+        ("flac", "flac", 22050, "mono", True),
+        ("ogg", "vorbis", 44100, "stereo"),
+        ("ogg", "libopus", 16000, "mono", True, 16000),
+        ("webm", "libopus", 48000, "stereo", True),
+        ("webm", "vorbis", 44100, "stereo"),
+    ],
+    ids=str,
+)
+def test_every_container_is_heard_and_billed_by_its_length(server, key, encoding):
+    reply = server.transcribe(key, encode(speech(), *encoding))
+    result = reply.json()
+    assert reply.status == 200 and word_error_rate(ENGLISH, result["text"]) <= 0.08, result
+    assert result["language"] == "en" and abs(result["duration"] - len(speech()) / RATE) < 0.2
+    assert abs(int(reply.headers["x-input-tokens"]) - result["duration"] * 2_500_000 / 3600) < 2
+
+
+def test_speech_after_silence_and_across_windows_keeps_its_time(server, key):
+    pause = np.zeros(17 * RATE)
+    samples = np.concatenate([pause, pause, speech(), pause, speech(), pause])
+    result = server.transcribe(key, encode(samples, "flac", "flac")).json()
+    assert word_error_rate(f"{ENGLISH} {ENGLISH}", result["text"]) <= 0.08, result
+    assert abs(result["segments"][0]["start"] - 34) < 1
+    assert abs(result["segments"][-1]["end"] - (result["duration"] - 17)) < 1.5
+
+
+def test_noise_and_hum_give_no_words(server, key):
+    noise = np.random.default_rng(1).normal(0, 0.02, 8 * RATE)
+    for samples in (noise, 0.05 * np.sin(np.arange(8 * RATE) * 0.02)):
+        assert server.transcribe(key, encode(samples, "wav", "pcm_s16le")).json()["text"] == ""
+
+
+def test_a_cut_file_is_refused(server, key):
+    for encoding in (("mp3", "libmp3lame"), ("mp4", "aac"), ("flac", "flac"), ("webm", "libopus")):
+        whole = encode(speech(), *encoding)
+        reply = server.transcribe(key, whole[: len(whole) // 2])
+        assert reply.json()["error"]["code"] == "invalid_audio", encoding
+
+
+def test_the_openai_client_gets_each_format_and_the_language(server, key):
+    create = openai.OpenAI(api_key=key, base_url=f"{server.url}/v1").audio.transcriptions.create
+    english = {"file": FIXTURES / "english.opus", "model": "whisper-1"}
+    assert word_error_rate(ENGLISH, create(**english, language="en").text) <= 0.08
+    assert create(**english, response_format="srt").startswith("1\n00:00:00,")
+    assert list(create(**english, stream=True))[-1].type == "transcript.text.done"
+    german = create(
+        file=FIXTURES / "german.opus", model="rakeaudio", response_format="verbose_json"
+    )
+    assert german.language == "de" and "morgen" in german.segments[0].text.lower()

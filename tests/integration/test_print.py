@@ -1,0 +1,84 @@
+"""Screenshots and scans, through real Tesseract."""
+
+import base64
+import json
+
+import openai
+import pytest
+from milliseconds import DecisionMachine
+from PIL import Image
+
+from pictures import RECEIPT, as_base64, screenshot
+from weirgate_process import Weirgate, engine_config
+
+LABELS = ["billing", "shipping", "login"]
+SCHEMA = {"type": "object", "properties": {"total": {"type": "number"}, "date": {"type": "string"}}}
+DECLINED = ["Payment failed", "Your card was declined. Please update your billing details."]
+
+
+@pytest.fixture(scope="module")
+def key(server):
+    return server.customer(unmetered=True, tier_override=4)[1]
+
+
+def test_screenshots_are_classified_however_they_were_saved(server, key):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    parcel = screenshot(["Your parcel is delayed", "The courier will deliver it on Monday."])
+    for label, image in [
+        ("billing", as_base64(screenshot(DECLINED))),
+        ("billing", as_base64(screenshot(DECLINED, "white", (0, 0, 0, 0)))),
+        (
+            "login",
+            as_base64(screenshot(["Wrong password", "Sign in again"], "#ddd", "#222"), "WEBP"),
+        ),
+        ("shipping", as_base64(parcel.rotate(90, expand=True), "JPEG", exif=turned)),
+    ]:
+        body = {"image": image, "labels": LABELS}
+        reply = server.call(key, "POST /v1/decision-machine-1/classify", body)
+        assert reply.json().get("label") == label, reply.text
+
+
+def test_a_receipt_is_read_by_the_official_clients(server, key):
+    receipt = as_base64(screenshot(RECEIPT))
+    client, image = DecisionMachine(key, base_url=server.url), base64.b64decode(receipt)
+    answer = client.answer("", "Who served the customer?", image=image)
+    assert (answer.answer, answer.start) == ("Ida Brandt", None)
+
+    url = {"url": f"data:image/png;base64,{receipt}", "detail": "low"}
+    completion = openai.OpenAI(api_key=key, base_url=f"{server.url}/v1").chat.completions.create(
+        model="decision-machine-1",
+        messages=[{"role": "user", "content": [{"type": "image_url", "image_url": url}]}],
+        response_format={"type": "json_schema", "json_schema": {"name": "a", "schema": SCHEMA}},
+    )
+    assert json.loads(completion.choices[0].message.content) == {
+        "total": 14,
+        "date": "14 March 2027",
+    }
+    assert 2196 < completion.usage.prompt_tokens < 2300
+
+    def decide(capability, **body):
+        line = f"POST /v1/decision-machine-1/{capability}"
+        return server.call(key, line, {"image": receipt, **body}).json()
+
+    verified = decide("verify", field={"name": "total"}, value=14)
+    assert verified == {"matches": True, "probability": 1, "found": ["14.00"]}
+    person = {
+        "type": "person",
+        "text": "Ida Brandt",
+        "probability": None,
+        "start": None,
+        "end": None,
+    }
+    assert person in decide("entities", types=["person"])["entities"]
+    assert decide("yes-no", statement="Someone bought bread.")["answer"]
+
+
+def test_without_tesseract_the_error_says_how_to_install_it(tmp_path):
+    config = 'decisions.engine = "smol"\n' + engine_config("http://127.0.0.1:9")
+    with Weirgate(tmp_path, config, {"PATH": str(tmp_path)}) as server:
+        body = {"image": as_base64(screenshot(DECLINED)), "labels": LABELS}
+        reply = server.call(
+            server.customer("test")[1], "POST /v1/decision-machine-1/classify", body
+        )
+        assert reply.status == 503 and "apt-get install tesseract-ocr" in reply.text

@@ -1,0 +1,53 @@
+"""Screenshots and drawings, made here."""
+
+import base64
+import io
+
+from PIL import Image, ImageDraw, ImageFont
+
+RECEIPT = [
+    "Harbour Bakery Ltd",
+    "Date: 14 March 2027",
+    "Served by Ida Brandt",
+    "Rye bread          4.20",
+    "Coffee beans       9.80",
+    "Total:            14.00",
+]
+
+
+def screenshot(lines, ink="black", ground="white", size=16):
+    image = Image.new("RGBA", (720, 420), ground)
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(image).multiline_text((30, 30), "\n".join(lines), ink, font, spacing=12)
+    return image
+
+
+def house():
+    image = Image.new("RGB", (1280, 960), "skyblue")
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 760, 1280, 960), "green")
+    draw.rectangle((400, 440, 880, 800), "wheat")
+    draw.polygon([(340, 440), (640, 180), (940, 440)], "firebrick")
+    draw.rectangle((590, 620, 690, 800), "saddlebrown")
+    draw.rectangle((450, 500, 550, 590), "white", "black")
+    draw.ellipse((1040, 60, 1220, 240), "yellow")
+    return image
+
+
+def car():
+    image = Image.new("RGB", (640, 480), "lightblue")
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 350, 640, 480), "gray")
+    draw.polygon([(200, 260), (250, 190), (400, 190), (460, 260)], "red")
+    draw.polygon([(230, 255), (262, 202), (392, 202), (432, 255)], "white")
+    draw.rounded_rectangle((110, 255, 540, 340), 30, "red")
+    for left in (165, 405):
+        draw.ellipse((left, 300, left + 80, 380), "black")
+        draw.ellipse((left + 22, 322, left + 58, 358), "silver")
+    return image
+
+
+def as_base64(image, kind="PNG", **options):
+    output = io.BytesIO()
+    (image.convert("RGB") if kind == "JPEG" else image).save(output, kind, **options)
+    return base64.b64encode(output.getvalue()).decode()
