@@ -3,7 +3,7 @@ use weirgate_media::{AudioError, ImageError, OcrError};
 /// Why a valid request got no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecideError {
-    #[error("the model is loading or missing")]
+    #[error("the model is not available")]
     ModelUnavailable,
     #[error("no slot became free inside the wait window")]
     Overloaded,

@@ -140,8 +140,11 @@ impl Readers for BuiltinReaders {
 
     fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault> {
         let tokenizer = self.tags.tokenizer();
-        let tokens =
-            texts.iter().map(|text| tokenizer.encode(text)).collect::<Result<Vec<_>, _>>()?;
+        // The tokenizer drops line ends, and a name would then run on into the next line's words.
+        let tokens = texts
+            .iter()
+            .map(|text| tokenizer.encode(&text.replace('\n', ";")))
+            .collect::<Result<Vec<_>, _>>()?;
         let split = |tokens: &Tokens| parts(tokens.ids.len(), tokenizer.capacity_tokens(), 0);
         let sequences: Vec<_> = tokens
             .iter()

@@ -10,8 +10,8 @@ use crate::slots::TURN_TOKENS;
 use crate::{DecideError, Judge};
 
 const FRAME_SAMPLES: usize = SAMPLES_PER_SECOND / 50;
-/// 60 dB below full scale. Whisper would invent words for anything quieter.
-const MIN_SOUND_POWER: f32 = 1e-6;
+/// 75 dB below full scale. Whisper would invent words for anything quieter.
+const MIN_SOUND_POWER: f32 = 3e-8;
 /// The silence that is kept before a sound.
 const LEAD_SAMPLES: usize = 10 * FRAME_SAMPLES;
 /// What is left after the last segment is only heard if it could hold a word.

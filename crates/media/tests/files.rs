@@ -10,11 +10,33 @@ const HOUR: Duration = Duration::from_hours(1);
 
 /// Two seconds in stereo: silence, and then a tone of 440 Hz.
 fn wav(rate: u32, claimed_bytes: Option<u32>) -> Vec<u8> {
-    let level = |at: u32| if at < rate { 0.0 } else { (f64::from(at) * 440.0 / f64::from(rate) * std::f64::consts::TAU).sin() };
-    let data: Vec<u8> = (0..2 * rate).flat_map(|at| [((level(at) * 16_384.0) as i16).to_le_bytes(); 2].concat()).collect();
+    let level = |at: u32| {
+        if at < rate {
+            0.0
+        } else {
+            (f64::from(at) * 440.0 / f64::from(rate) * std::f64::consts::TAU).sin()
+        }
+    };
+    let data: Vec<u8> = (0..2 * rate)
+        .flat_map(|at| [((level(at) * 16_384.0) as i16).to_le_bytes(); 2].concat())
+        .collect();
     let length = claimed_bytes.unwrap_or(data.len() as u32);
-    let [total, size, kind, per_second, frame] = [length.saturating_add(36), 16, 0x2_0001, 4 * rate, 0x10_0004].map(u32::to_le_bytes);
-    [&b"RIFF"[..], &total, b"WAVEfmt ", &size, &kind, &rate.to_le_bytes(), &per_second, &frame, b"data", &length.to_le_bytes(), &data].concat()
+    let [total, size, kind, per_second, frame] =
+        [length.saturating_add(36), 16, 0x2_0001, 4 * rate, 0x10_0004].map(u32::to_le_bytes);
+    [
+        &b"RIFF"[..],
+        &total,
+        b"WAVEfmt ",
+        &size,
+        &kind,
+        &rate.to_le_bytes(),
+        &per_second,
+        &frame,
+        b"data",
+        &length.to_le_bytes(),
+        &data,
+    ]
+    .concat()
 }
 
 fn decoded(bytes: Vec<u8>) -> Result<Vec<f32>, AudioError> {
@@ -28,9 +50,13 @@ fn any_sample_rate_keeps_its_length_its_timing_and_its_level() {
     for rate in [8_000, 11_025, 16_000, 44_100, 44_101, 96_000] {
         let samples = decoded(wav(rate, None)).unwrap();
         let onset = samples.iter().position(|sample| sample.abs() > 0.1).unwrap();
-        let power = samples[17_000..31_000].iter().map(|sample| sample * sample).sum::<f32>() / 14_000.0;
+        let power =
+            samples[17_000..31_000].iter().map(|sample| sample * sample).sum::<f32>() / 14_000.0;
         assert_eq!(samples.len(), 32_000, "{rate}");
-        assert!(onset.abs_diff(16_000) < 8 && (power - 0.125).abs() < 0.005, "{rate}: {onset} {power}");
+        assert!(
+            onset.abs_diff(16_000) < 8 && (power - 0.125).abs() < 0.005,
+            "{rate}: {onset} {power}"
+        );
     }
 }
 
@@ -48,7 +74,10 @@ fn a_header_may_leave_the_length_open_but_not_overstate_it() {
 #[test]
 fn a_recording_without_a_stated_length_is_measured_against_the_limit() {
     let limit = Duration::from_secs(1);
-    assert_eq!(Recording::inspect(wav(8_000, Some(0)), limit).err(), Some(AudioError::TooLong(limit)));
+    assert_eq!(
+        Recording::inspect(wav(8_000, Some(0)), limit).err(),
+        Some(AudioError::TooLong(limit))
+    );
 }
 
 fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
@@ -58,7 +87,14 @@ fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
 }
 
 fn corners(bytes: Vec<u8>) -> Vec<u8> {
-    Picture::inspect(bytes).unwrap().decode().unwrap().squares(1, 2, 2).iter().map(|rgb| rgb[0] / 128).collect()
+    Picture::inspect(bytes)
+        .unwrap()
+        .decode()
+        .unwrap()
+        .squares(1, 2, 2)
+        .iter()
+        .map(|rgb| rgb[0] / 128)
+        .collect()
 }
 
 #[test]
@@ -74,7 +110,11 @@ fn a_photograph_is_turned_upright() {
 
 #[test]
 fn ink_on_a_clear_ground_stays_visible_whether_dark_or_light() {
-    let inked = |level| RgbaImage::from_fn(32, 32, |x, y| [level, level, level, if x < 16 && y < 16 { 255 } else { 0 }].into());
+    let inked = |level| {
+        RgbaImage::from_fn(32, 32, |x, y| {
+            [level, level, level, if x < 16 && y < 16 { 255 } else { 0 }].into()
+        })
+    };
     assert_eq!(corners(encoded(inked(0), ImageFormat::Png)), [0, 1, 1, 1]);
     assert_eq!(corners(encoded(inked(255), ImageFormat::WebP)), [1, 0, 0, 0]);
 }
@@ -84,7 +124,11 @@ fn cut_and_overstated_images_are_refused_from_their_headers() {
     let image = RgbImage::from_fn(64, 64, |x, y| [(x * y) as u8; 3].into());
     for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::WebP] {
         let whole = encoded(image.clone(), format);
-        assert_eq!(Picture::inspect(whole[..whole.len() - 40].to_vec()).err(), Some(ImageError::Damaged), "{format:?}");
+        assert_eq!(
+            Picture::inspect(whole[..whole.len() - 40].to_vec()).err(),
+            Some(ImageError::Damaged),
+            "{format:?}"
+        );
     }
     let claiming = |edge: u16| {
         let mut jpeg = encoded(image.clone(), ImageFormat::Jpeg);
@@ -92,6 +136,12 @@ fn cut_and_overstated_images_are_refused_from_their_headers() {
         jpeg[frame + 5..frame + 9].copy_from_slice(&edge.to_be_bytes().repeat(2));
         Picture::inspect(jpeg).err()
     };
-    assert_eq!([claiming(60_000), claiming(7_000)], [Some(ImageError::TooManyPixels), Some(ImageError::Damaged)]);
-    assert_eq!(Picture::inspect(b"GIF89a and so on".to_vec()).err(), Some(ImageError::UnknownFormat));
+    assert_eq!(
+        [claiming(60_000), claiming(7_000)],
+        [Some(ImageError::TooManyPixels), Some(ImageError::Damaged)]
+    );
+    assert_eq!(
+        Picture::inspect(b"GIF89a and so on".to_vec()).err(),
+        Some(ImageError::UnknownFormat)
+    );
 }

@@ -2,11 +2,12 @@
 
 use opus_rs::OpusDecoder;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::packet::Packet;
 
 use super::{AudioError, SAMPLES_PER_SECOND};
 
+const CANCELLED_SHARE: f32 = 0.05;
 const MAX_OPUS_PACKET_SECONDS: f64 = 0.12;
 
 pub struct Codec {
@@ -42,7 +43,9 @@ impl Codec {
             decoder.map(|decoder| Decoder::Opus(decoder.into()))
         } else {
             let codecs = symphonia::default::get_codecs();
-            codecs.make_audio_decoder(parameters, &Default::default()).ok().map(Decoder::Other)
+            // Trimming by the header would drop all but the first part of a joined MP3.
+            let options = AudioDecoderOptions::default().gapless(false);
+            codecs.make_audio_decoder(parameters, &options).ok().map(Decoder::Other)
         };
         Ok(Self { decoder: decoder.ok_or(AudioError::Undecodable)?, samples: Vec::new() })
     }
@@ -63,9 +66,17 @@ impl Codec {
                 decoded.copy_to_vec_interleaved(samples);
                 let channels = decoded.spec().channels().count().max(1);
                 let frames = samples.len() / channels;
+                let power = |mixed: usize| {
+                    samples
+                        .chunks_exact(channels)
+                        .map(|frame| frame[..mixed].iter().sum::<f32>().powi(2))
+                        .sum::<f32>()
+                };
+                // A microphone that is wired the wrong way round cancels the other channel.
+                let mixed = if power(channels) < CANCELLED_SHARE * power(1) { 1 } else { channels };
                 for frame in 0..frames {
-                    let mean = samples[frame * channels..][..channels].iter().sum::<f32>()
-                        / channels as f32;
+                    let mean =
+                        samples[frame * channels..][..mixed].iter().sum::<f32>() / mixed as f32;
                     // A file of floats can hold anything.
                     samples[frame] = if mean.is_nan() { 0.0 } else { mean.clamp(-4.0, 4.0) };
                 }

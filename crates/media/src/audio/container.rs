@@ -135,11 +135,13 @@ impl Container {
             (self.claimed_seconds().unwrap_or(0.0), most.as_secs_f64());
         let (mut seconds, mut last_timestamp_seconds) = (0.0, 0.0);
         while claimed_seconds.max(seconds) <= most_seconds {
-            match self.next()? {
+            match self.next().map_err(|error| {
+                if seconds > 0.0 && seconds < claimed_seconds { AudioError::CutOff } else { error }
+            })? {
                 Item::Packet(packet) => {
                     let timestamp_seconds = packet.pts.get() as f64 * self.seconds_per_tick;
                     // Matroska gives most packets a time, and no length.
-                    seconds += match packet.dur.get() {
+                    seconds += match packet.block_dur().get() {
                         _ if self.parameters.codec == CODEC_ID_OPUS => {
                             codec::opus_seconds(&packet.data)
                         }

@@ -19,9 +19,11 @@ const PADDING: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AudioError {
-    #[error("The audio is empty.")]
+    #[error("The file holds no audio.")]
     Empty,
-    #[error("The audio could not be decoded. Send mp3, m4a, aac, wav, ogg, opus, flac or webm.")]
+    #[error(
+        "The audio could not be decoded. Send mp3, m4a, aac, wav, ogg, opus, flac or webm, in mono or stereo."
+    )]
     Undecodable,
     #[error("The audio is cut off: it is shorter than its header says.")]
     CutOff,

@@ -88,7 +88,7 @@ pub fn main() -> ExitCode {
     let usual = if matches!(arguments.command, Command::Engines(_)) {
         "off"
     } else {
-        "error,weirgate=info"
+        "error,symphonia=off,weirgate=info"
     };
     let filter = EnvFilter::try_from_env("WEIRGATE_LOG").unwrap_or_else(|_| EnvFilter::new(usual));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);

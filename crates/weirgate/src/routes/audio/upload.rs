@@ -114,8 +114,11 @@ async fn fields(form: Bytes, boundary: String) -> multer::Result<HashMap<String,
     // The parser copies whatever is ready, so it is handed a little at a time.
     let chunks = stream::iter((0..form.len()).step_by(FORM_CHUNK_BYTES)).then(move |start| {
         let chunk = form.slice(start..form.len().min(start + FORM_CHUNK_BYTES));
-        async {
-            tokio::task::yield_now().await;
+        async move {
+            // It takes a pause before its first boundary for the end of the form.
+            if start > 0 {
+                tokio::task::yield_now().await;
+            }
             Ok::<_, Infallible>(chunk)
         }
     });
