@@ -56,12 +56,17 @@ def test_noise_and_hum_give_no_words(server, key):
 
 def test_joined_quiet_and_inverted_recordings_are_heard(server, key):
     joined = encode(speech(), "mp3", "libmp3lame") * 2
-    assert word_error_rate(f"{ENGLISH} {ENGLISH}", server.transcribe(key, joined).json()["text"]) <= 0.08
+    assert (
+        word_error_rate(f"{ENGLISH} {ENGLISH}", server.transcribe(key, joined).json()["text"])
+        <= 0.08
+    )
     inverted = io.BytesIO()
     with wave.open(inverted, "wb") as file:
         file.setparams((2, 2, RATE, 0, "NONE", ""))
         file.writeframes((np.outer(speech(), [100, -100])).astype("int16").tobytes())
-    assert word_error_rate(ENGLISH, server.transcribe(key, inverted.getvalue()).json()["text"]) <= 0.08
+    assert (
+        word_error_rate(ENGLISH, server.transcribe(key, inverted.getvalue()).json()["text"]) <= 0.08
+    )
 
 
 def test_a_cut_file_is_refused(server, key):

@@ -136,10 +136,8 @@ impl Accounts {
         }
         let query =
             sqlx::query("SELECT * FROM admin_tokens WHERE hash = $1 AND revoked_ms IS NULL");
-        let row = query
-            .bind(Secret::hash(secret).to_vec())
-            .fetch_optional(&self.database.readers)
-            .await?;
+        let row = query.bind(Secret::hash(secret).to_vec()).fetch_optional(&self.database.readers);
+        let row = self.database.promptly(async { Ok(row.await?) }).await?;
         Ok(row.as_ref().map(AdminToken::read).transpose()?)
     }
 

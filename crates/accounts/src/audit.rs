@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::database::{Durability, Write};
+use crate::database::{Write, WriteKind};
 use crate::rows::{Columns, undecodable};
 use crate::{Accounts, AccountsError, KeyId, OrganizationId, Page, PageRequest};
 
@@ -43,7 +43,7 @@ pub(crate) fn difference(before: &impl serde::Serialize, after: &impl serde::Ser
 
 impl Accounts {
     pub(crate) async fn begin_change(&self) -> Result<Write<'_>, AccountsError> {
-        self.database.write(Durability::PowerLoss).await
+        self.database.write(WriteKind::Change).await
     }
 
     /// Records the change and commits it. It holds from the next request on.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::Row;
 
 use crate::audit::Change;
-use crate::database::{Durability, Write};
+use crate::database::{Write, WriteKind};
 use crate::organizations::load;
 use crate::rows::Columns;
 use crate::{Accounts, AccountsError, Month, Organization, OrganizationId, Usd};
@@ -152,8 +152,10 @@ impl Accounts {
             if ids.is_empty() {
                 return Ok(());
             }
-            let ids: Vec<_> = ids.into_iter().map(OrganizationId).collect();
-            let mut write = self.database.write(Durability::ProcessDeath).await?;
+            let mut ids: Vec<_> = ids.into_iter().map(OrganizationId).collect();
+            // The order in which usage locks them.
+            ids.sort_unstable();
+            let mut write = self.database.write(WriteKind::Upkeep).await?;
             for &id in &ids {
                 self.synchronize(&mut write, id).await?;
             }

@@ -2,11 +2,13 @@
 //!
 //! The audit table doubles as the feed of changes. The cache is trusted only while that feed was
 //! read a moment ago, so a change by another process holds within [`CACHE_STALENESS_BOUND`].
+//! Other nodes' spending is not in that feed, so in a shared store an organization also expires.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use quick_cache::sync::Cache as Lru;
 use sqlx::Row;
 use strum::IntoEnumIterator;
@@ -18,6 +20,8 @@ use crate::secret::SecretHash;
 use crate::{Accounts, AccountsError, Key, KeyKind, Organization, OrganizationId, Secret, keys};
 
 pub const CACHE_STALENESS_BOUND: Duration = Duration::from_millis(500);
+/// An organization that is in use is read again at half this age, so that no call waits for it.
+const SHARED_ORGANIZATION_LIFETIME: Duration = Duration::from_secs(1);
 const CACHED_KEYS: usize = 200_000;
 const CACHED_ORGANIZATIONS: usize = 100_000;
 /// With more changes than this to catch up on, the whole cache is dropped.
@@ -33,7 +37,9 @@ pub struct Caller {
 
 pub struct Cache {
     keys: Lru<SecretHash, Arc<Key>>,
-    organizations: Lru<OrganizationId, Arc<Organization>>,
+    /// Each with the time at which it was read.
+    organizations: Lru<OrganizationId, (Arc<Organization>, Instant)>,
+    ageing: Mutex<HashSet<i64>>,
     feed: RwLock<Feed>,
 }
 
@@ -52,6 +58,7 @@ impl Cache {
         Ok(Self {
             keys: Lru::new(CACHED_KEYS),
             organizations: Lru::new(CACHED_ORGANIZATIONS),
+            ageing: Mutex::default(),
             feed: RwLock::new(Feed { last_change_id, read_at, generation: 0 }),
         })
     }
@@ -81,16 +88,17 @@ impl Accounts {
             return Ok(None);
         }
         let cache = &self.cache;
-        let mut feed = *cache.feed.read();
-        if feed.read_at.elapsed() >= CACHE_STALENESS_BOUND {
-            self.follow_changes().await?;
-            feed = *cache.feed.read();
-        }
+        self.check_current().await?;
+        let feed = *cache.feed.read();
         let hash = Secret::hash(secret);
         let key = match cache.keys.get(&hash) {
             Some(key) => key,
             None => {
-                let Some(key) = keys::by_hash(&self.database, &hash).await? else {
+                let Some(key) = self
+                    .database
+                    .promptly(async { Ok(keys::by_hash(&self.database, &hash).await?) })
+                    .await?
+                else {
                     return Ok(None);
                 };
                 let key = Arc::new(key);
@@ -101,20 +109,68 @@ impl Accounts {
         if !key.is_valid_at(self.now()) {
             return Ok(None);
         }
-        let id = key.organization_id;
-        let organization = match cache.organizations.get(&id) {
-            Some(organization) => organization,
-            None => {
-                let loaded = Arc::new(self.organization(id).await?);
-                cache.keep(feed.generation, || cache.organizations.insert(id, Arc::clone(&loaded)));
-                loaded
-            }
-        };
+        let organization = self.cached_organization(key.organization_id, feed.generation).await?;
         Ok(Some(Caller { key, organization }))
     }
 
-    /// Drops from the cache whatever any process has changed. A server calls this more often than
-    /// [`CACHE_STALENESS_BOUND`], so that no request has to.
+    async fn cached_organization(
+        &self,
+        id: OrganizationId,
+        generation: u64,
+    ) -> Result<Arc<Organization>, AccountsError> {
+        let cache = &self.cache;
+        if let Some((organization, read_at)) = cache.organizations.get(&id) {
+            let age = self.node.as_ref().map_or(Duration::ZERO, |_| read_at.elapsed());
+            if age > SHARED_ORGANIZATION_LIFETIME / 2 {
+                cache.ageing.lock().insert(id.0);
+            }
+            if age < SHARED_ORGANIZATION_LIFETIME {
+                return Ok(organization);
+            }
+        }
+        let (read_at, loaded) = (Instant::now(), Arc::new(self.organization(id).await?));
+        cache.keep(generation, || cache.organizations.insert(id, (Arc::clone(&loaded), read_at)));
+        Ok(loaded)
+    }
+
+    /// Fails if the store has not answered a moment ago, and does not now.
+    pub async fn check_current(&self) -> Result<(), AccountsError> {
+        let is_current = self.cache.feed.read().read_at.elapsed() < CACHE_STALENESS_BOUND;
+        if is_current { Ok(()) } else { self.follow_changes().await }
+    }
+
+    /// Keeps the cache current. A server calls this more often than [`CACHE_STALENESS_BOUND`], so
+    /// that no request has to wait for the store.
+    pub async fn keep_current(&self) -> Result<(), AccountsError> {
+        self.follow_changes().await?;
+        let Some(node) = &self.node else { return Ok(()) };
+        let refresh = async {
+            self.read_ageing_organizations().await?;
+            node.stay_alive(&self.database.readers).await
+        };
+        self.database.promptly(refresh).await
+    }
+
+    async fn read_ageing_organizations(&self) -> Result<(), AccountsError> {
+        let cache = &self.cache;
+        let ids: Vec<String> = cache.ageing.lock().drain().map(|id| id.to_string()).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let (read_at, generation) = (Instant::now(), cache.feed.read().generation);
+        let query = sqlx::query(
+            "SELECT * FROM organizations WHERE id = ANY (string_to_array($1, ',')::bigint[])",
+        );
+        for row in query.bind(ids.join(",")).fetch_all(&self.database.readers).await? {
+            let loaded = Organization::read(&row)?;
+            cache.keep(generation, || {
+                cache.organizations.insert(loaded.id, (loaded.into(), read_at))
+            });
+        }
+        Ok(())
+    }
+
+    /// Drops from the cache whatever any process has changed.
     pub async fn follow_changes(&self) -> Result<(), AccountsError> {
         let cache = &self.cache;
         let (read_at, mut last_id) = (Instant::now(), cache.feed.read().last_change_id);
@@ -125,8 +181,8 @@ impl Accounts {
         )
         .bind(last_id)
         .bind(MAX_CHANGES_PER_READ as i64)
-        .fetch_all(&self.database.readers)
-        .await?;
+        .fetch_all(&self.database.readers);
+        let changes = self.database.promptly(async { Ok(changes.await?) }).await?;
 
         let mut feed = cache.feed.write();
         if changes.len() == MAX_CHANGES_PER_READ {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::database::{Durability, Statement, Write};
+use crate::database::{Statement, Write, WriteKind};
 use crate::organizations::{self, read_books};
 use crate::rows::Columns;
 use crate::time::DAY_MS;
@@ -134,7 +134,15 @@ impl Accounts {
         &self,
         calls: &[CallRecord],
     ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
-        let mut write = self.database.write(Durability::ProcessDeath).await?;
+        self.database.promptly(self.commit_calls(calls)).await
+    }
+
+    /// Rows are locked in the order of their keys, so that nodes cannot deadlock.
+    async fn commit_calls(
+        &self,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        let mut write = self.database.write(WriteKind::Usage).await?;
         let rows = write.insert_all(CALLS, calls, |statement, call| {
             let statement =
                 statement.bind(call.id.0).bind(call.organization_id.0).bind(call.key_id.0);
@@ -157,7 +165,7 @@ impl Accounts {
         let Some(first) = calls.first() else { return Ok(BTreeMap::new()) };
         let stored = sqlx::query("SELECT id FROM calls WHERE id = $1").bind(first.id.0);
         if stored.fetch_optional(&self.database.readers).await?.is_none() {
-            return self.record(calls).await;
+            return self.commit_calls(calls).await;
         }
         let mut books = BTreeMap::new();
         for id in calls.iter().map(|call| call.organization_id).collect::<HashSet<_>>() {
@@ -208,13 +216,14 @@ impl Accounts {
         calls: &[CallRecord],
     ) -> Result<(), AccountsError> {
         let minute = self.now().as_second() / 60;
-        let unstamped: Vec<&CallRecord> = {
+        let mut unstamped: Vec<&CallRecord> = {
             let (stamped_minute, stamped) = &mut *self.stamped_keys.0.lock();
             if std::mem::replace(stamped_minute, minute) != minute {
                 stamped.clear();
             }
             calls.iter().filter(|call| stamped.insert(call.key_id)).collect()
         };
+        unstamped.sort_by_key(|call| call.key_id);
         for call in unstamped {
             let stamp = sqlx::query("UPDATE api_keys SET last_used_ms = $1 WHERE id = $2");
             stamp

@@ -1,6 +1,7 @@
-//! The connections to a store, and the two kinds of write.
+//! The connections to a store, and the kinds of write.
 
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
@@ -12,9 +13,12 @@ use crate::AccountsError;
 /// Rows in one statement. Only powers of two are used, so that few statements are ever prepared.
 const MAX_ROWS_PER_INSERT: usize = 256;
 
+const DEADLINE: Duration = Duration::from_millis(1_500);
+
 pub type Statement<'q> = Query<'q, Any, AnyArguments>;
 
 pub struct Database {
+    pub dialect: Dialect,
     /// Short reads, which admission may wait for.
     pub readers: AnyPool,
     /// Long reads, kept apart so that they cannot take every reader.
@@ -25,35 +29,77 @@ pub struct Database {
     pub write_turn: Mutex<()>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Durability {
-    /// On the disk when the commit returns: payments, keys and settings.
-    PowerLoss,
-    /// With the operating system when the commit returns: usage.
-    ProcessDeath,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+/// PostgreSQL has every commit on its disk. SQLite has only a change there, and the rest with the
+/// operating system.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WriteKind {
+    /// Payments, keys and settings. One runs at a time, so the audit feed commits in order.
+    Change,
+    /// Synchronizing and expiring, which take turns with the changes.
+    Upkeep,
+    /// It only adds, so in PostgreSQL the nodes write it side by side.
+    Usage,
 }
 
 /// An open transaction. Dropping it rolls back.
 pub struct Write<'database> {
     transaction: Transaction<'static, Any>,
-    _turn: MutexGuard<'database, ()>,
+    dialect: Dialect,
+    _turn: Option<MutexGuard<'database, ()>>,
+}
+
+impl Dialect {
+    /// SQLite looks numbered ones up one by one, which is slow for thousands.
+    fn placeholders(self, rows: usize, width: usize) -> String {
+        let row = |row: usize| {
+            (1..=width)
+                .map(|column| format!("${}", row * width + column))
+                .collect::<Vec<_>>()
+                .join(",")
+        };
+        let rows = match self {
+            Self::Sqlite => vec![vec!["?"; width].join(","); rows],
+            Self::Postgres => (0..rows).map(row).collect(),
+        };
+        format!("({})", rows.join("),("))
+    }
 }
 
 impl Database {
-    pub async fn write(&self, durability: Durability) -> Result<Write<'_>, AccountsError> {
-        let turn = self.write_turn.lock().await;
-        let pool = match durability {
-            Durability::PowerLoss => &self.synced_writer,
-            Durability::ProcessDeath => &self.usage_writer,
+    pub async fn write(&self, kind: WriteKind) -> Result<Write<'_>, AccountsError> {
+        let (turn, begin) = match (self.dialect, kind) {
+            (Dialect::Sqlite, _) => (Some(self.write_turn.lock().await), "BEGIN IMMEDIATE"),
+            (Dialect::Postgres, WriteKind::Usage) => (None, "BEGIN"),
+            (Dialect::Postgres, _) => (None, "BEGIN; SELECT 1 FROM pg_advisory_xact_lock(0, 0)"),
         };
-        let mut begun = pool.begin_with("BEGIN IMMEDIATE").await;
+        let pool = if kind == WriteKind::Change { &self.synced_writer } else { &self.usage_writer };
+        let mut begun = pool.begin_with(begin).await;
         if let Err(sqlx::Error::InvalidSavePointStatement) = begun {
             // On a full disk SQLite rolls back by itself, and the driver then believes that the
             // transaction is still open. Only a new connection clears that.
             pool.acquire().await?.close().await?;
-            begun = pool.begin_with("BEGIN IMMEDIATE").await;
+            begun = pool.begin_with(begin).await;
         }
-        Ok(Write { transaction: begun?, _turn: turn })
+        Ok(Write { transaction: begun?, dialect: self.dialect, _turn: turn })
+    }
+
+    /// For work that a call waits for. A server across a network may freeze without a word.
+    pub async fn promptly<T>(
+        &self,
+        work: impl Future<Output = Result<T, AccountsError>>,
+    ) -> Result<T, AccountsError> {
+        match self.dialect {
+            Dialect::Sqlite => work.await,
+            Dialect::Postgres => {
+                tokio::time::timeout(DEADLINE, work).await.map_err(|_| AccountsError::Silent)?
+            }
+        }
     }
 
     pub async fn close(&self) {
@@ -71,14 +117,14 @@ impl Write<'_> {
     /// Inserts many rows in few statements. `columns` is the list that follows the table's name.
     pub async fn insert_all<Row>(
         &mut self,
-        (table, columns, conflict_clause): (&'static str, &'static str, &'static str),
+        (table, columns, conflict_clause): (&str, &str, &str),
         mut rows: &[Row],
         bind: impl for<'q> Fn(Statement<'q>, &Row) -> Statement<'q>,
     ) -> Result<(), AccountsError> {
-        let placeholders = format!("({})", vec!["?"; columns.split(',').count()].join(","));
+        let width = columns.split(',').count();
         while !rows.is_empty() {
             let (now, later) = rows.split_at((1 << rows.len().ilog2()).min(MAX_ROWS_PER_INSERT));
-            let values = vec![placeholders.as_str(); now.len()].join(",");
+            let values = self.dialect.placeholders(now.len(), width);
             let sql = format!("INSERT INTO {table} ({columns}) VALUES {values} {conflict_clause}");
             now.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind).execute(&mut **self).await?;
             rows = later;

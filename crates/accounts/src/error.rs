@@ -20,6 +20,8 @@ pub enum AccountsError {
     File { path: PathBuf, source: std::io::Error },
     #[error("the store could not be migrated: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the store did not answer in time")]
+    Silent,
     #[error("the store failed: {0}")]
     Store(#[from] sqlx::Error),
 }

@@ -60,15 +60,17 @@ impl CallId {
 pub struct CallIds {
     /// The last id's time and sequence number, without the node number between them.
     last: AtomicI64,
+    node: i64,
 }
 
 impl CallIds {
     /// Starts past the stored calls, in case the clock went back while the server was down.
-    pub async fn resume(database: &Database) -> Result<Self, AccountsError> {
+    pub async fn resume(database: &Database, node: i64) -> Result<Self, AccountsError> {
         let query = sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM calls");
         let last = CallId(query.fetch_one(&database.readers).await?);
         Ok(Self {
             last: AtomicI64::new((last.admitted_at().as_millisecond() + 1) << SEQUENCE_BITS),
+            node,
         })
     }
 }
@@ -80,6 +82,10 @@ impl Accounts {
         last.fetch_max(now.as_millisecond() << SEQUENCE_BITS, Ordering::Relaxed);
         let next = last.fetch_add(1, Ordering::Relaxed);
         let (milliseconds, sequence) = (next >> SEQUENCE_BITS, next & ((1 << SEQUENCE_BITS) - 1));
-        CallId(milliseconds << (NODE_BITS + SEQUENCE_BITS) | sequence)
+        CallId(
+            milliseconds << (NODE_BITS + SEQUENCE_BITS)
+                | self.call_ids.node << SEQUENCE_BITS
+                | sequence,
+        )
     }
 }

@@ -8,6 +8,7 @@ mod audit;
 mod billing;
 mod cache;
 mod calls;
+mod copy;
 mod database;
 mod error;
 mod ids;
@@ -17,6 +18,7 @@ mod money;
 mod organizations;
 mod page;
 mod payments;
+mod postgres;
 mod reports;
 mod retention;
 mod rows;
@@ -29,6 +31,7 @@ pub use audit::AuditEntry;
 pub use billing::{Access, BillingRules, BillingStatus, Tier, TierThreshold};
 pub use cache::{CACHE_STALENESS_BOUND, Caller};
 pub use calls::{Books, CallRecord, Outcome, Usage};
+pub use copy::Copied;
 pub use error::AccountsError;
 pub use ids::{AdminTokenId, CallId, KeyId, OrganizationId};
 pub use keys::{Key, KeyKind, KeySettings};
@@ -43,6 +46,9 @@ pub use time::{Clock, Month};
 
 pub struct Accounts {
     database: database::Database,
+    /// `None` in SQLite.
+    node: Option<postgres::Node>,
+    store_id: String,
     cache: cache::Cache,
     call_ids: ids::CallIds,
     stamped_keys: calls::StampedKeys,
@@ -58,14 +64,52 @@ impl Accounts {
         clock: Clock,
     ) -> Result<Self, AccountsError> {
         let database = sqlite::open(path).await?;
+        let path = std::path::absolute(path).unwrap_or_default();
+        let store_id = Secret::hash(&path.to_string_lossy())[..4]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        Self::new(database, None, store_id, rules, clock).await
+    }
+
+    /// Joins the PostgreSQL store at `url`, creating or migrating it as needed. Without a `clock`,
+    /// the time is the store's.
+    pub async fn open_postgres(
+        url: &str,
+        rules: BillingRules,
+        clock: Option<Clock>,
+    ) -> Result<Self, AccountsError> {
+        let database = postgres::open(url).await?;
+        let node = postgres::Node::join(&database.readers).await?;
+        let store_id =
+            sqlx::query_scalar("SELECT id FROM store").fetch_one(&database.readers).await?;
+        let clock = clock.unwrap_or_else(|| node.clock());
+        Self::new(database, Some(node), store_id, rules, clock).await
+    }
+
+    async fn new(
+        database: database::Database,
+        node: Option<postgres::Node>,
+        store_id: String,
+        rules: BillingRules,
+        clock: Clock,
+    ) -> Result<Self, AccountsError> {
         Ok(Self {
             cache: cache::Cache::new(&database).await?,
-            call_ids: ids::CallIds::resume(&database).await?,
+            call_ids: ids::CallIds::resume(&database, node.as_ref().map_or(0, |node| node.number))
+                .await?,
             stamped_keys: calls::StampedKeys::default(),
             database,
+            node,
+            store_id,
             rules,
             clock,
         })
+    }
+
+    /// Tells this store from others whose organizations have the same ids.
+    pub fn store_id(&self) -> &str {
+        &self.store_id
     }
 
     pub fn rules(&self) -> &BillingRules {

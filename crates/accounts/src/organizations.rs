@@ -5,7 +5,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyExecutor, Row};
 
 use crate::audit::{Change, difference};
-use crate::database::Statement;
+use crate::database::{Statement, Write};
 use crate::error::check_text;
 use crate::rows::Columns;
 use crate::{
@@ -78,7 +78,7 @@ impl Organization {
         Usd(self.funded.0 - self.books.spent.0)
     }
 
-    fn read(row: &AnyRow) -> sqlx::Result<Self> {
+    pub(crate) fn read(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: OrganizationId(row.try_get("id")?),
             settings: OrganizationSettings {
@@ -127,12 +127,36 @@ impl Accounts {
         actor: &str,
         settings: &OrganizationSettings,
     ) -> Result<Organization, AccountsError> {
+        self.insert_organization(self.begin_change().await?, actor, settings).await
+    }
+
+    /// `None` if the store has one already, as for all but one of the nodes that start at once.
+    pub async fn create_first_organization(
+        &self,
+        actor: &str,
+        settings: &OrganizationSettings,
+    ) -> Result<Option<Organization>, AccountsError> {
+        let mut write = self.begin_change().await?;
+        match sqlx::query("SELECT id FROM organizations LIMIT 1")
+            .fetch_optional(&mut *write)
+            .await?
+        {
+            Some(_) => Ok(None),
+            None => self.insert_organization(write, actor, settings).await.map(Some),
+        }
+    }
+
+    async fn insert_organization(
+        &self,
+        mut write: Write<'_>,
+        actor: &str,
+        settings: &OrganizationSettings,
+    ) -> Result<Organization, AccountsError> {
         let insert = settings.bind(sqlx::query(
             "INSERT INTO organizations
                  (name, plan, plan_until_ms, sail, tier_override, unmetered, suspended, created_ms)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
         ))?;
-        let mut write = self.begin_change().await?;
         let row = insert.bind(self.now().as_millisecond()).fetch_one(&mut *write).await?;
         let id = OrganizationId(row.try_get("id")?);
         self.commit_billing_change(
@@ -166,7 +190,7 @@ impl Accounts {
 
     /// As stored now, past the cache.
     pub async fn organization(&self, id: OrganizationId) -> Result<Organization, AccountsError> {
-        load(&self.database.readers, id).await
+        self.database.promptly(load(&self.database.readers, id)).await
     }
 
     /// Oldest first; only those with exactly this name, if one is given.

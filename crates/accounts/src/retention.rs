@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::database::Durability;
+use crate::database::WriteKind;
 use crate::time::{DAY_MS, from_ms};
 use crate::{Accounts, AccountsError, CallId, LedgerEntry, OrganizationId, Usd, ledger};
 
@@ -21,7 +21,7 @@ impl Accounts {
     }
 
     async fn delete_some_calls(&self, first_kept: CallId) -> Result<bool, AccountsError> {
-        let mut write = self.database.write(Durability::ProcessDeath).await?;
+        let mut write = self.database.write(WriteKind::Upkeep).await?;
         let delete = sqlx::query(
             "DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE id < $1 ORDER BY id LIMIT $2)",
         );
@@ -32,7 +32,7 @@ impl Accounts {
     }
 
     async fn fold_some_entries(&self, before_ms: i64) -> Result<bool, AccountsError> {
-        let mut write = self.database.write(Durability::ProcessDeath).await?;
+        let mut write = self.database.write(WriteKind::Upkeep).await?;
         let removed: Vec<(i64, i64, i64)> = sqlx::query_as(
             "DELETE FROM ledger
              WHERE id IN (SELECT id FROM ledger WHERE kind = 'usage' ORDER BY id LIMIT $1) AND at_ms < $2

@@ -9,7 +9,7 @@ use sqlx::migrate::Migrator;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AnyPool, ConnectOptions, Executor};
 
-use crate::database::Database;
+use crate::database::{Database, Dialect};
 use crate::{Accounts, AccountsError};
 
 static MIGRATOR: Migrator = sqlx::migrate!("migrations/sqlite");
@@ -41,6 +41,7 @@ async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, Account
             .connect_lazy_with(options.clone())
     };
     let database = Database {
+        dialect: Dialect::Sqlite,
         readers: pool(READERS, "PRAGMA query_only = ON"),
         reporters: pool(2, "PRAGMA temp_store = MEMORY"),
         synced_writer: pool(1, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"),
@@ -94,6 +95,11 @@ async fn format_version(pool: &AnyPool) -> sqlx::Result<i64> {
 impl Accounts {
     /// Writes a consistent copy of the store to a new file, also while a server is writing.
     pub async fn back_up(&self, target: &Path) -> Result<(), AccountsError> {
+        if self.database.dialect == Dialect::Postgres {
+            return Err(AccountsError::Conflict(
+                "This store is in PostgreSQL. Back it up with pg_dump.".to_owned(),
+            ));
+        }
         back_up(&self.database.reporters, target).await
     }
 }

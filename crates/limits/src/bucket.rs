@@ -8,7 +8,7 @@ use crate::{CallId, Demand};
 const PARTS_PER_UNIT: u64 = 60_000;
 /// Larger amounts count as this much. With [`MAX_SPENT_PARTS`] it keeps every value below 2⁵³,
 /// up to which a store that computes in doubles is exact.
-const MAX_UNITS: u64 = 10_000_000_000;
+pub const MAX_UNITS: u64 = 10_000_000_000;
 const MAX_SPENT_PARTS: u64 = 1 << 52;
 
 /// A bucket's size, from 1 to [`PerMinute::MAX`].
@@ -60,6 +60,16 @@ fn parts(units: u64) -> u64 {
     units.min(MAX_UNITS) * PARTS_PER_UNIT
 }
 
+impl Reading {
+    pub(crate) fn of(PerMinute(per_minute): PerMinute, spent_parts: u64) -> Self {
+        Self {
+            per_minute,
+            remaining: parts(per_minute).saturating_sub(spent_parts) / PARTS_PER_UNIT,
+            full_in_ms: spent_parts.div_ceil(per_minute),
+        }
+    }
+}
+
 impl Bucket {
     pub fn full(per_minute: PerMinute, now_ms: u64) -> Self {
         Self { per_minute, spent_parts: 0, updated_ms: now_ms, holds: Vec::new() }
@@ -76,10 +86,6 @@ impl Bucket {
             }
         }
         self.per_minute = per_minute;
-    }
-
-    pub fn can_ever_fit(&self, demand: Demand) -> bool {
-        !matches!(demand, Demand::Exactly(units) if units > self.per_minute.0)
     }
 
     /// How long until the bucket has what `demand` needs; 0 if it has that now.
@@ -129,11 +135,6 @@ impl Bucket {
     }
 
     pub fn reading(&self) -> Reading {
-        let per_minute = self.per_minute.0;
-        Reading {
-            per_minute,
-            remaining: parts(per_minute).saturating_sub(self.spent_parts) / PARTS_PER_UNIT,
-            full_in_ms: self.spent_parts.div_ceil(per_minute),
-        }
+        Reading::of(self.per_minute, self.spent_parts)
     }
 }

@@ -31,6 +31,10 @@ pub enum Demand {
 }
 
 impl Demand {
+    pub(crate) fn can_ever_fit(self, size: PerMinute) -> bool {
+        !matches!(self, Self::Exactly(units) if units > size.get())
+    }
+
     pub(crate) fn units(self) -> u64 {
         match self {
             Self::Nothing => 0,

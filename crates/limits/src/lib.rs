@@ -28,6 +28,7 @@ mod plan;
 mod pool;
 mod scope;
 mod store;
+mod valkey;
 
 pub use bucket::{PerMinute, Reading};
 pub use claim::{
@@ -40,3 +41,4 @@ pub use plan::{PlanClaim, PlanReading, THOUSANDTHS_PER_TOKEN};
 pub use pool::PoolReading;
 pub use scope::ScopeState;
 pub use store::{Store, StoreError};
+pub use valkey::{ReadBooks, ValkeySettings, ValkeyStore};

@@ -11,6 +11,7 @@ use crate::{
 };
 
 const SHARD_COUNT: usize = 64;
+const GRANTS_PER_SECOND: u32 = 50;
 
 /// A store for one process.
 pub struct MemoryStore {
@@ -82,6 +83,10 @@ impl Store for MemoryStore {
         tokens: u32,
     ) -> Result<u64, StoreError> {
         Ok(self.with(scope, |state, now_ms| state.pace(tokens_per_second, tokens, now_ms)))
+    }
+
+    fn grant_tokens(&self, tokens_per_second: NonZeroU32) -> u32 {
+        (tokens_per_second.get() / GRANTS_PER_SECOND).max(1)
     }
 
     async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError> {

@@ -4,12 +4,11 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use crate::{Scope, Store, StoreError};
-
-/// A grant is this small a part of a second's tokens.
-const GRANTS_PER_SECOND: u32 = 50;
 
 /// Each call waits for one equal grant at a time, so busy calls take turns whatever the size of
 /// their chunks, and an idle call leaves its share to the others.
@@ -18,13 +17,26 @@ pub struct Pacer {
     scope: Scope,
     tokens_per_second: NonZeroU32,
     granted_tokens: u64,
+    /// A grant that the store may have made already, and so must outlive a cancelled wait. The lock
+    /// only makes it `Sync`.
+    asked: Mutex<Option<BoxFuture<'static, Grant>>>,
     /// When the last grant may be used.
     due: Option<Instant>,
 }
 
+/// Its tokens, and the milliseconds to wait before using them.
+type Grant = Result<(u32, u64), StoreError>;
+
 impl Pacer {
     pub fn new(store: Arc<dyn Store>, scope: Scope, tokens_per_second: NonZeroU32) -> Self {
-        Self { store, scope, tokens_per_second, granted_tokens: 0, due: None }
+        Self {
+            store,
+            scope,
+            tokens_per_second,
+            granted_tokens: 0,
+            asked: Mutex::default(),
+            due: None,
+        }
     }
 
     /// Waits out what earlier calls left owing.
@@ -48,7 +60,11 @@ impl Pacer {
     }
 
     async fn take(&mut self, tokens: u32) -> Result<(), StoreError> {
-        let wait_ms = self.store.pace(self.scope, self.tokens_per_second, tokens).await?;
+        let (store, scope, pace) = (Arc::clone(&self.store), self.scope, self.tokens_per_second);
+        let ask = async move { Ok((tokens, store.pace(scope, pace, tokens).await?)) };
+        let grant = self.asked.get_mut().get_or_insert_with(|| Box::pin(ask)).await;
+        *self.asked.get_mut() = None;
+        let (tokens, wait_ms) = grant?;
         self.granted_tokens += u64::from(tokens);
         self.due = (wait_ms > 0).then(|| Instant::now() + Duration::from_millis(wait_ms));
         Ok(())
@@ -56,7 +72,7 @@ impl Pacer {
 
     /// The size of one grant.
     pub fn grant_tokens(&self) -> u32 {
-        (self.tokens_per_second.get() / GRANTS_PER_SECOND).max(1)
+        self.store.grant_tokens(self.tokens_per_second)
     }
 
     /// The settlement gives back whatever of this the call did not use.

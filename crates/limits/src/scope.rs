@@ -63,7 +63,7 @@ impl ScopeState {
             let Some(claim) = claim else { continue };
             let bucket = self.bucket(claim.id, claim.per_minute, now_ms);
             let wait_ms = bucket.wait_ms(claim.demand);
-            if !bucket.can_ever_fit(claim.demand) {
+            if !claim.demand.can_ever_fit(claim.per_minute) {
                 return Some(Refusal::NeverFits { meter, wait_ms });
             }
             if wait_ms > longest_ms {

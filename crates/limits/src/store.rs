@@ -27,6 +27,9 @@ pub trait Store: Send + Sync {
         tokens: u32,
     ) -> Result<u64, StoreError>;
 
+    /// How many tokens to ask [`Self::pace`] for at a time.
+    fn grant_tokens(&self, tokens_per_second: NonZeroU32) -> u32;
+
     async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError>;
 
     async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError>;

@@ -21,7 +21,7 @@ use crate::pipeline::{
 /// What a server is built from. Tests pass their own clocks in these.
 pub struct Parts {
     pub config: Config,
-    pub accounts: Accounts,
+    pub accounts: Arc<Accounts>,
     pub limits: Arc<dyn Store>,
     /// Reads an environment variable: the admin token, or an engine's key.
     pub secrets: fn(&str) -> Option<String>,
@@ -50,7 +50,6 @@ pub struct App {
 impl App {
     /// The built-in models answer 503 until the decider is given its networks.
     pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
-        let accounts = Arc::new(accounts);
         let (engines, decides) = (
             engines(&config, secrets)?,
             config.models.builtin || config.decisions.engine.is_some(),

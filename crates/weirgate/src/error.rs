@@ -76,7 +76,7 @@ pub enum ApiError {
     NoOcr,
     #[error("The model is not available. Retry later.")]
     ModelUnavailable,
-    #[error("Calls cannot be recorded at the moment. Retry later.")]
+    #[error("Calls cannot be metered at the moment. Retry later.")]
     StoreUnavailable,
     #[error("Every inference slot stayed busy. Retry with backoff.")]
     Overloaded,

@@ -90,6 +90,7 @@ async fn guard(
             app.accounts.authenticate_admin(&secret).await?.ok_or(ApiError::InvalidAdminToken)?;
         (token.scope == TokenScope::Admin).then_some(token.name).ok_or(ApiError::Forbidden)?
     };
+    app.accounts.check_current().await?;
     parts.extensions.insert(Actor(actor));
     let (bytes, _memory) = app.read_body(&parts.headers, body).await?;
     // A change runs to its end even if its caller leaves, so that the caches always hear of it.

@@ -97,7 +97,7 @@ pub async fn run(
     folder: &DataFolder,
     json: bool,
 ) -> Result<String, CliError> {
-    let mut call: Call = call.into();
+    let (mut call, is_shared): (Call, _) = (call.into(), config.store.database.is_some());
     let accounts = Arc::new(folder.open_existing_accounts(&config).await?);
     let router = admin::router(Admin { accounts: Arc::clone(&accounts), config: Arc::new(config) });
     let reply = async {
@@ -110,7 +110,7 @@ pub async fn run(
     let reply = reply.await;
     accounts.close().await;
     let reply = reply?;
-    if call.method != Method::GET && folder.has_server() {
+    if call.method != Method::GET && (is_shared || folder.has_server()) {
         // Once the command has ended, the server's next request sees the change.
         tokio::time::sleep(CACHE_STALENESS_BOUND).await;
     }

@@ -3,6 +3,7 @@
 mod admin_call;
 mod commands;
 mod engines_check;
+mod store;
 mod table;
 
 use std::io::{IsTerminal, Write};
@@ -56,6 +57,9 @@ enum Command {
     Engines(EnginesCommand),
     /// Copy the store to a new file; safe while a server runs
     Backup { file: PathBuf },
+    /// Work with the store as a whole
+    #[command(subcommand)]
+    Store(store::StoreCommand),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -119,7 +123,9 @@ pub fn main() -> ExitCode {
 async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result<String, CliError> {
     let folder = || DataFolder::locate(data_dir.as_deref());
     let config_file = match command {
-        Command::Admin(_) | Command::Engines(_) => config.or(folder()?.remembered_config()),
+        Command::Admin(_) | Command::Engines(_) | Command::Store(_) | Command::Backup { .. } => {
+            config.or(folder()?.remembered_config())
+        }
         _ => config,
     };
     let config = Config::load(config_file.as_deref())?;
@@ -138,6 +144,7 @@ async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result
         }
         Command::Admin(command) => admin_call::run(command, config, &folder()?, json).await,
         Command::Engines(EnginesCommand::Check) => engines_check::run(&config).await,
+        Command::Store(command) => store::run(command, &config, &folder()?, json).await,
         Command::Backup { file } => {
             let accounts = folder()?.open_existing_accounts(&config).await?;
             let saved = accounts.back_up(&file).await;

@@ -28,7 +28,8 @@ pub enum ConfigError {
     Inconsistent { path: PathBuf, reason: String },
 }
 
-#[derive(Debug, Deserialize)]
+/// It has no `Debug`, since its URLs hold passwords.
+#[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub region: String,
@@ -58,9 +59,14 @@ pub struct Server {
     pub read_ahead_bytes: usize,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Store {
+    /// A PostgreSQL URL; `None` for SQLite in the data folder.
+    #[serde(deserialize_with = "postgres_url")]
+    pub database: Option<String>,
+    /// A Valkey or Redis URL; `None` for this process's memory.
+    pub limits: Option<String>,
     #[serde(with = "humantime_serde")]
     pub keep_calls: Duration,
 }
@@ -116,7 +122,7 @@ impl Default for Server {
 
 impl Default for Store {
     fn default() -> Self {
-        Self { keep_calls: Duration::from_hours(90 * 24) }
+        Self { database: None, limits: None, keep_calls: Duration::from_hours(90 * 24) }
     }
 }
 
@@ -149,6 +155,16 @@ fn bounded_duration<'de, D: serde::Deserializer<'de>>(
         ));
     }
     Ok(duration)
+}
+
+fn postgres_url<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
+    let url = String::deserialize(deserializer)?;
+    let is_postgres = matches!(url.split_once("://"), Some(("postgres" | "postgresql", _)));
+    is_postgres
+        .then_some(Some(url))
+        .ok_or(serde::de::Error::custom("expected a URL such as postgres://user@host/db"))
 }
 
 impl Config {

@@ -29,13 +29,16 @@ pub use self::budget::{Budget, BudgetShare};
 pub use self::price::{Metering, Price, Tariff, Tokens};
 pub use self::settler::Settler;
 pub use self::stream::Events;
-pub use self::terms::{Policy, Terms};
+pub use self::terms::{Policy, Terms, recorded_spent};
 pub use self::ticket::Ticket;
 use crate::app::App;
 use crate::error::ApiError;
 
 /// A call that uses a model.
 pub trait Route: Sized + Send {
+    /// Words a failure that comes before the model is known.
+    const LIKELY_POLICY: Policy = Policy::Builtin;
+
     fn parse(app: &App, request: Request) -> impl Future<Output = Result<Self, Rejection>> + Send;
 
     fn price(&self, app: &App) -> Price;
@@ -64,10 +67,13 @@ pub enum Served {
 }
 
 /// The handler of every route that uses a model.
-pub async fn metered<R: Route>(
-    State(app): State<Arc<App>>,
-    request: Request,
-) -> Result<Response, ApiError> {
+pub async fn metered<R: Route>(State(app): State<Arc<App>>, request: Request) -> Response {
+    serve::<R>(app, request)
+        .await
+        .unwrap_or_else(|error| R::LIKELY_POLICY.stamp(error.into_response()))
+}
+
+async fn serve<R: Route>(app: Arc<App>, request: Request) -> Result<Response, ApiError> {
     let takes_key_header = request.uri().path().starts_with("/v1/messages");
     let caller = authenticate(&app, request.headers(), takes_key_header).await?;
     let priced = R::parse(&app, request).await.and_then(|route| {

@@ -83,7 +83,7 @@ async fn start_app(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Arc<A
         .unwrap();
     let limits =
         Arc::new(MemoryStore::with_clock(move || for_limits.load(Ordering::SeqCst) as u64));
-    App::start(Parts { config, accounts, limits, secrets: |_| None }).unwrap()
+    App::start(Parts { config, accounts: accounts.into(), limits, secrets: |_| None }).unwrap()
 }
 
 impl World {

@@ -1,7 +1,7 @@
 //! Which buckets a call draws on, who pays for it, and whether it is paced.
 
 use jiff::Timestamp;
-use weirgate_accounts::{Caller, KeyKind, Month, Tier, Usage};
+use weirgate_accounts::{Books, Caller, KeyKind, Month, Tier, Usage};
 use weirgate_limits::{
     Admission, BucketClaim, BucketId, CallId, Demand, PerMinute, PoolClaim, Scope,
 };
@@ -12,6 +12,15 @@ use crate::config::{Pace, Rates};
 
 const CREDIT_POOL: u8 = 0;
 const TEST_POOL: u8 = 1;
+
+/// What the books show as spent from a pool in one of its periods.
+pub fn recorded_spent(books: &Books, pool: u8, period: u32) -> i64 {
+    if pool == TEST_POOL {
+        books.test_tokens_spent_in(Month(period)).cast_signed()
+    } else {
+        books.spent.0
+    }
+}
 
 /// The model that is called picks the policy, and the wording of limits on the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

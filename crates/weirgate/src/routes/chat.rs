@@ -12,7 +12,7 @@ use crate::app::App;
 use crate::decisions::MODEL;
 use crate::decisions::chat::{Chat, ChatAnswer};
 use crate::error::ApiError;
-use crate::pipeline::{BudgetShare, Price, Rejection, Route, Served, Ticket};
+use crate::pipeline::{BudgetShare, Policy, Price, Rejection, Route, Served, Ticket};
 use crate::wire::{parse_json, tokens_of_length, utf16_length};
 
 pub enum Call {
@@ -21,6 +21,8 @@ pub enum Call {
 }
 
 impl Route for Call {
+    const LIKELY_POLICY: Policy = Policy::Engine;
+
     async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
         let body = EngineBody::read(app, request).await?;
         if body.request.model != MODEL || app.decider.is_none() {

@@ -57,6 +57,8 @@ impl EngineBody {
 }
 
 impl Route for EngineCall {
+    const LIKELY_POLICY: Policy = Policy::Engine;
+
     async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
         Self::new(app, EngineBody::read(app, request).await?)
     }

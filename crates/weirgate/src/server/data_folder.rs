@@ -70,17 +70,32 @@ impl DataFolder {
         Ok((file, path))
     }
 
+    /// The store that `config` names, or else this folder's.
     pub async fn open_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
+        match &config.store.database {
+            Some(url) => Ok(Accounts::open_postgres(url, config.billing.rules(), None).await?),
+            None => self.open_sqlite(config).await,
+        }
+    }
+
+    async fn open_sqlite(&self, config: &Config) -> Result<Accounts, StartError> {
         let clock = Arc::new(jiff::Timestamp::now);
         Ok(Accounts::open_sqlite(&self.0.join(STORE), config.billing.rules(), clock).await?)
     }
 
     /// For commands other than `serve`, where a mistyped folder must not become a new store.
     pub async fn open_existing_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
+        match config.store.database {
+            Some(_) => self.open_accounts(config).await,
+            None => self.open_existing_sqlite(config).await,
+        }
+    }
+
+    pub async fn open_existing_sqlite(&self, config: &Config) -> Result<Accounts, StartError> {
         if !self.0.join(STORE).exists() {
             return Err(StartError::NoStore(self.0.clone()));
         }
-        self.open_accounts(config).await
+        self.open_sqlite(config).await
     }
 }
 

@@ -2,9 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use weirgate_accounts::{
-    KeyKind, KeySettings, OrganizationSettings, PageRequest, Tier, TokenScope,
-};
+use weirgate_accounts::{KeyKind, KeySettings, OrganizationSettings, Tier, TokenScope};
 
 use super::StartError;
 use super::data_folder::{DataFolder, at};
@@ -16,20 +14,14 @@ const FILE: &str = "first-start.txt";
 
 pub async fn welcome_if_empty(app: &App, folder: &DataFolder, url: &str) -> Result<(), StartError> {
     let accounts = &app.accounts;
-    if !accounts
-        .organizations(None, PageRequest { after: None, limit: Some(1) })
-        .await?
-        .items
-        .is_empty()
-    {
-        return Ok(());
-    }
     let settings = OrganizationSettings {
         tier_override: Some(Tier::HIGHEST),
         unmetered: true,
         ..OrganizationSettings::named(NAME)
     };
-    let organization = accounts.create_organization(ACTOR, &settings).await?;
+    let Some(organization) = accounts.create_first_organization(ACTOR, &settings).await? else {
+        return Ok(());
+    };
     let settings = KeySettings { name: NAME.to_owned(), ..KeySettings::default() };
     let (_, key) =
         accounts.create_key(ACTOR, organization.id, KeyKind::Production, &settings).await?;

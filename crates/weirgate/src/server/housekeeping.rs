@@ -64,7 +64,7 @@ async fn follow_changes(app: Arc<App>) {
     loop {
         sleep(CACHE_STALENESS_BOUND / 3).await;
         // A request that finds the cache stale tries again itself, and reports the failure.
-        let _ = app.accounts.follow_changes().await;
+        let _ = app.accounts.keep_current().await;
     }
 }
 

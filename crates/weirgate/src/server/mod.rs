@@ -3,6 +3,7 @@
 pub(crate) mod data_folder;
 mod first_start;
 mod housekeeping;
+pub mod limits_store;
 pub mod listener;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use tokio::net::TcpListener;
 use weirgate_accounts::AccountsError;
-use weirgate_limits::MemoryStore;
+use weirgate_limits::StoreError;
 
 use self::data_folder::DataFolder;
 use crate::app::{App, Parts};
@@ -34,6 +35,12 @@ pub enum StartError {
     File { path: PathBuf, source: std::io::Error },
     #[error("cannot listen on {address}: {source}")]
     Listen { address: String, source: std::io::Error },
+    #[error(
+        "another node serves this region from this database, so each of them needs the same `limits` under [store]"
+    )]
+    UnsharedLimits,
+    #[error("[store] limits: {0}")]
+    Limits(#[from] StoreError),
     #[error(transparent)]
     Accounts(#[from] AccountsError),
     #[error(transparent)]
@@ -51,13 +58,12 @@ pub(crate) async fn serve(
     folder.remember_config(config_file)?;
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
-    let accounts = folder.open_accounts(&config).await?;
-    let app = App::start(Parts {
-        config,
-        accounts,
-        limits: Arc::new(MemoryStore::default()),
-        secrets: secret_from_environment,
-    })?;
+    let accounts = Arc::new(folder.open_accounts(&config).await?);
+    if !accounts.claim_region(&config.region, config.store.limits.is_some()).await? {
+        return Err(StartError::UnsharedLimits);
+    }
+    let limits = limits_store::open(&config, &accounts)?;
+    let app = App::start(Parts { config, accounts, limits, secrets: secret_from_environment })?;
     // A stream takes two files, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 

@@ -226,16 +226,14 @@ async fn old_calls_expire_and_no_sum_changes() {
 async fn nothing_is_served_while_the_ledger_cannot_be_written() {
     let server = Server::start("").await;
     let (organization, key) = with_credit(&server, ONE_CALL).await;
-    let fail =
-        "CREATE TRIGGER disk_full BEFORE INSERT ON calls BEGIN SELECT RAISE(ROLLBACK, 'full'); END";
-    server.execute(fail).await.unwrap();
+    server.set_disk_full(true).await;
     for _ in 0..3 {
         assert_eq!(server.ask(&key).await.error(), (503, "model_unavailable"));
     }
     assert_eq!(server.networks.started_calls.load(Ordering::SeqCst), 1);
     assert_eq!(server.call("", "GET /readyz", "").await.status, 503);
 
-    server.execute("DROP TRIGGER disk_full").await.unwrap();
+    server.set_disk_full(false).await;
     eventually(async || server.call("", "GET /readyz", "").await.status == 200).await;
     server.app.settled().await;
     assert_eq!(server.get(&organization).await["balance_usd"], ONE_CALL);

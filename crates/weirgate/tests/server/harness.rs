@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use tower::ServiceExt;
 use weirgate::app::{App, Parts};
 use weirgate::config::Config;
-use weirgate_accounts::Accounts;
 use weirgate_decide::{
     Claim, Encoder, Measure, ModelFault, Name, Networks, Question, Readers, Span,
 };
-use weirgate_limits::MemoryStore;
+
+use crate::stores;
 
 pub const ADMIN_TOKEN: &str = "the admin token of the tests";
 pub const ENGINE_KEY: &str = "the-engines-own-key";
@@ -155,10 +155,10 @@ impl Server {
         let clock = Arc::new(move || {
             Timestamp::from_millisecond(for_accounts.load(Ordering::SeqCst)).unwrap()
         });
-        let store = folder.path().join("weirgate.db");
-        let accounts = Accounts::open_sqlite(&store, config.billing.rules(), clock).await.unwrap();
-        let limits =
-            Arc::new(MemoryStore::with_clock(move || for_limits.load(Ordering::SeqCst) as u64));
+        let (accounts, limits) = stores::open(&config, folder.path(), clock, move || {
+            for_limits.load(Ordering::SeqCst) as u64
+        })
+        .await;
         let app = App::start(Parts { config, accounts, limits, secrets }).unwrap();
         let router = weirgate::routes::router(Arc::clone(&app));
         Self { app, networks: Arc::default(), folder: Arc::new(folder), router, now_ms }
@@ -254,11 +254,14 @@ impl Server {
     }
 
     /// Runs SQL on the store, behind the server's back.
-    pub async fn execute(&self, sql: &'static str) -> sqlx::Result<()> {
-        use sqlx::ConnectOptions;
-        let options = sqlx::sqlite::SqliteConnectOptions::new()
-            .filename(self.folder.path().join("weirgate.db"));
-        sqlx::raw_sql(sql).execute(&mut options.connect().await?).await.map(drop)
+    pub async fn execute(&self, sql: &str) -> sqlx::Result<()> {
+        stores::execute(self.folder.path(), sql).await
+    }
+
+    /// Makes every write of a call fail, or work again.
+    pub async fn set_disk_full(&self, is_full: bool) {
+        let (from, to) = if is_full { ("calls", "gone") } else { ("gone", "calls") };
+        self.execute(&format!("ALTER TABLE {from} RENAME TO {to}")).await.unwrap();
     }
 }
 

@@ -12,4 +12,5 @@ mod media;
 mod rate_limits;
 mod slots;
 mod stored_formats;
+mod stores;
 mod validation;

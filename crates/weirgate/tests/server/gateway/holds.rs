@@ -268,14 +268,12 @@ async fn a_test_key_shares_its_organizations_buckets_and_pays_by_value() {
 #[tokio::test]
 async fn a_stream_that_cannot_be_recorded_ends_in_an_error_and_is_charged_later() {
     let gateway = Gateway::start("vllm", "", Script::words(5, 5)).await;
-    let fail =
-        "CREATE TRIGGER disk_full BEFORE INSERT ON calls BEGIN SELECT RAISE(ROLLBACK, 'full'); END";
-    gateway.server.execute(fail).await.unwrap();
+    gateway.server.set_disk_full(true).await;
     let reply = gateway.chat(json!({ "stream": true })).await;
     assert_eq!(events(&reply).last().unwrap()["error"]["code"], "model_unavailable");
     let refused = gateway.chat(json!({})).await;
     assert_eq!((refused.error(), refused.number("retry-after")), ((503, "model_unavailable"), 2));
-    gateway.server.execute("DROP TRIGGER disk_full").await.unwrap();
+    gateway.server.set_disk_full(false).await;
     gateway.server.app.settled().await;
     assert_eq!(gateway.last_tokens().await, [5, 0, 5]);
 }

@@ -1,0 +1,146 @@
+//! A store in PostgreSQL, and what a node needs in order to share it: a number and the store's time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use parking_lot::{Mutex, RwLock};
+use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
+use tokio::time::{Instant, timeout};
+
+use crate::database::{Database, Dialect};
+use crate::{Accounts, AccountsError, Clock, time};
+
+static MIGRATOR: Migrator = sqlx::migrate!("migrations/postgres");
+
+/// A node that freezes inside a transaction would otherwise keep the others from its rows.
+const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s'";
+const CONNECTION_WAIT: Duration = Duration::from_secs(10);
+const PING_WAIT: Duration = Duration::from_secs(2);
+/// A connection that was idle for longer may have died with a restart of the server.
+const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(500);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(30);
+
+pub async fn open(url: &str) -> Result<Database, AccountsError> {
+    sqlx::any::install_default_drivers();
+    let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
+    migrate(
+        &mut timeout(CONNECTION_WAIT, options.connect())
+            .await
+            .map_err(|_| AccountsError::Silent)??,
+    )
+    .await?;
+    let pool = |connections| {
+        AnyPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(CONNECTION_WAIT)
+            .test_before_acquire(false)
+            .after_connect(|connection, _| {
+                Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) })
+            })
+            .before_acquire(|connection, state| {
+                Box::pin(async move {
+                    if state.idle_for < TRUSTED_IDLE_TIME {
+                        Ok(true)
+                    } else {
+                        ping(connection).await
+                    }
+                })
+            })
+            // A connection whose query was given up on must not wait for its answer for ever.
+            .after_release(|connection, _| Box::pin(ping(connection)))
+            .connect_lazy_with(options.clone())
+    };
+    Ok(Database {
+        dialect: Dialect::Postgres,
+        readers: pool(4),
+        reporters: pool(2),
+        synced_writer: pool(2),
+        usage_writer: pool(2),
+        write_turn: Default::default(),
+    })
+}
+
+async fn ping(connection: &mut AnyConnection) -> sqlx::Result<bool> {
+    timeout(PING_WAIT, connection.ping())
+        .await
+        .map_err(|_| sqlx::Error::PoolTimedOut)?
+        .map(|()| true)
+}
+
+/// The migrator holds a lock, so nodes may start at once.
+async fn migrate(connection: &mut AnyConnection) -> Result<(), AccountsError> {
+    let known = MIGRATOR.iter().map(|migration| migration.version).max().unwrap_or(0);
+    match MIGRATOR.run_direct(None, connection, false).await {
+        Err(MigrateError::VersionMissing(found)) => Err(AccountsError::NewerStore { found, known }),
+        other => Ok(other?),
+    }
+}
+
+/// This process among the store's nodes.
+pub struct Node {
+    pub number: i64,
+    /// The store's time, and when it was read.
+    heard: Arc<RwLock<(Timestamp, Instant)>>,
+    /// Holds the lock of [`Accounts::claim_region`].
+    region_claim: Mutex<Option<AnyConnection>>,
+}
+
+impl Node {
+    pub async fn join(pool: &AnyPool) -> Result<Self, AccountsError> {
+        let claim = "UPDATE nodes SET seen_at = now() WHERE number =
+             (SELECT number FROM nodes ORDER BY seen_at, number LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING number";
+        let number = sqlx::query_scalar(claim).fetch_one(pool).await?;
+        Ok(Self {
+            number,
+            heard: Arc::new(heartbeat(pool, number).await?.into()),
+            region_claim: Mutex::default(),
+        })
+    }
+
+    /// The store's time, so that a node whose own clock is wrong cannot start next month early.
+    pub fn clock(&self) -> Clock {
+        let heard = Arc::clone(&self.heard);
+        Arc::new(move || {
+            let (time, at) = *heard.read();
+            time + at.elapsed()
+        })
+    }
+
+    pub async fn stay_alive(&self, pool: &AnyPool) -> Result<(), AccountsError> {
+        if self.heard.read().1.elapsed() > HEARTBEAT_INTERVAL {
+            let heard = heartbeat(pool, self.number).await?;
+            *self.heard.write() = heard;
+        }
+        Ok(())
+    }
+}
+
+async fn heartbeat(pool: &AnyPool, number: i64) -> sqlx::Result<(Timestamp, Instant)> {
+    let seen = "UPDATE nodes SET seen_at = now() WHERE number = $1 RETURNING CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)";
+    Ok((
+        time::from_ms(sqlx::query_scalar(seen).bind(number).fetch_one(pool).await?),
+        Instant::now(),
+    ))
+}
+
+impl Accounts {
+    /// Says whether this node may serve `region`: one whose limits are its own must be alone there.
+    pub async fn claim_region(
+        &self,
+        region: &str,
+        shares_limits: bool,
+    ) -> Result<bool, AccountsError> {
+        let Some(node) = &self.node else { return Ok(true) };
+        let mut connection = self.database.reporters.acquire().await?.detach();
+        let claim = match shares_limits {
+            true => "SELECT pg_try_advisory_lock_shared(1, hashtext($1))",
+            false => "SELECT pg_try_advisory_lock(1, hashtext($1))",
+        };
+        let is_claimed = sqlx::query_scalar(claim).bind(region).fetch_one(&mut connection).await?;
+        *node.region_claim.lock() = Some(connection);
+        Ok(is_claimed)
+    }
+}

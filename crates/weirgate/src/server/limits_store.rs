@@ -1,0 +1,42 @@
+//! Where the limits are kept: in this process, or in the region's Valkey.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use weirgate_accounts::{Accounts, OrganizationId};
+use weirgate_limits::{
+    MemoryStore, PoolClaim, Scope, Store, StoreError, ValkeySettings, ValkeyStore,
+};
+
+use crate::config::Config;
+use crate::pipeline::recorded_spent;
+
+/// How long a dead node's holds and places stay taken.
+const LEASE: Duration = Duration::from_secs(10);
+
+pub fn open(config: &Config, accounts: &Arc<Accounts>) -> Result<Arc<dyn Store>, StoreError> {
+    Ok(match &config.store.limits {
+        Some(url) => ValkeyStore::start(valkey_settings(url, &config.region, accounts))?,
+        None => Arc::new(MemoryStore::default()),
+    })
+}
+
+pub fn valkey_settings(url: &str, region: &str, accounts: &Arc<Accounts>) -> ValkeySettings {
+    let namespace = format!("weirgate:{}:{}", accounts.store_id(), region.replace(['{', '}'], "_"));
+    let accounts = Arc::clone(accounts);
+    let read_books = move |Scope(id): Scope, claim: PoolClaim| {
+        let accounts = Arc::clone(&accounts);
+        Box::pin(async move {
+            let read = accounts.organization(OrganizationId(id.cast_signed())).await;
+            let books = read.map_err(|error| StoreError(error.to_string()))?.books;
+            Ok(recorded_spent(&books, claim.id, claim.period))
+        }) as _
+    };
+    ValkeySettings {
+        url: url.to_owned(),
+        namespace,
+        lease: LEASE,
+        read_books: Box::new(read_books),
+        test_clock_ms: None,
+    }
+}

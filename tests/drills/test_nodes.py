@@ -1,0 +1,180 @@
+"""Nodes and stores that die, freeze and forget, under load and in real time."""
+
+import signal
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import pytest
+
+from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
+from store_processes import Postgres, Valkey, store_config
+from weirgate_process import wait_until
+
+SETTINGS = "limits.key.requests_per_minute = 1000000\n"
+ALL_FIELDS = """
+local all = {}
+for _, key in ipairs(redis.call('KEYS', '*}')) do table.insert(all, redis.call('HKEYS', key)) end
+return all
+"""
+UNEQUAL_BALANCES = """
+SELECT id FROM organizations o
+WHERE funded - spent <> (SELECT COALESCE(SUM(amount), 0) FROM ledger WHERE organization_id = o.id)
+"""
+SKEWED_CLOCK = """
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    int status = syscall(SYS_clock_gettime, clock, time);
+    if (clock == CLOCK_REALTIME) time->tv_sec += 45 * 86400;
+    return status;
+}
+"""
+
+
+class Cluster:
+    def __init__(self, servers, postgres, valkey):
+        self.servers, self.postgres, self.valkey = servers, postgres, valkey
+        self.organization, self.key = servers[0].customer(credit="10")
+        self.replies = []
+
+    @contextmanager
+    def load(self):
+        """Six callers, for at most a minute."""
+        done, deadline = threading.Event(), time.monotonic() + 60
+
+        def call(server):
+            while not done.wait(0.01) and time.monotonic() < deadline:
+                started = time.monotonic()
+                reply = server.call(self.key, CHAT, BODY)
+                self.replies.append(
+                    (reply.status, reply.headers["retry-after"], time.monotonic() - started)
+                )
+
+        callers = [threading.Thread(target=call, args=[server]) for server in self.servers * 2]
+        for caller in callers:
+            caller.start()
+        try:
+            wait_until(lambda: len(self.replies) > 50)
+            yield
+        finally:
+            done.set()
+            for caller in callers:
+                caller.join()
+
+    def wait_until_ready(self, status):
+        wait_until(
+            lambda: all(server.call("", "GET /readyz").status == status for server in self.servers),
+            30,
+        )
+
+    def assert_books_are_whole(self, unanswered=0):
+        """`unanswered` calls may have been committed just as their store went away."""
+        served = sum(status == 200 for status, *_ in self.replies)
+        assert {reply[:2] for reply in self.replies} <= {(200, None), (503, "2")}
+        assert max(seconds for *_, seconds in self.replies) < 2
+        wait_until(
+            lambda: (
+                "call:"
+                not in self.valkey.run(
+                    "EVAL",
+                    ALL_FIELDS,
+                    "0",
+                )
+            ),
+            30,
+        )
+        charged = spent_usd(self.servers[-1], self.organization) / CALL_USD
+        assert served <= charged <= served + unanswered
+        assert self.postgres.query(self.postgres.url(), UNEQUAL_BALANCES) == ""
+
+
+@pytest.fixture
+def cluster(tmp_path, engine_url):
+    with Postgres() as postgres, Valkey() as valkey:
+        config = SETTINGS + store_config(postgres.url(), valkey.url)
+        with nodes(tmp_path, engine_url, [config] * 3) as servers:
+            yield Cluster(servers, postgres, valkey)
+
+
+def test_a_killed_nodes_places_come_back(cluster):
+    key = cluster.servers[0].customer(plan="api-small")[1]
+    doomed = cluster.servers.pop()
+    streams = [Stream(doomed, key) for _ in range(8)]
+    wait_until(lambda: all(stream.tokens for stream in streams))
+    waiting = Stream(cluster.servers[0], key)
+    with cluster.load():
+        time.sleep(12)
+        assert waiting.tokens == 0, "a live node keeps its places past one lease"
+        doomed.stop(signal.SIGKILL)
+        wait_until(lambda: waiting.tokens, 30)
+    waiting.hang_up()
+    cluster.assert_books_are_whole()
+
+
+@pytest.mark.parametrize("how", ["stop", "freeze"])
+@pytest.mark.parametrize("store", ["valkey", "postgres"])
+def test_calls_are_refused_while_a_store_is_away_and_service_resumes(cluster, store, how):
+    service = getattr(cluster, store)
+    organization, key = cluster.servers[0].customer(plan="api-small")
+    stream = Stream(cluster.servers[0], key)
+    with cluster.load():
+        wait_until(lambda: stream.tokens)
+        service.stop() if how == "stop" else service.signal_all(signal.SIGSTOP)
+        try:
+            cluster.wait_until_ready(503)
+            seen = len(cluster.replies)
+            time.sleep(4)
+            stream.hang_up()
+            assert {status for status, *_ in cluster.replies[seen:]} == {503}
+        finally:
+            service.start() if how == "stop" else service.signal_all(signal.SIGCONT)
+        cluster.wait_until_ready(200)
+        wait_until(lambda: all(status == 200 for status, *_ in cluster.replies[-30:]))
+    cluster.assert_books_are_whole(unanswered=6 if store == "postgres" else 0)
+    assert (
+        cluster.servers[1].admin(f"GET {organization}/usage")["totals"]["output_tokens"]
+        >= stream.tokens
+    )
+
+
+def test_an_emptied_valkey_is_rebuilt(cluster):
+    servers, key = cluster.servers, cluster.servers[0].customer(plan="api-small")[1]
+    streams = [Stream(server, key) for server in servers]
+    poor = servers[0].customer(credit=str(5 * CALL_USD), tier_override=1)[1]
+    with cluster.load():
+        assert statuses(servers, poor, 9, at_once=1).count(200) == 5
+        cluster.valkey.run("SCRIPT", "FLUSH")
+        cluster.valkey.run("FLUSHALL")
+        assert statuses(servers, poor, 9) == [429] * 9
+        wait_until(lambda: running(servers[0], key) == 3, 5)
+    for stream in streams:
+        stream.hang_up()
+    cluster.assert_books_are_whole()
+
+
+def test_a_node_whose_clock_is_in_next_month_changes_nothing(cluster, tmp_path):
+    library = tmp_path / "skew.so"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-o", library, "-xc", "-"],
+        input=SKEWED_CLOCK,
+        text=True,
+        check=True,
+    )
+    skewed, today = cluster.servers[0], datetime.now(UTC).date().isoformat()
+    skewed.stop()
+    skewed.env["LD_PRELOAD"] = str(library)
+    assert today not in skewed.start().log.read_text()
+    slow = skewed.admin(
+        f"POST {cluster.organization}/keys", {"kind": "production", "requests_per_minute": 3}
+    )["key"]
+    cluster.replies += [(200, None, 0)] * 3
+    assert statuses(cluster.servers, slow, 30).count(200) == 3
+    with cluster.load():
+        time.sleep(2)
+    cluster.assert_books_are_whole()
+    newest = cluster.postgres.query(cluster.postgres.url(), "SELECT MAX(id) >> 20 FROM calls")
+    assert abs(int(newest) / 1000 - time.time()) < 3600
