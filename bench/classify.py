@@ -4,13 +4,12 @@ Run: scripts/python peers python bench/classify.py
 """
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 from transformers import pipeline
 
-from timing import interleaved_median_ms, print_row
+from timing import compare_times
 from weirgate_process import Weirgate
 
 TICKETS = [
@@ -53,10 +52,7 @@ CASES = [
 def main() -> None:
     peer = pipeline("zero-shot-classification", model="facebook/bart-large-mnli")
     with tempfile.TemporaryDirectory() as folder, Weirgate(Path(folder)) as server:
-        server.stop()
-        started = time.perf_counter()
-        server.start()
-        print(f"ready after {time.perf_counter() - started:.1f} s with the models cached")
+        server.wait_for_log("verify are loaded")
         key = server.customer(unmetered=True)[1]
 
         def ours(texts: list[str], labels: list[str], turn: int) -> None:
@@ -68,12 +64,9 @@ def main() -> None:
         def theirs(texts: list[str], labels: list[str], turn: int) -> None:
             peer(texts[turn % len(texts)], labels)
 
-        print_row("classify", "Weirgate, ms", "transformers, ms", "times as fast")
         for name, texts, labels, rounds in CASES:
             rivals = [partial(rival, texts, labels) for rival in (ours, theirs)]
-            our_ms, their_ms = interleaved_median_ms(rounds, *rivals)
-            print_row(name, f"{our_ms:.0f}", f"{their_ms:.0f}", f"{their_ms / our_ms:.1f}")
-        print(f"peak memory {server.memory_mb():.0f} MB")
+            compare_times(f"classify, {name}", "transformers", rounds, *rivals)
 
 
 if __name__ == "__main__":

@@ -22,3 +22,13 @@ def interleaved_median_ms(rounds: int, *rivals: Callable[[int], object]) -> list
 
 def print_row(*cells: object) -> None:
     print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+
+
+def print_ratio(work: str, peer: str, own_figure: str, peer_figure: str, ratio: float) -> None:
+    """A row that bench/chart.py can read."""
+    print_row(work, own_figure, peer, peer_figure, f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}")
+
+
+def compare_times(work: str, peer: str, rounds: int, *rivals: Callable[[int], object]) -> None:
+    own_ms, peer_ms = interleaved_median_ms(rounds, *rivals)
+    print_ratio(work, peer, f"{own_ms:,.1f} ms", f"{peer_ms:,.1f} ms", peer_ms / own_ms)

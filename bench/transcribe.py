@@ -12,7 +12,7 @@ from pathlib import Path
 
 from faster_whisper import WhisperModel
 
-from timing import interleaved_median_ms, print_row
+from timing import compare_times
 from weirgate_process import ROOT, Weirgate
 
 CONVERTED = ROOT / "target/whisper-base-ct2"
@@ -44,11 +44,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Weirgate(Path(folder)) as server:
         server.wait_for_log("verify are loaded")
         key = server.customer(unmetered=True, tier_override=4)[1]
-        print_row("Work", "Weirgate", "faster-whisper", "Times as fast")
         for file in files:
             rivals = partial(by_weirgate, server, key, file), partial(by_peer, model, file)
-            own_ms, peer_ms = interleaved_median_ms(5, *rivals)
-            print_row(file.name, f"{own_ms:.0f} ms", f"{peer_ms:.0f} ms", f"{peer_ms / own_ms:.2f}")
+            compare_times(f"transcription, {file.stem}", "faster-whisper", 9, *rivals)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 # Two nodes on one PostgreSQL and one Valkey. Put a load balancer before ports 8701 and 8702.
 #   STORE_PASSWORD=... WEIRGATE_ADMIN_TOKEN=... docker compose up
+# The password goes into URLs, so make it of letters and digits: openssl rand -hex 24
 x-node: &node
   build: ..
   restart: unless-stopped

@@ -19,9 +19,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        count = request["max_tokens"]
+        count = request.get("max_tokens", 0)
         usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": count}
-        if not request["stream"]:
+        if not request.get("stream"):
             message = {"index": 0, "message": {"content": TOKEN * count}}
             return self.answer(json.dumps({"choices": [message], "usage": usage}))
         token = json.dumps({"choices": [{"index": 0, "delta": {"content": TOKEN}}]})

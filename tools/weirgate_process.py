@@ -20,12 +20,14 @@ GATEWAY_ONLY = "models.builtin = false\n"
 START_TIMEOUT_S = 900
 
 
-def wait_until(condition: Callable[[], object], timeout_s: float = 60) -> None:
+def wait_until(
+    condition: Callable[[], object], timeout_s: float = 60, pause_s: float = 0.002
+) -> None:
     deadline = time.monotonic() + timeout_s
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError("the condition never held")
-        time.sleep(0.002)
+        time.sleep(pause_s)
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Weirgate:
         try:
             self.port = int(self.wait_for_log(r"listening on \S+:(\d+)")[1])
             if until_ready:
-                self.wait_for_log(r"INFO ready")
+                self.wait_for_log(r'INFO ready|"ready"')
         except BaseException:
             self.stop(signal.SIGKILL)
             raise

@@ -9,7 +9,7 @@ import pytest
 from llama_process import free_port
 from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
 from store_processes import PASSWORD, Postgres, Valkey, store_config
-from weirgate_process import ROOT, wait_until
+from weirgate_process import ROOT, Weirgate, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +115,17 @@ def test_a_second_node_without_shared_limits_does_not_start(tmp_path, engine_url
         nodes(tmp_path, engine_url, [config] * 2),
     ):
         pass
+
+
+def test_a_bad_url_stops_the_start_without_showing_its_password(tmp_path):
+    url = f"postgres://weirgate:{PASSWORD}@127.0.0.1:9/db"
+    for line in (
+        f'store = "{url}"',
+        f'store.limits = "{url}"',
+        f'store.database = "{url}?sslmod=require"',
+    ):
+        stderr = Weirgate(tmp_path, line).command("serve").stderr
+        assert "line 1" in stderr and PASSWORD not in stderr
 
 
 def test_tls_is_verified_and_a_password_is_never_logged(tmp_path, engine_url, tls):

@@ -23,6 +23,7 @@ const PREFIX: &str = "admin_sk-";
     Deserialize,
     strum::AsRefStr,
     strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -32,7 +33,7 @@ pub enum TokenScope {
     Metrics,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct AdminToken {
     pub id: AdminTokenId,
     pub name: String,

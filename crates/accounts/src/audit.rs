@@ -9,7 +9,7 @@ use crate::database::{Write, WriteKind};
 use crate::rows::{Columns, undecodable};
 use crate::{Accounts, AccountsError, KeyId, OrganizationId, Page, PageRequest};
 
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct AuditEntry {
     pub at: Timestamp,
     pub actor: String,

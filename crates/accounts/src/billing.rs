@@ -16,7 +16,9 @@ use crate::{Accounts, AccountsError, Month, Organization, OrganizationId, Usd};
 const ORGANIZATIONS_PER_TRANSACTION: i64 = 50;
 
 /// 1 to 4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(try_from = "i64")]
 pub struct Tier(u8);
 

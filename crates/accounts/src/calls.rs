@@ -40,7 +40,7 @@ const USAGE_DAYS: (&str, &str, &str) = (
          test_tokens = usage_days.test_tokens + excluded.test_tokens",
 );
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Usage {
     /// Request units.
     pub requests: u64,
@@ -55,7 +55,17 @@ pub struct Usage {
     pub test_tokens: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::AsRefStr, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::AsRefStr,
+    strum::EnumString,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Outcome {
@@ -66,7 +76,7 @@ pub enum Outcome {
 }
 
 /// A call counts on the day and in the month of its admission, which its id carries.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct CallRecord {
     pub id: CallId,
     pub organization_id: OrganizationId,

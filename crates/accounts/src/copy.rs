@@ -8,9 +8,9 @@ use crate::database::{Write, WriteKind};
 use crate::{Accounts, AccountsError, Usd};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 10] = [
     "organizations", "api_keys", "admin_tokens", "payments", "refunds", "ledger", "calls",
-    "usage_days", "audit",
+    "usage_days", "audit", "console_passes",
 ];
 const ROWS_PER_READ: usize = 1_024;
 const BALANCES: &str = "SELECT id, funded - spent,

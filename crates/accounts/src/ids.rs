@@ -11,8 +11,10 @@ use crate::{Accounts, AccountsError, time};
 /// Declares a row id that is shown with a prefix, as `org_12`, and read with or without it.
 macro_rules! id {
     ($name:ident, $prefix:literal, $subject:literal) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(pub i64);
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, schemars::JsonSchema,
+        )]
+        pub struct $name(#[schemars(with = "String")] pub i64);
 
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

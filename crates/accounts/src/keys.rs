@@ -24,6 +24,7 @@ use crate::{
     strum::AsRefStr,
     strum::EnumIter,
     strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -44,7 +45,7 @@ impl KeyKind {
 }
 
 /// What an operator sets, and may change.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct KeySettings {
     pub name: String,
     /// The key's own limits on engine models, where they differ from the default.
@@ -55,7 +56,7 @@ pub struct KeySettings {
     pub models: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Key {
     pub id: KeyId,
     pub organization_id: OrganizationId,

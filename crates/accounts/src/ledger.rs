@@ -7,7 +7,7 @@ use crate::database::Write;
 use crate::rows::Columns;
 use crate::{Accounts, AccountsError, OrganizationId, Page, PageRequest, Usd};
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct LedgerEntry {
     pub organization_id: OrganizationId,
     pub at: Timestamp,

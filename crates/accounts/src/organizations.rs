@@ -17,7 +17,7 @@ pub const FREE_PLAN: &str = "free";
 pub const PAY_AS_YOU_GO_PLAN: &str = "pay-as-you-go";
 
 /// What an operator sets.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct OrganizationSettings {
     pub name: String,
     pub plan: String,
@@ -193,12 +193,39 @@ impl Accounts {
         self.database.promptly(load(&self.database.readers, id)).await
     }
 
+    /// The first few that have a live production key and no production access; `only` narrows it to one.
+    pub async fn locked_out_organizations(
+        &self,
+        only: Option<OrganizationId>,
+    ) -> Result<Vec<Organization>, AccountsError> {
+        let query = sqlx::query(
+            "SELECT * FROM organizations o WHERE id BETWEEN $1 AND $2
+             AND (suspended = 1 OR (tier_override IS NULL AND unmetered = 0 AND (earned_tier IS NULL OR synchronized_ms < $3)))
+             AND EXISTS (SELECT 1 FROM api_keys WHERE organization_id = o.id AND kind <> 'test' AND revoked_ms IS NULL AND COALESCE(expires_ms > $4, TRUE))
+             ORDER BY id LIMIT 5",
+        );
+        let (ids, now) = (only.map_or([0, i64::MAX], |id| [id.0; 2]), self.now());
+        let stale_before = now.checked_sub(self.rules.status_lifetime).unwrap_or(Timestamp::MIN);
+        let query = query
+            .bind(ids[0])
+            .bind(ids[1])
+            .bind(stale_before.as_millisecond())
+            .bind(now.as_millisecond());
+        Ok(query
+            .fetch_all(&self.database.reporters)
+            .await?
+            .iter()
+            .map(Organization::read)
+            .collect::<Result<_, _>>()?)
+    }
+
     /// Oldest first; only those with exactly this name, if one is given.
     pub async fn organizations(
         &self,
         name: Option<&str>,
         page: PageRequest,
     ) -> Result<Page<Organization>, AccountsError> {
+        name.iter().try_for_each(|name| check_text("name", name))?;
         let rows = sqlx::query(
             "SELECT * FROM organizations WHERE id > $1 AND ($2 IS NULL OR name = $2) ORDER BY id LIMIT $3",
         );

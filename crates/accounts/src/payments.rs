@@ -31,6 +31,7 @@ const MAX_CLOCK_LEAD: SignedDuration = SignedDuration::from_hours(24);
     Deserialize,
     strum::AsRefStr,
     strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -59,7 +60,7 @@ pub struct PartialRefund {
     pub amount: Usd,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Payment {
     #[serde(skip)]
     id: i64,
@@ -167,6 +168,7 @@ impl Accounts {
         reference: &str,
         part: Option<&PartialRefund>,
     ) -> Result<Payment, AccountsError> {
+        check_text("reference", reference)?;
         let mut write = self.begin_change().await?;
         let mut payment =
             find_payment(&mut write, reference).await?.ok_or(AccountsError::NotFound("payment"))?;

@@ -38,7 +38,7 @@ pub struct UsageQuery {
     pub group_by: Vec<Dimension>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct UsageTotals {
     pub calls: u64,
     pub estimated_calls: u64,
@@ -47,7 +47,7 @@ pub struct UsageTotals {
 }
 
 /// It has the fields of the dimensions that were asked for.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct UsageRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub organization_id: Option<OrganizationId>,

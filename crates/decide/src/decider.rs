@@ -82,6 +82,10 @@ impl Decider {
         let _ = self.readers.set(readers);
     }
 
+    pub fn busy_slots(&self) -> usize {
+        self.slots.busy()
+    }
+
     /// Whether it can classify. The readers may still be loading.
     pub fn is_ready(&self) -> bool {
         self.networks.get().is_some() || !self.needs_networks()

@@ -73,6 +73,10 @@ impl Judge<'_> {
         self.turns.inference_time()
     }
 
+    pub fn slot_wait_time(&self) -> Duration {
+        self.turns.wait_time()
+    }
+
     pub fn deciders(&self) -> Deciders {
         self.state.lock().deciders
     }

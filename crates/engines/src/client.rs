@@ -23,7 +23,7 @@ const BUFFER_BYTES: usize = 8 << 10;
 pub type Client = hyper_util::client::legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
 
 /// A replica's address up to its `/v1`.
-#[derive(Clone, Debug, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct BaseUrl(String);
 

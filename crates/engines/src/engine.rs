@@ -26,7 +26,7 @@ const MAX_MESSAGE_CHARACTERS: usize = 2_000;
 /// No other header of a caller's is passed on: some attach to another caller's generation.
 const FORWARDED_HEADERS: [&str; 2] = ["anthropic-version", "anthropic-beta"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     #[serde(rename = "llama.cpp")]
@@ -38,7 +38,7 @@ pub enum Kind {
     OpenAi,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct EngineSettings {
     /// The name that callers use.
     pub model: String,
@@ -90,8 +90,8 @@ impl Engine {
         }))
     }
 
-    pub fn kind(&self) -> Kind {
-        self.settings.kind
+    pub fn settings(&self) -> &EngineSettings {
+        &self.settings
     }
 
     pub fn prepare(

@@ -21,7 +21,7 @@ const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 const FAILURES_TO_GO_DOWN: u32 = 2;
 const MAX_MODEL_LIST_BYTES: usize = 4 << 20;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct EngineStatus {
     pub model: String,
     pub kind: Kind,
@@ -31,7 +31,7 @@ pub struct EngineStatus {
     pub replicas: Vec<ReplicaStatus>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ReplicaStatus {
     pub url: String,
     pub healthy: bool,

@@ -11,8 +11,8 @@ use hf_hub::{HFClient, HFClientBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use sha2::Digest;
 
-use crate::LoadError;
 use crate::vocabulary::FORMS;
+use crate::{LoadError, pins};
 
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
@@ -68,6 +68,10 @@ impl Hub {
         Ok(Self { client, offline })
     }
 
+    pub fn cache_folder(&self) -> &Path {
+        self.client.cache_dir()
+    }
+
     /// Resolves a folder or an `owner/model` name. Cached files are used without the network.
     pub async fn fetch(&self, model: &str) -> Result<ModelFiles, LoadError> {
         Ok(ModelFiles {
@@ -117,7 +121,14 @@ impl Hub {
             })
             .ok_or_else(|| LoadError::UnknownSource(model.to_owned()))?;
         let repository = self.client.model(owner, name);
-        let download = || repository.download_file().filename(file);
+        let pin = pins::of(model);
+        let download = || {
+            repository
+                .download_file()
+                .filename(file)
+                .maybe_revision(pin.as_ref().map(|pin| pin.commit))
+        };
+        let pinned_hash = pin.as_ref().filter(|_| file == WEIGHTS).map(|pin| pin.weights_sha256);
         let missing = |reason: String| LoadError::Download {
             model: model.to_owned(),
             file,
@@ -126,7 +137,7 @@ impl Hub {
         };
 
         if let Ok(cached) = download().local_files_only(true).send().await {
-            if keep_if_intact(&cached).await? {
+            if keep_if_intact(&cached, pinned_hash).await? {
                 return Ok(cached);
             }
             tracing::warn!("the cached {file} of {model} was damaged and has been removed");
@@ -137,7 +148,7 @@ impl Hub {
         let progress = Progress::new(DownloadProgress::new(format!("{model}/{file}")));
         let fetched = download().force_download(true).progress(progress).send().await;
         let path = fetched.map_err(|error| missing(error.to_string()))?;
-        if keep_if_intact(&path).await? {
+        if keep_if_intact(&path, pinned_hash).await? {
             Ok(path)
         } else {
             Err(LoadError::Corrupt { model: model.to_owned(), file })
@@ -145,12 +156,13 @@ impl Hub {
     }
 }
 
-/// Checks a cached file against the hash that names its blob, and deletes it if they differ.
-async fn keep_if_intact(path: &Path) -> Result<bool, LoadError> {
+/// Checks a cached file against its pinned hash, or else the one that names its blob, and deletes it if they differ.
+async fn keep_if_intact(path: &Path, pinned_hash: Option<&'static str>) -> Result<bool, LoadError> {
     let link = path.to_owned();
     let check = move || -> io::Result<bool> {
         let blob = link.canonicalize()?;
-        let name = blob.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name =
+            pinned_hash.map_or(blob.file_name().unwrap_or_default().to_string_lossy(), Into::into);
         let file = File::open(&blob)?;
         // Large files are named by their SHA-256, small ones by their git object id.
         let actual = match name.len() {
@@ -163,8 +175,9 @@ async fn keep_if_intact(path: &Path) -> Result<bool, LoadError> {
             _ => return Ok(true),
         };
         if actual != name {
-            std::fs::remove_file(&link)?;
             std::fs::remove_file(&blob)?;
+            // In a copy without links the two are one file.
+            let _ = std::fs::remove_file(&link);
         }
         Ok(actual == name)
     };

@@ -12,6 +12,7 @@ mod hub;
 mod layers;
 mod matrix;
 mod models;
+mod pins;
 mod simd;
 mod tokenizer;
 mod vocabulary;

@@ -1,22 +1,24 @@
 //! Lets an engine model take decisions.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::http::HeaderMap;
 use serde_json::{Value, json};
+use tokio::sync::watch;
 use weirgate_decide::{Advisor, ChatEngine, DecideError};
-use weirgate_engines::{CHAT, Engine, EngineError, Kind, Request};
+use weirgate_engines::{CHAT, EngineError, Kind, Request};
 
-use crate::app::EngineModel;
+use crate::catalog::Catalog;
 use crate::config::Decisions;
 
-struct Consulted(Arc<Engine>);
+struct Consulted {
+    model: String,
+    catalogs: watch::Receiver<Arc<Catalog>>,
+}
 
-pub fn of(settings: &Decisions, engines: &BTreeMap<Arc<str>, EngineModel>) -> Option<Advisor> {
-    let engine = Arc::clone(&engines.get(settings.engine.as_deref()?)?.engine);
+pub fn of(settings: &Decisions, catalogs: watch::Receiver<Arc<Catalog>>) -> Option<Advisor> {
     Some(Advisor {
-        engine: Arc::new(Consulted(engine)),
+        engine: Arc::new(Consulted { model: settings.engine.clone()?, catalogs }),
         escalate_below: settings.escalate_below,
         has_vision: settings.vision,
         timeout: settings.timeout,
@@ -26,10 +28,12 @@ pub fn of(settings: &Decisions, engines: &BTreeMap<Arc<str>, EngineModel>) -> Op
 #[async_trait::async_trait]
 impl ChatEngine for Consulted {
     async fn complete(&self, organization: u64, mut body: Value) -> Result<Value, DecideError> {
-        // The engine puts its own name for the model in this one's place.
-        body["model"] = json!("");
+        let catalog = Arc::clone(&self.catalogs.borrow());
+        let engine =
+            &catalog.engines.get(self.model.as_str()).ok_or(DecideError::ModelUnavailable)?.engine;
+        body["model"] = json!(self.model);
         // A model that thinks first would spend the few tokens that it is given on that.
-        match self.0.kind() {
+        match engine.settings().kind {
             Kind::LlamaCpp | Kind::Vllm | Kind::Sglang => {
                 body["chat_template_kwargs"] = json!({ "enable_thinking": false })
             }
@@ -37,7 +41,7 @@ impl ChatEngine for Consulted {
             Kind::OpenAi => {}
         }
         let call = Request::parse(&CHAT, body.to_string().into_bytes())
-            .and_then(|request| self.0.prepare(request, &HeaderMap::new()))
+            .and_then(|request| engine.prepare(request, &HeaderMap::new()))
             .map_err(|error| DecideError::EngineRefused(error.0))?;
         let whole = call.whole(organization, |_| {}).await.map_err(|error| match error {
             EngineError::Refused(message) => DecideError::EngineRefused(message),

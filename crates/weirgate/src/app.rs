@@ -1,21 +1,24 @@
 //! What every request shares.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::body::Body;
 use axum::http::{HeaderMap, header};
+use parking_lot::Mutex;
+use tokio::sync::watch;
 use weirgate_accounts::Accounts;
 use weirgate_decide::{Decider, Slots};
-use weirgate_engines::Engine;
 use weirgate_limits::Store;
 use weirgate_nn::ComputePool;
 
+use crate::catalog::Catalog;
 use crate::config::{Config, core_count};
 use crate::error::ApiError;
+use crate::observe::Metrics;
 use crate::pipeline::{
-    BODY_BUDGET_BYTES, Budget, BudgetShare, Settler, Tariff, decompress, read_body,
+    BODY_BUDGET_BYTES, Budget, BudgetShare, Settler, decompress, form_fields, read_body,
 };
 
 /// What a server is built from. Tests pass their own clocks in these.
@@ -27,18 +30,17 @@ pub struct Parts {
     pub secrets: fn(&str) -> Option<String>,
 }
 
-pub struct EngineModel {
-    pub engine: Arc<Engine>,
-    pub(crate) tariff: Tariff,
-}
-
 pub struct App {
+    /// As at the start. What can be reloaded is in the catalog.
     pub config: Arc<Config>,
     pub accounts: Arc<Accounts>,
     pub limits: Arc<dyn Store>,
     /// `None` on a server with neither built-in models nor an engine that decides.
     pub decider: Option<Decider>,
-    pub engines: BTreeMap<Arc<str>, EngineModel>,
+    pub(crate) catalogs: watch::Sender<Arc<Catalog>>,
+    pub(crate) metrics: Metrics,
+    /// The hash of the token that last read the metrics.
+    pub(crate) last_scraper: Mutex<Option<[u8; 32]>>,
     /// An admin token that is not in the store.
     pub(crate) admin_token: Option<String>,
     pub(crate) settler: Settler,
@@ -50,14 +52,14 @@ pub struct App {
 impl App {
     /// The built-in models answer 503 until the decider is given its networks.
     pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
-        let (engines, decides) = (
-            engines(&config, secrets)?,
-            config.models.builtin || config.decisions.engine.is_some(),
-        );
+        let catalogs = watch::Sender::new(Catalog::new(&config, secrets, None)?);
+        let decides = config.models.builtin || config.decisions.engine.is_some();
         Ok(Arc::new(Self {
-            decider: decides.then(|| new_decider(&config, &engines)).transpose()?,
+            decider: decides.then(|| new_decider(&config, catalogs.subscribe())).transpose()?,
             settler: Settler::start(Arc::clone(&accounts), Arc::clone(&limits)),
-            engines,
+            catalogs,
+            metrics: Metrics::default(),
+            last_scraper: Mutex::default(),
             body_budget: Budget::new(BODY_BUDGET_BYTES),
             read_ahead_budget: Budget::new(config.server.read_ahead_bytes),
             is_draining: AtomicBool::new(false),
@@ -66,6 +68,10 @@ impl App {
             limits,
             admin_token: secrets("WEIRGATE_ADMIN_TOKEN"),
         }))
+    }
+
+    pub fn catalog(&self) -> Arc<Catalog> {
+        Arc::clone(&self.catalogs.borrow())
     }
 
     /// Reads a JSON body's bytes, decompressed, within the configured bounds.
@@ -95,6 +101,26 @@ impl App {
         Ok((bytes, share))
     }
 
+    /// Reads a multipart form, which may hold a recording.
+    pub(crate) async fn read_form(
+        &self,
+        headers: &HeaderMap,
+        body: Body,
+    ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
+        let boundary = headers
+            .get(header::CONTENT_TYPE)
+            .and_then(|value| multer::parse_boundary(value.to_str().ok()?).ok());
+        let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
+            "Send multipart/form-data with the audio as the field named file.",
+        ))?;
+        let (form, memory) =
+            self.read_body_within(self.config.limits.audio_bytes.get(), headers, body).await?;
+        let fields = form_fields(form.into(), boundary)
+            .await
+            .map_err(|_| ApiError::InvalidRequest("body: Invalid multipart form".to_owned()))?;
+        Ok((fields, memory))
+    }
+
     pub(crate) fn begin_draining(&self) {
         self.is_draining.store(true, Ordering::Relaxed);
     }
@@ -109,28 +135,13 @@ impl App {
     }
 }
 
-pub(crate) fn engines(
-    config: &Config,
-    secrets: fn(&str) -> Option<String>,
-) -> std::io::Result<BTreeMap<Arc<str>, EngineModel>> {
-    let mut engines = BTreeMap::new();
-    for engine in &config.engines {
-        let served = EngineModel {
-            engine: Engine::new(engine.settings(secrets, config.slots.wait)?)?,
-            tariff: engine.tariff(),
-        };
-        engines.insert(engine.model.as_str().into(), served);
-    }
-    Ok(engines)
-}
-
 pub(crate) fn new_decider(
     config: &Config,
-    engines: &BTreeMap<Arc<str>, EngineModel>,
+    catalogs: watch::Receiver<Arc<Catalog>>,
 ) -> std::io::Result<Decider> {
     let compute = ComputePool::new(core_count())?;
     let decider = Decider::new(Slots::new(config.slots.count, config.slots.wait, compute))
-        .with_advisor(crate::advisor::of(&config.decisions, engines));
+        .with_advisor(crate::advisor::of(&config.decisions, catalogs));
     Ok(if config.models.builtin {
         decider.with_media_models(&config.models.names())
     } else {

@@ -10,6 +10,7 @@ use weirgate_engines::{EngineError, RequestError};
 use weirgate_limits::{Meter, StoreError};
 use weirgate_media::{AudioError, ImageError, OcrError};
 
+use crate::observe::Cause;
 use crate::pipeline::Policy;
 
 #[derive(Debug, thiserror::Error)]
@@ -134,6 +135,29 @@ impl ApiError {
         self.status_and_code().1
     }
 
+    pub fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.status_and_code().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    /// The code, or a finer word where one code has causes that an operator must tell apart.
+    fn cause(&self) -> &'static str {
+        match self {
+            Self::RateLimited(limit) => match limit.cause {
+                LimitCause::Bucket(Meter::Requests) => "request_limit",
+                LimitCause::Bucket(Meter::Tokens) => "token_limit",
+                LimitCause::BatchTooLarge { .. } => "batch_too_large",
+                LimitCause::CreditHeld => "credit_held",
+                LimitCause::NoPlace => "no_plan_place",
+            },
+            Self::NoCredits => "no_credits",
+            Self::NoTestTokens => "no_test_tokens",
+            Self::Suspended => "suspended",
+            Self::StoreUnavailable => "store_unavailable",
+            Self::NoOcr => "no_tesseract",
+            _ => self.code(),
+        }
+    }
+
     fn status_and_code(&self) -> (u16, &'static str) {
         match self {
             Self::InvalidRequest(_) => (400, "invalid_request"),
@@ -184,10 +208,9 @@ impl ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let (status, code) = self.status_and_code();
-        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let body = json!({ "error": { "code": code, "message": self.to_string() } });
-        let mut response = (status, Json(body)).into_response();
+        let body = json!({ "error": { "code": self.code(), "message": self.to_string() } });
+        let mut response = (self.status(), Json(body)).into_response();
+        response.extensions_mut().insert(Cause(self.cause()));
         let headers = response.headers_mut();
         if let Self::RateLimited(limit) = &self {
             headers.insert(header::RETRY_AFTER, limit.retry_after_seconds.into());
@@ -265,4 +288,42 @@ impl From<StoreError> for ApiError {
         tracing::error!("{error}");
         Self::StoreUnavailable
     }
+}
+
+/// One error of each code, for the API description.
+pub fn of_each_code() -> Vec<ApiError> {
+    use ApiError::*;
+    let limit = |policy| {
+        RateLimited(RateLimit {
+            cause: LimitCause::NoPlace,
+            policy,
+            is_of_key: false,
+            retry_after_seconds: 1,
+        })
+    };
+    let worded = [
+        InvalidRequest, InvalidSchema, InvalidImage, ImageTooLarge, UnknownRoute, ModelNotFound,
+        NotFound, Conflict,
+    ];
+    let plain = [
+        UnsupportedRequest(""),
+        ImageWithTexts,
+        ImageSchemaTooLarge,
+        Audio(AudioError::Empty),
+        Audio(AudioError::TooLong(Default::default())),
+        UnsupportedMediaType(""),
+        MissingKey,
+        InvalidKey,
+        Forbidden,
+        Suspended,
+        SlowBody,
+        limit(Policy::Builtin),
+        limit(Policy::Engine),
+        NoCredits,
+        Internal,
+        FailedTwice,
+        ModelUnavailable,
+        Overloaded,
+    ];
+    worded.into_iter().map(|error| error(String::new())).chain(plain).collect()
 }

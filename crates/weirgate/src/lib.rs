@@ -4,11 +4,15 @@
 mod admin;
 mod advisor;
 pub mod app;
+pub mod catalog;
 pub mod cli;
 pub mod config;
+mod console;
 mod decisions;
 mod error;
 mod eval;
+mod observe;
+mod openapi;
 mod pipeline;
 pub mod routes;
 pub mod server;

@@ -23,6 +23,7 @@ const MIN_PHRASE_SIMILARITY: f32 = 0.2;
 /// Common phrases that are judged, for each 100 bytes of text.
 const PHRASES_PER_100_BYTES: usize = 4;
 const CLASS_NOUNS: [&str; 3] = ["a person", "an organization", "a place"];
+const BROAD_TYPES: [&str; 5] = ["person", "organisation", "organization", "location", "place"];
 const PATTERN_PROBABILITY: f64 = 0.95;
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,8 @@ struct Type {
     vector: Vector,
     /// From -1 to 1: is one of these a person, an organization, a place?
     classes: [f32; 3],
+    /// "person" is true of every writer, so it must yield to any narrower type that holds.
+    yields: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,15 +89,12 @@ impl Type {
     /// CrossNER and on model-labelled business sentences.
     fn score(&self, source: Source, entailment: f32) -> f32 {
         let (fit, best) = self.class_fit(source);
-        // "person" is true of every writer, so it must yield to any narrower type that holds.
-        let is_broad = ["person", "organisation", "organization", "location", "place"]
-            .contains(&self.name.as_str());
         0.45 * entailment
             + match source {
                 Source::Pattern(_) => 5.0,
                 Source::Name(Class::Other) => -1.8 - 0.9 * best,
                 Source::Name(_) => {
-                    2.5 + 1.4 * fit - 2.6 * (best - fit) - if is_broad { 4.0 } else { 0.0 }
+                    2.5 + 1.4 * fit - 2.6 * (best - fit) - if self.yields { 4.0 } else { 0.0 }
                 }
                 Source::Phrase => -4.0 - 3.0 * best,
             }
@@ -217,14 +217,26 @@ impl Session<'_> {
                 .filter(|kind| !kind.is_name())
         };
         let types = names.into_iter().zip(labels).zip(vectors).zip(odds.as_chunks::<3>().0);
-        Ok(types
+        let mut types: Vec<Type> = types
             .map(|(((name, label), vector), odds)| Type {
                 pattern: pattern(&name, label),
                 name,
                 vector,
                 classes: odds.map(|odds| (odds / 3.0).tanh()),
+                yields: false,
             })
-            .collect())
+            .collect();
+        let is_broad = |kind: &Type| BROAD_TYPES.contains(&kind.name.as_str());
+        let has_narrower = [0, 1, 2]
+            .map(|class| types.iter().any(|kind| !is_broad(kind) && kind.classes[class] > 0.0));
+        for kind in types.iter_mut().filter(|kind| is_broad(kind)) {
+            kind.yields = kind
+                .classes
+                .iter()
+                .zip(has_narrower)
+                .any(|(fit, has_narrower)| *fit > 0.0 && has_narrower);
+        }
+        Ok(types)
     }
 
     async fn mentions(

@@ -42,6 +42,10 @@ impl Slots {
         self.wait
     }
 
+    pub(crate) fn busy(&self) -> usize {
+        self.queue.taken_slots()
+    }
+
     /// Starts one request of `organization`.
     pub fn enter(&self, organization: u64) -> Turns<'_> {
         Turns {
@@ -53,6 +57,7 @@ impl Slots {
                 kept: None,
                 calls_in_flight: 0,
                 inference: Duration::ZERO,
+                waited: Duration::ZERO,
             }),
         }
     }
@@ -73,6 +78,7 @@ struct TurnState {
     kept: Option<(Slot, usize)>,
     calls_in_flight: usize,
     inference: Duration,
+    waited: Duration,
 }
 
 impl Turns<'_> {
@@ -88,6 +94,11 @@ impl Turns<'_> {
     /// The time that this request's model calls have taken, summed.
     pub fn inference_time(&self) -> Duration {
         self.state.lock().inference
+    }
+
+    /// The time in which it waited for a slot and got none.
+    pub fn wait_time(&self) -> Duration {
+        self.state.lock().waited
     }
 
     /// Runs `call` over `items`, in order, in groups that each fit one turn.
@@ -197,7 +208,8 @@ impl Turns<'_> {
             let mut state = self.state.lock();
             match waited {
                 Ok(Ok(slot)) => {
-                    state.last_slot_at = Instant::now();
+                    let idle_since = std::mem::replace(&mut state.last_slot_at, Instant::now());
+                    state.waited += idle_since.max(joined_at).elapsed();
                     return Ok((slot, TURN_TOKENS));
                 }
                 Err(_) if state.last_slot_at > window_start => {}

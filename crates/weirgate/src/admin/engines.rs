@@ -2,11 +2,14 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use serde_json::{Value, json};
+use weirgate_accounts::Page;
+use weirgate_engines::EngineStatus;
 
+use super::{List, paged};
 use crate::app::App;
 
-pub async fn list(State(app): State<Arc<App>>) -> Json<Value> {
-    let engines: Vec<_> = app.engines.values().map(|served| served.engine.status()).collect();
-    Json(json!({ "data": engines, "has_more": false, "next": null }))
+pub async fn list(State(app): State<Arc<App>>) -> Json<List<EngineStatus>> {
+    let engines: Vec<_> =
+        app.catalog().engines.values().map(|served| served.engine.status()).collect();
+    paged(Page { items: engines, next: None })
 }

@@ -86,18 +86,23 @@ impl<S: Send + Sync> FromRequestParts<S> for Segment {
     }
 }
 
+#[derive(Deserialize, schemars::JsonSchema)]
+pub struct Cursor {
+    /// The `next` of the page before.
+    after: Option<i64>,
+    /// 100 unless given.
+    #[schemars(range(min = 1, max = PageRequest::MAX_LIMIT))]
+    limit: Option<u32>,
+}
+
 pub struct Paging(pub PageRequest);
 
 impl<S: Sync> FromRequestParts<S> for Paging {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
-        #[derive(Deserialize)]
-        struct Raw {
-            after: Option<i64>,
-            limit: Option<u32>,
-        }
-        let Parameters(Raw { after, limit }) = Parameters::from_request_parts(parts, state).await?;
+        let Parameters(Cursor { after, limit }) =
+            Parameters::from_request_parts(parts, state).await?;
         if limit.is_some_and(|limit| !(1..=PageRequest::MAX_LIMIT).contains(&limit)) {
             return Err(invalid("limit", format_args!("expected 1 to {}", PageRequest::MAX_LIMIT)));
         }
@@ -106,7 +111,7 @@ impl<S: Sync> FromRequestParts<S> for Paging {
 }
 
 /// An RFC 3339 time, or a date, which stands for its start in UTC.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Time {
     pub at: Timestamp,

@@ -1,14 +1,13 @@
 use axum::extract::State;
 use axum::{Extension, Json};
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use weirgate_accounts::{Key, KeyKind, KeySettings};
 
 use super::input::{Fields, Paging, Segment, Time, invalid, present, set};
-use super::{Actor, Admin, Reply, paged, with_secret};
+use super::{Actor, Admin, List, Reply, paged};
 use crate::config::Size;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Changes {
     kind: Option<KeyKind>,
@@ -21,6 +20,14 @@ pub struct Changes {
     expires_at: Option<Option<Time>>,
     #[serde(default, deserialize_with = "present")]
     models: Option<Option<Vec<String>>>,
+}
+
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct NewKey {
+    #[serde(flatten)]
+    created: Key,
+    /// The secret, which is shown this once.
+    key: String,
 }
 
 impl Changes {
@@ -39,12 +46,12 @@ pub async fn create(
     Extension(Actor(actor)): Extension<Actor>,
     path: Segment,
     Fields(changes): Fields<Changes>,
-) -> Reply<Value> {
+) -> Reply<NewKey> {
     let kind = changes.kind.ok_or_else(|| invalid("kind", "expected test, production or sail"))?;
     let mut settings = KeySettings::default();
     changes.apply(&mut settings);
     let (key, secret) = admin.accounts.create_key(&actor, path.id()?, kind, &settings).await?;
-    Ok(with_secret(key, "key", &secret))
+    Ok(Json(NewKey { created: key, key: secret.reveal().to_owned() }))
 }
 
 pub async fn change(
@@ -73,6 +80,10 @@ pub async fn show(State(admin): State<Admin>, path: Segment) -> Reply<Key> {
     Ok(Json(admin.accounts.key(path.id()?).await?))
 }
 
-pub async fn list(State(admin): State<Admin>, path: Segment, Paging(page): Paging) -> Reply<Value> {
+pub async fn list(
+    State(admin): State<Admin>,
+    path: Segment,
+    Paging(page): Paging,
+) -> Reply<List<Key>> {
     Ok(paged(admin.accounts.keys(path.id()?, page).await?))
 }

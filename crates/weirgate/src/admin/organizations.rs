@@ -2,17 +2,16 @@ use axum::extract::State;
 use axum::{Extension, Json};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use weirgate_accounts::{
     Access, Accounts, Organization, OrganizationId, OrganizationSettings, Page, Tier, Usd,
 };
 
 use super::input::{Fields, Paging, Parameters, Segment, Time, invalid, present, set};
-use super::{Actor, Admin, Reply, paged};
-use crate::config::Config;
+use super::{Actor, Admin, List, Reply, paged};
+use crate::config::Plans;
 use crate::error::ApiError;
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 pub struct OrganizationView {
     id: OrganizationId,
     #[serde(flatten)]
@@ -48,7 +47,7 @@ impl OrganizationView {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Changes {
     name: Option<String>,
@@ -63,13 +62,13 @@ pub struct Changes {
 }
 
 impl Changes {
-    fn check(&self, config: &Config) -> Result<(), ApiError> {
-        if self.plan.as_ref().is_none_or(|plan| config.plans.names().any(|name| name == plan)) {
+    fn check(&self, plans: &Plans) -> Result<(), ApiError> {
+        if self.plan.as_ref().is_none_or(|plan| plans.names().any(|name| name == plan)) {
             return Ok(());
         }
         Err(invalid(
             "plan",
-            format_args!("expected one of {}", config.plans.names().collect::<Vec<_>>().join(", ")),
+            format_args!("expected one of {}", plans.names().collect::<Vec<_>>().join(", ")),
         ))
     }
 
@@ -99,7 +98,7 @@ pub async fn create(
     Extension(Actor(actor)): Extension<Actor>,
     Fields(changes): Fields<Changes>,
 ) -> Reply<OrganizationView> {
-    changes.check(&admin.config)?;
+    changes.check(&(admin.plans)())?;
     let mut settings = OrganizationSettings::named("");
     changes.apply(&mut settings, admin.accounts.now());
     admin.view(admin.accounts.create_organization(&actor, &settings).await?)
@@ -111,7 +110,7 @@ pub async fn change(
     path: Segment,
     Fields(changes): Fields<Changes>,
 ) -> Reply<OrganizationView> {
-    changes.check(&admin.config)?;
+    changes.check(&(admin.plans)())?;
     let edit = |settings: &mut OrganizationSettings| changes.apply(settings, admin.accounts.now());
     admin.view(admin.accounts.change_organization(&actor, path.id()?, edit).await?)
 }
@@ -128,7 +127,7 @@ pub async fn refresh(
     admin.view(admin.accounts.refresh_billing(&actor, path.id()?).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 pub struct Filter {
     name: Option<String>,
 }
@@ -137,7 +136,7 @@ pub async fn list(
     State(admin): State<Admin>,
     Paging(page): Paging,
     Parameters(filter): Parameters<Filter>,
-) -> Reply<Value> {
+) -> Reply<List<OrganizationView>> {
     let Page { items, next } = admin.accounts.organizations(filter.name.as_deref(), page).await?;
     let view = |organization| OrganizationView::new(organization, &admin.accounts);
     Ok(paged(Page { items: items.into_iter().map(view).collect(), next }))

@@ -1,13 +1,12 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use serde::Deserialize;
-use serde_json::Value;
 use weirgate_accounts::{NewPayment, PartialRefund, Payment, PaymentKind, Usd};
 
 use super::input::{Fields, Paging, Segment, Time, invalid, present};
-use super::{Actor, Admin, Reply, paged};
+use super::{Actor, Admin, List, Reply, paged};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PaymentFields {
     reference: String,
@@ -16,11 +15,11 @@ pub struct PaymentFields {
     paid_at: Option<Time>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RefundFields {
     reference: Option<String>,
-    /// A `null` here is more likely a script's mistake than a wish to refund everything.
+    // A `null` here is more likely a script's mistake than a wish to refund everything.
     #[serde(default, deserialize_with = "present")]
     amount_usd: Option<Usd>,
 }
@@ -59,6 +58,10 @@ pub async fn refund(
     Ok(Json(admin.accounts.refund(&actor, &payment, part.as_ref()).await?))
 }
 
-pub async fn list(State(admin): State<Admin>, path: Segment, Paging(page): Paging) -> Reply<Value> {
+pub async fn list(
+    State(admin): State<Admin>,
+    path: Segment,
+    Paging(page): Paging,
+) -> Reply<List<Payment>> {
     Ok(paged(admin.accounts.payments(path.id()?, page).await?))
 }

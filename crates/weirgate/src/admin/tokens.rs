@@ -1,13 +1,12 @@
 use axum::extract::State;
 use axum::{Extension, Json};
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use weirgate_accounts::{AdminToken, TokenScope};
 
 use super::input::{Fields, Paging, Segment};
-use super::{Actor, Admin, Reply, paged, with_secret};
+use super::{Actor, Admin, List, Reply, paged};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TokenFields {
     name: String,
@@ -17,13 +16,21 @@ pub struct TokenFields {
     replace: bool,
 }
 
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct NewToken {
+    #[serde(flatten)]
+    created: AdminToken,
+    /// The secret, which is shown this once.
+    token: String,
+}
+
 pub async fn create(
     State(admin): State<Admin>,
     Extension(Actor(actor)): Extension<Actor>,
     Fields(TokenFields { name, scope, replace }): Fields<TokenFields>,
-) -> Reply<Value> {
+) -> Reply<NewToken> {
     let (token, secret) = admin.accounts.create_admin_token(&actor, &name, scope, replace).await?;
-    Ok(with_secret(token, "token", &secret))
+    Ok(Json(NewToken { created: token, token: secret.reveal().to_owned() }))
 }
 
 pub async fn revoke(
@@ -34,6 +41,6 @@ pub async fn revoke(
     Ok(Json(admin.accounts.revoke_admin_token(&actor, path.id()?).await?))
 }
 
-pub async fn list(State(admin): State<Admin>, Paging(page): Paging) -> Reply<Value> {
+pub async fn list(State(admin): State<Admin>, Paging(page): Paging) -> Reply<List<AdminToken>> {
     Ok(paged(admin.accounts.admin_tokens(page).await?))
 }

@@ -6,7 +6,7 @@ use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use jiff::civil::Date;
 use jiff::tz::Offset;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use weirgate_accounts::{Dimension, OrganizationId, UsageQuery, UsageRow, UsageTotals};
 
@@ -14,20 +14,29 @@ use super::Admin;
 use super::input::{Parameters, Segment, Time, invalid};
 use crate::error::ApiError;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Selection {
+    /// The first UTC day.
     from: Option<Time>,
+    /// The last UTC day.
     to: Option<Time>,
+    /// Any of `organization`, `key`, `model` and `day`, with commas.
     group_by: Option<String>,
     format: Option<Format>,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Deserialize, PartialEq, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Format {
     Json,
     Csv,
+}
+
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Report {
+    totals: UsageTotals,
+    rows: Vec<UsageRow>,
 }
 
 pub async fn of_one(
@@ -62,7 +71,7 @@ async fn report(
         let table = as_csv(&query.group_by, &rows).map_err(|_| ApiError::Internal)?;
         return Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], table).into_response());
     }
-    Ok(Json(json!({ "totals": totals, "rows": rows })).into_response())
+    Ok(Json(Report { totals, rows }).into_response())
 }
 
 impl Selection {

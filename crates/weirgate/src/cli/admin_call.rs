@@ -13,6 +13,7 @@ use weirgate_accounts::{CACHE_STALENESS_BOUND, PageRequest};
 use super::{CliError, table};
 use crate::admin::{self, Actor, Admin};
 use crate::config::Config;
+use crate::server::client::Client;
 use crate::server::data_folder::DataFolder;
 
 #[derive(Clone, Default)]
@@ -99,7 +100,17 @@ pub async fn run(
 ) -> Result<String, CliError> {
     let (mut call, is_shared): (Call, _) = (call.into(), config.store.database.is_some());
     let accounts = Arc::new(folder.open_existing_accounts(&config).await?);
-    let router = admin::router(Admin { accounts: Arc::clone(&accounts), config: Arc::new(config) });
+    let origin = config
+        .server
+        .public_url
+        .clone()
+        .map_or(format!("http://{}", super::DEFAULT_ADDRESS), |url| url.0);
+    let client = Client { address: std::net::Ipv4Addr::LOCALHOST.into(), origin };
+    let router = admin::router(Admin {
+        accounts: Arc::clone(&accounts),
+        plans: Arc::new(move || config.plans.clone()),
+    })
+    .layer(axum::Extension(client));
     let reply = async {
         if let Some(organization) = call.organization.take() {
             call.path

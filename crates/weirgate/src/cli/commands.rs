@@ -83,6 +83,10 @@ pub enum OrgCommand {
         #[command(flatten)]
         settings: OrgSettings,
     },
+    /// Issue a link that signs a customer in to the console, once
+    Link {
+        org: String,
+    },
     /// Work out access and tier from the payments now
     Refresh {
         org: String,
@@ -260,6 +264,7 @@ impl From<OrgCommand> for Call {
             OrgCommand::Set { org, name, settings } => {
                 Self::to(Method::PATCH, &[]).of(org).with(settings.body(name))
             }
+            OrgCommand::Link { org } => Self::to(Method::POST, &["links"]).of(org),
             OrgCommand::Refresh { org } => Self::to(Method::POST, &["billing", "refresh"]).of(org),
         }
     }

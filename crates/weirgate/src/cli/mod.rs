@@ -3,6 +3,7 @@
 mod admin_call;
 mod commands;
 mod engines_check;
+mod models;
 mod store;
 mod table;
 
@@ -19,6 +20,8 @@ use crate::eval::{self, EvalError};
 use crate::server::data_folder::DataFolder;
 use crate::server::{self, StartError};
 
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8700";
+
 /// Turns this machine into a metered inference API.
 #[derive(Parser)]
 #[command(name = "weirgate", version)]
@@ -29,11 +32,26 @@ struct Arguments {
     /// Where the store is kept [default: the platform's data folder]
     #[arg(long, global = true, value_name = "DIR", env = "WEIRGATE_DATA_DIR")]
     data_dir: Option<PathBuf>,
+    /// How to write the log
+    #[arg(
+        long,
+        global = true,
+        default_value = "text",
+        env = "WEIRGATE_LOG_FORMAT",
+        ignore_case = true
+    )]
+    log_format: LogFormat,
     /// Print JSON, for scripts
     #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
     command: Command,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
 }
 
 #[derive(Subcommand)]
@@ -43,7 +61,7 @@ enum Command {
         #[arg(
             long,
             value_name = "ADDR",
-            default_value = "127.0.0.1:8700",
+            default_value = DEFAULT_ADDRESS,
             env = "WEIRGATE_LISTEN"
         )]
         listen: String,
@@ -57,6 +75,9 @@ enum Command {
     Engines(EnginesCommand),
     /// Copy the store to a new file; safe while a server runs
     Backup { file: PathBuf },
+    /// Work with the built-in models
+    #[command(subcommand)]
+    Models(models::ModelsCommand),
     /// Work with the store as a whole
     #[command(subcommand)]
     Store(store::StoreCommand),
@@ -80,6 +101,8 @@ enum CliError {
     Accounts(#[from] AccountsError),
     #[error(transparent)]
     Eval(#[from] EvalError),
+    #[error(transparent)]
+    Models(#[from] weirgate_nn::LoadError),
     #[error("{0}")]
     Refused(String),
     #[error(transparent)]
@@ -96,10 +119,14 @@ pub fn main() -> ExitCode {
     };
     let filter = EnvFilter::try_from_env("WEIRGATE_LOG").unwrap_or_else(|_| EnvFilter::new(usual));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    logs.with_writer(std::io::stderr)
+    let logs = logs
+        .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
-        .log_internal_errors(false)
-        .init();
+        .log_internal_errors(false);
+    match arguments.log_format {
+        LogFormat::Text => logs.init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+    }
 
     let finished = tokio::runtime::Runtime::new().map_err(CliError::from).and_then(|runtime| {
         let output = runtime.block_on(run(arguments));
@@ -120,7 +147,9 @@ pub fn main() -> ExitCode {
 }
 
 /// Returns what to print.
-async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result<String, CliError> {
+async fn run(
+    Arguments { config, data_dir, json, command, .. }: Arguments,
+) -> Result<String, CliError> {
     let folder = || DataFolder::locate(data_dir.as_deref());
     let config_file = match command {
         Command::Admin(_) | Command::Engines(_) | Command::Store(_) | Command::Backup { .. } => {
@@ -144,6 +173,7 @@ async fn run(Arguments { config, data_dir, json, command }: Arguments) -> Result
         }
         Command::Admin(command) => admin_call::run(command, config, &folder()?, json).await,
         Command::Engines(EnginesCommand::Check) => engines_check::run(&config).await,
+        Command::Models(models::ModelsCommand::Pull) => models::pull(&config).await,
         Command::Store(command) => store::run(command, &config, &folder()?, json).await,
         Command::Backup { file } => {
             let accounts = folder()?.open_existing_accounts(&config).await?;

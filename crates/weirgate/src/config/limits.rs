@@ -7,9 +7,10 @@ use weirgate_accounts::Tier;
 use weirgate_limits::PerMinute;
 
 /// A bucket's size, as an operator writes it.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "u64")]
-pub struct Size(pub PerMinute);
+#[schemars(description = "")]
+pub struct Size(#[schemars(with = "u64")] pub PerMinute);
 
 impl TryFrom<u64> for Size {
     type Error = String;

@@ -5,6 +5,8 @@ mod decisions;
 mod engines;
 mod limits;
 mod plans;
+mod server;
+mod store;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -17,15 +19,15 @@ pub use self::billing::Billing;
 pub use self::decisions::Decisions;
 pub use self::limits::{Limits, Rates, Size};
 pub use self::plans::{Pace, Plans};
+pub use self::server::Server;
+use self::store::Store;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
     #[error("cannot read {path}: {source}")]
     Unreadable { path: PathBuf, source: std::io::Error },
-    #[error("{path}: {source}")]
-    Invalid { path: PathBuf, source: toml::de::Error },
     #[error("{path}: {reason}")]
-    Inconsistent { path: PathBuf, reason: String },
+    Invalid { path: PathBuf, reason: String },
 }
 
 /// It has no `Debug`, since its URLs hold passwords.
@@ -43,32 +45,6 @@ pub struct Config {
     pub decisions: Decisions,
     #[serde(deserialize_with = "engines::with_distinct_names")]
     pub(crate) engines: Vec<engines::Engine>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Server {
-    /// How long running calls may take to finish after SIGTERM.
-    #[serde(with = "humantime_serde")]
-    pub drain: Duration,
-    /// How long a client may take over its headers, or stall in sending or reading a body.
-    #[serde(deserialize_with = "bounded_duration")]
-    pub client_timeout: Duration,
-    pub max_connections: NonZeroUsize,
-    /// The memory for events that engines have sent and plans have not let out yet.
-    pub read_ahead_bytes: usize,
-}
-
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Store {
-    /// A PostgreSQL URL; `None` for SQLite in the data folder.
-    #[serde(deserialize_with = "postgres_url")]
-    pub database: Option<String>,
-    /// A Valkey or Redis URL; `None` for this process's memory.
-    pub limits: Option<String>,
-    #[serde(with = "humantime_serde")]
-    pub keep_calls: Duration,
 }
 
 #[derive(Debug, Deserialize)]
@@ -109,23 +85,6 @@ impl Default for Config {
     }
 }
 
-impl Default for Server {
-    fn default() -> Self {
-        Self {
-            drain: Duration::from_secs(60),
-            client_timeout: Duration::from_secs(30),
-            max_connections: const { NonZeroUsize::new(20_000).unwrap() },
-            read_ahead_bytes: 64 << 20,
-        }
-    }
-}
-
-impl Default for Store {
-    fn default() -> Self {
-        Self { database: None, limits: None, keep_calls: Duration::from_hours(90 * 24) }
-    }
-}
-
 impl Default for Models {
     fn default() -> Self {
         let ModelNames { embed, shortlist, entail, span, tag, transcribe, see } =
@@ -157,28 +116,24 @@ fn bounded_duration<'de, D: serde::Deserializer<'de>>(
     Ok(duration)
 }
 
-fn postgres_url<'de, D: serde::Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<String>, D::Error> {
-    let url = String::deserialize(deserializer)?;
-    let is_postgres = matches!(url.split_once("://"), Some(("postgres" | "postgresql", _)));
-    is_postgres
-        .then_some(Some(url))
-        .ok_or(serde::de::Error::custom("expected a URL such as postgres://user@host/db"))
-}
-
 impl Config {
     /// The defaults, if there is no file.
     pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
         let Some(path) = path else { return Ok(Self::default()) };
         let text = std::fs::read_to_string(path)
             .map_err(|source| ConfigError::Unreadable { path: path.to_owned(), source })?;
-        let config: Self = toml::from_str(&text)
-            .map_err(|source| ConfigError::Invalid { path: path.to_owned(), source })?;
+        let mut config: Self = toml::from_str(&text).map_err(|error| ConfigError::Invalid {
+            path: path.to_owned(),
+            reason: store::without_passwords(&error.to_string()),
+        })?;
+        for file in [&mut config.server.tls_cert, &mut config.server.tls_key].into_iter().flatten()
+        {
+            *file = path.with_file_name("").join(&file);
+        }
         let checked = config.decisions.check(&config);
         checked
             .map(|()| config)
-            .map_err(|reason| ConfigError::Inconsistent { path: path.to_owned(), reason })
+            .map_err(|reason| ConfigError::Invalid { path: path.to_owned(), reason })
     }
 }
 

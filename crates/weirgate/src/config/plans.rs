@@ -21,13 +21,13 @@ pub struct Pace {
     pub input_thousandths: i64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Plan {
     pace: Pace,
     models: Option<Vec<String>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Plans(BTreeMap<String, Plan>);
 
 #[derive(Deserialize)]

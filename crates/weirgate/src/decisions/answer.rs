@@ -3,10 +3,20 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use weirgate_decide::{Answer, DecideError, Judge};
 
-use super::{NOT_EMPTY, OneOrMany};
+use super::{NOT_EMPTY, OneOrMany, Place};
 use crate::wire::{Checker, Rounded};
 
 pub struct Questions(pub OneOrMany<String>);
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub(super) struct Answered<'a> {
+    question: &'a str,
+    /// Words of the text, or null if it does not say.
+    answer: Option<&'a str>,
+    probability: Rounded,
+    #[serde(flatten)]
+    place: Place,
+}
 
 impl Questions {
     pub(super) fn parse(checker: &mut Checker) -> Self {
@@ -23,13 +33,17 @@ impl Questions {
         judge: &Judge<'_>,
         text: &Arc<str>,
     ) -> Result<Value, DecideError> {
-        let result = |(question, answer): (&String, Option<Answer>)| match answer {
-            Some(Answer { excerpt, probability }) => json!({
-                "question": question, "answer": excerpt.text, "probability": Rounded(probability), "start": excerpt.start, "end": excerpt.end,
-            }),
-            None => {
-                json!({ "question": question, "answer": null, "probability": 0, "start": null, "end": null })
-            }
+        let result = |(question, answer): (&String, Option<Answer>)| {
+            let (excerpt, probability) = (
+                answer.as_ref().map(|answer| &answer.excerpt),
+                answer.as_ref().map_or(0.0, |answer| answer.probability),
+            );
+            json!(Answered {
+                question,
+                answer: excerpt.map(|excerpt| &*excerpt.text),
+                probability: Rounded(probability),
+                place: Place::of(excerpt.map(|excerpt| excerpt.start..excerpt.end))
+            })
         };
         Ok(self.0.envelope(
             self.0.items.iter().zip(judge.answer(text, &self.0.items).await?).map(result),

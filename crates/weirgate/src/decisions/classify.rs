@@ -10,16 +10,20 @@ use super::{ANY_LENGTH, NOT_EMPTY};
 use crate::config::Limits;
 use crate::wire::{Checker, Path, Rounded};
 
+pub(super) const LISTED_LABELS: RangeInclusive<usize> = 2..=64;
+
 pub struct Classify {
     pub labels: Vec<Label>,
     pub framing: Framing,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 pub(super) struct Choice<'a> {
     pub label: &'a str,
     probability: Rounded,
+    /// 0 for an even split between the labels, and 1 for certainty.
     confidence: Rounded,
+    #[schemars(with = "std::collections::BTreeMap<String, Rounded>")]
     scores: Map<String, Value>,
 }
 
@@ -86,7 +90,7 @@ pub(super) fn check_name(checker: &mut Checker, map: Path, name: &str) {
 impl Classify {
     pub(super) fn parse(checker: &mut Checker, limits: &Limits) -> Self {
         Self {
-            labels: parse_labels(checker, "labels", 2..=64, limits),
+            labels: parse_labels(checker, "labels", LISTED_LABELS, limits),
             framing: Framing::default(),
         }
     }

@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use weirgate_decide::{DecideError, Evidence, Extraction, Field, Judge};
 
-use super::schema;
+use super::{Place, schema};
 use crate::config::Limits;
 use crate::error::ApiError;
 use crate::wire::{Checker, Path, Rounded};
@@ -11,6 +12,22 @@ use crate::wire::{Checker, Path, Rounded};
 pub struct Extract {
     pub(super) fields: Vec<Field>,
     wants_evidence: bool,
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub(super) struct Extracted {
+    /// The schema's fields, with null for what the text does not say.
+    data: Value,
+    /// By each field's path, if it was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<BTreeMap<String, Grounds>>,
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+struct Grounds {
+    probability: Rounded,
+    #[serde(flatten)]
+    place: Place,
 }
 
 impl Extract {
@@ -31,14 +48,12 @@ impl Extract {
         text: &Arc<str>,
     ) -> Result<Value, DecideError> {
         let Extraction { data, evidence } = judge.extract(text, &self.fields).await?;
-        let mut result = json!({ "data": data });
-        if self.wants_evidence {
-            let entry = |Evidence { path, probability, place }| {
-                let (start, end) = place.map(|place| (place.start, place.end)).unzip();
-                (path, json!({ "probability": Rounded(probability), "start": start, "end": end }))
-            };
-            result["evidence"] = evidence.into_iter().map(entry).collect();
-        }
-        Ok(result)
+        let entry = |Evidence { path, probability, place }| {
+            (path, Grounds { probability: Rounded(probability), place: Place::of(place) })
+        };
+        Ok(json!(Extracted {
+            data,
+            evidence: self.wants_evidence.then(|| evidence.into_iter().map(entry).collect())
+        }))
     }
 }

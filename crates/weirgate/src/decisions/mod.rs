@@ -4,6 +4,7 @@
 mod answer;
 pub mod chat;
 mod classify;
+pub mod description;
 mod entities;
 mod extract;
 mod image;
@@ -32,6 +33,7 @@ pub const AUDIO_MODEL: &str = "rakeaudio";
 
 const TEXT_LENGTH: RangeInclusive<usize> = 1..=20_000;
 const BATCH_ITEMS: RangeInclusive<usize> = 1..=32;
+pub const LEVELS: RangeInclusive<usize> = 2..=10;
 const NOT_EMPTY: RangeInclusive<usize> = 1..=usize::MAX;
 const ANY_LENGTH: RangeInclusive<usize> = 0..=usize::MAX;
 
@@ -76,6 +78,20 @@ pub enum Task {
     Entities(entities::Entities),
     Extract(extract::Extract),
     Verify(verify::Verify),
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+struct Place {
+    /// In code points. Null without a span, and on an image.
+    start: Option<usize>,
+    end: Option<usize>,
+}
+
+impl Place {
+    fn of(span: Option<std::ops::Range<usize>>) -> Self {
+        let (start, end) = span.map(|span| (span.start, span.end)).unzip();
+        Self { start, end }
+    }
 }
 
 /// A field such as `text`, or its plural. The form picks the envelope, even for one item.

@@ -1,18 +1,15 @@
 //! Several questions about one state: the bodies of `/v1/systemone` and `/v1/decisions`.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::Value;
 use weirgate_decide::{DecideError, Framing, Hints, Judge, Label};
 
 use super::state::{last_turn, render};
-use super::{Decision, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
+use super::{Decision, LEVELS, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
 use crate::config::Limits;
 use crate::error::ApiError;
 use crate::wire::{Checker, Path, utf16_length};
-
-const LEVELS: RangeInclusive<usize> = 2..=10;
 
 pub struct Questionnaire {
     pub state: Arc<str>,

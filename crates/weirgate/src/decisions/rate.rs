@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use weirgate_decide::{DecideError, Distribution, Framing, Judge};
 
-use super::NOT_EMPTY;
+use super::{LEVELS, NOT_EMPTY};
 use crate::wire::{Checker, Rounded};
 
 pub struct Rate {
@@ -12,8 +12,9 @@ pub struct Rate {
     pub framing: Framing,
 }
 
-#[derive(Serialize)]
-struct Rating<'a> {
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Rating<'a> {
+    /// The mean level, from 0.
     score: Rounded,
     level: usize,
     label: &'a str,
@@ -26,7 +27,7 @@ impl Rate {
         Self {
             framing: Framing::default(),
             scale: checker
-                .strings("scale", 2..=10, NOT_EMPTY)
+                .strings("scale", LEVELS, NOT_EMPTY)
                 .into_iter()
                 .map(str::to_owned)
                 .collect(),

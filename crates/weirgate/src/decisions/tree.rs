@@ -15,8 +15,8 @@ pub struct ClassifyTree {
     pub tree: Vec<Node>,
 }
 
-#[derive(Serialize)]
-struct Walk<'a> {
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Walk<'a> {
     path: Vec<&'a str>,
     label: &'a str,
     probability: Rounded,
@@ -24,7 +24,7 @@ struct Walk<'a> {
     levels: Vec<Step<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 struct Step<'a> {
     #[serde(flatten)]
     choice: Choice<'a>,

@@ -11,6 +11,14 @@ pub struct Verify {
     value: String,
 }
 
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub(super) struct Verified {
+    matches: bool,
+    probability: Rounded,
+    /// What was read for the field, the likeliest first.
+    found: Vec<String>,
+}
+
 impl Verify {
     pub(super) fn parse(checker: &mut Checker) -> Self {
         let (path, mut field) =
@@ -46,8 +54,10 @@ impl Verify {
     ) -> Result<Value, DecideError> {
         let Verification { probability, found } =
             judge.verify(text, &self.field, &self.value).await?;
-        Ok(
-            json!({ "matches": probability >= 0.5, "probability": Rounded::keeping_side(probability), "found": found }),
-        )
+        Ok(json!(Verified {
+            matches: probability >= 0.5,
+            probability: Rounded::keeping_side(probability),
+            found
+        }))
     }
 }

@@ -12,8 +12,8 @@ pub struct YesNo {
     pub(super) hints: Hints,
 }
 
-#[derive(Serialize)]
-struct Verdict<'a> {
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Verdict<'a> {
     statement: &'a str,
     answer: bool,
     probability: Rounded,

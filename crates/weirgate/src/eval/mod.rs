@@ -39,8 +39,9 @@ pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
     if cases.is_empty() {
         return Err(EvalError::Empty(path.to_owned()));
     }
-    let engines = crate::app::engines(config, crate::server::secret_from_environment)?;
-    let decider = crate::app::new_decider(config, &engines)?;
+    let catalog =
+        crate::catalog::Catalog::new(config, crate::server::secret_from_environment, None)?;
+    let decider = crate::app::new_decider(config, tokio::sync::watch::channel(catalog).1)?;
     let (hub, names) = (Hub::from_env()?, config.models.names());
     if decider.needs_networks() {
         decider.provide(Arc::new(BuiltinNetworks::load(&hub, &names).await?));

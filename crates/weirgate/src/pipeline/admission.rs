@@ -79,6 +79,7 @@ pub async fn take_place(
     let waited =
         timeout(pace.queue_wait, app.limits.wait_for_place(terms.scope, ticket.call())).await;
     standing.queued = started.elapsed();
+    app.metrics.count_wait("plan", standing.queued);
     if let Ok(placed) = waited {
         placed?;
         ticket.is_queued = false;

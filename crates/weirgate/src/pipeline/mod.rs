@@ -6,6 +6,7 @@
 mod admission;
 mod body;
 mod budget;
+mod form;
 mod headers;
 mod price;
 mod settler;
@@ -26,6 +27,7 @@ use weirgate_engines::Dialect;
 pub use self::admission::{Standing, read as read_standing};
 pub use self::body::{BODY_BUDGET_BYTES, decompress, read_body};
 pub use self::budget::{Budget, BudgetShare};
+pub use self::form::form_fields;
 pub use self::price::{Metering, Price, Tariff, Tokens};
 pub use self::settler::Settler;
 pub use self::stream::Events;
@@ -75,7 +77,11 @@ pub async fn metered<R: Route>(State(app): State<Arc<App>>, request: Request) ->
 
 async fn serve<R: Route>(app: Arc<App>, request: Request) -> Result<Response, ApiError> {
     let takes_key_header = request.uri().path().starts_with("/v1/messages");
-    let caller = authenticate(&app, request.headers(), takes_key_header).await?;
+    // Only the console, in process, can put a caller on a request.
+    let caller = match request.extensions().get::<Caller>() {
+        Some(caller) => caller.clone(),
+        None => authenticate(&app, request.headers(), takes_key_header).await?,
+    };
     let priced = R::parse(&app, request).await.and_then(|route| {
         let price = route.price(&app);
         price.check_allowed(&caller.key)?;

@@ -56,7 +56,7 @@ impl Terms {
         policy: Policy,
         model: Option<&str>,
     ) -> Self {
-        let (config, settings) = (&app.config, &organization.settings);
+        let (config, catalog, settings) = (&app.config, app.catalog(), &organization.settings);
         let unless_unmetered = |payer| if settings.unmetered { Payer::Nobody } else { payer };
         let usual = Self {
             policy,
@@ -68,14 +68,16 @@ impl Terms {
             rates: config.limits.production(organization.tier().unwrap_or(Tier::FIRST)),
         };
         if key.kind == KeyKind::Test {
-            let payer = unless_unmetered(Payer::TestAllowance { price: config.billing.price });
+            let payer = unless_unmetered(Payer::TestAllowance { price: catalog.builtin_price });
             return Self { payer, pair: BucketPair::Test, rates: config.limits.test(), ..usual };
         } else if policy == Policy::Builtin {
             return usual;
         }
         let is_sail = key.kind == KeyKind::Sail;
-        let pace =
-            config.plans.pace(organization.plan_at(app.accounts.now()), model).filter(|_| !is_sail);
+        let pace = catalog
+            .plans
+            .pace(organization.plan_at(app.accounts.now()), model)
+            .filter(|_| !is_sail);
         let is_on_a_plan = pace.is_some() || (is_sail && settings.sail);
         let (defaults, own) =
             (config.limits.key(), |size: Option<u64>| size.and_then(PerMinute::new));

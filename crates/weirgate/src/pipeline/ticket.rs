@@ -145,6 +145,7 @@ impl Ticket {
                 estimated: self.owed.is_input_estimated || self.owed.is_output_estimated,
                 usage: self.terms.payer.usage(&self.price, self.owed),
             };
+            self.app.metrics.count_usage(&record.model, &record.usage);
             let settlement = Settlement {
                 owed_pace_thousandths: self.owed_pace_thousandths(),
                 is_withdrawn: self.is_queued,

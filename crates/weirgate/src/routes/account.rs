@@ -6,15 +6,61 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::Response;
+use jiff::civil::Date;
 use jiff::tz::Offset;
-use serde_json::{Value, json};
-use weirgate_accounts::{Dimension, UsageQuery};
+use schemars::JsonSchema;
+use serde::Serialize;
+use weirgate_accounts::{Dimension, Key, UsageQuery, UsageRow, UsageTotals};
 use weirgate_limits::Reading;
 
 use crate::admin::OrganizationView;
 use crate::app::App;
 use crate::error::ApiError;
 use crate::pipeline::{Policy, Standing, Terms, read_standing, unpriced};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Account {
+    #[serde(flatten)]
+    organization: OrganizationView,
+    key: Key,
+    region: String,
+    /// On the built-in models.
+    limits: Buckets,
+    engine_limits: Buckets,
+    /// Null for a key that is not paced.
+    pace: Option<Pace>,
+    usage: MonthSoFar,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Buckets {
+    requests: Bucket,
+    tokens: Option<Bucket>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Bucket {
+    per_minute: u64,
+    remaining: u64,
+    reset_seconds: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Pace {
+    tokens_per_second: u32,
+    places: u32,
+    running_requests: usize,
+    queued_requests: usize,
+    debt_tokens: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MonthSoFar {
+    from: Date,
+    to: Date,
+    totals: UsageTotals,
+    rows: Vec<UsageRow>,
+}
 
 pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, ApiError> {
     unpriced(&app, &headers, async |caller, standing| {
@@ -30,36 +76,37 @@ pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
         };
         let (totals, rows) = app.accounts.usage(&query).await?;
 
-        let mut account = json!(OrganizationView::new(organization, &app.accounts));
-        account["key"] = json!(*caller.key);
-        account["region"] = json!(app.config.region);
-        account["limits"] = buckets(standing);
         let terms = Terms::of(&app, caller, Policy::Engine, None);
-        account["engine_limits"] = buckets(&read_standing(&app, terms).await?);
-        account["pace"] = pace(&app, terms).await?;
-        account["usage"] = json!({ "from": from, "to": to, "totals": totals, "rows": rows });
-        Ok(Json(account))
+        Ok(Json(Account {
+            organization: OrganizationView::new(organization, &app.accounts),
+            key: Key::clone(&caller.key),
+            region: app.config.region.clone(),
+            limits: buckets(standing),
+            engine_limits: buckets(&read_standing(&app, terms).await?),
+            pace: pace(&app, terms).await?,
+            usage: MonthSoFar { from, to, totals, rows },
+        }))
     })
     .await
 }
 
-/// `null` for a key that is not paced.
-async fn pace(app: &App, terms: Terms) -> Result<Value, ApiError> {
-    let Some(pace) = terms.pace else { return Ok(Value::Null) };
+async fn pace(app: &App, terms: Terms) -> Result<Option<Pace>, ApiError> {
+    let Some(pace) = terms.pace else { return Ok(None) };
     let plan = app.limits.read_plan(terms.scope).await?;
-    Ok(json!({
-        "tokens_per_second": pace.claim.tokens_per_second,
-        "places": pace.claim.places,
-        "running_requests": plan.running_calls,
-        "queued_requests": plan.queued_calls,
-        "debt_tokens": plan.debt_tokens,
+    Ok(Some(Pace {
+        tokens_per_second: pace.claim.tokens_per_second.get(),
+        places: pace.claim.places.get(),
+        running_requests: plan.running_calls,
+        queued_requests: plan.queued_calls,
+        debt_tokens: plan.debt_tokens,
     }))
 }
 
-fn buckets(standing: &Standing) -> Value {
-    json!({ "requests": bucket(standing.requests), "tokens": standing.tokens.map(bucket) })
-}
-
-fn bucket(Reading { per_minute, remaining, full_in_ms }: Reading) -> Value {
-    json!({ "per_minute": per_minute, "remaining": remaining, "reset_seconds": full_in_ms.div_ceil(1_000) })
+fn buckets(standing: &Standing) -> Buckets {
+    let bucket = |Reading { per_minute, remaining, full_in_ms }| Bucket {
+        per_minute,
+        remaining,
+        reset_seconds: full_in_ms.div_ceil(1_000),
+    };
+    Buckets { requests: bucket(standing.requests), tokens: standing.tokens.map(bucket) }
 }

@@ -9,6 +9,7 @@ use weirgate_decide::{Deciders, Judge};
 use crate::app::App;
 use crate::decisions::MODEL;
 use crate::error::ApiError;
+use crate::observe::SlotWait;
 use crate::pipeline::{BudgetShare, Metering, Policy, Price, Served, Tariff, Tokens};
 use crate::wire::{billed_tokens, compact_length, parse_json};
 
@@ -35,7 +36,7 @@ impl BuiltinBody {
 
 pub fn price(app: &App, units: u64, input_tokens: u64) -> Price {
     let (tariff, most) =
-        (Tariff::input_only(app.config.billing.price), Tokens::input(input_tokens));
+        (Tariff::input_only(app.catalog().builtin_price), Tokens::input(input_tokens));
     Price {
         model: MODEL.into(),
         policy: Policy::Builtin,
@@ -66,9 +67,6 @@ pub fn served(
         _ => "builtin, engine",
     };
     headers.insert("x-decided-by", HeaderValue::from_static(decided_by));
+    response.extensions_mut().insert(SlotWait(judge.slot_wait_time()));
     Served::Whole { response, used: Tokens::input(input_tokens) }
-}
-
-pub fn random_id(prefix: &str) -> String {
-    format!("{prefix}{:024x}", rand::random::<u128>() >> 32)
 }

@@ -12,6 +12,7 @@ use crate::app::App;
 use crate::decisions::MODEL;
 use crate::decisions::chat::{Chat, ChatAnswer};
 use crate::error::ApiError;
+use crate::observe::random_id;
 use crate::pipeline::{BudgetShare, Policy, Price, Rejection, Route, Served, Ticket};
 use crate::wire::{parse_json, tokens_of_length, utf16_length};
 
@@ -76,14 +77,14 @@ impl Completion {
         let (message, finish_reason) = match tool {
             None => (json!({ "role": "assistant", "content": json }), "stop"),
             Some(name) => {
-                let call = json!({ "id": builtin::random_id("call_"), "type": "function", "function": { "name": name, "arguments": json } });
+                let call = json!({ "id": random_id("call_"), "type": "function", "function": { "name": name, "arguments": json } });
                 (
                     json!({ "role": "assistant", "content": null, "tool_calls": [call] }),
                     "tool_calls",
                 )
             }
         };
-        Self { id: builtin::random_id("chatcmpl-"), created, message, finish_reason, usage }
+        Self { id: random_id("chatcmpl-"), created, message, finish_reason, usage }
     }
 
     fn frame(&self, object: &str, choices: Value) -> Value {

@@ -98,7 +98,8 @@ impl EngineCall {
         app: &App,
         EngineBody { request, headers, memory }: EngineBody,
     ) -> Result<Self, Rejection> {
-        let Some((model, served)) = app.engines.get_key_value(request.model.as_str()) else {
+        let catalog = app.catalog();
+        let Some((model, served)) = catalog.engines.get_key_value(request.model.as_str()) else {
             return Err(super::models::unknown(app, &request.model).into());
         };
         let call = served.engine.prepare(request, &headers);

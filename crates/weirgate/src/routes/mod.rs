@@ -5,6 +5,7 @@ mod audio;
 mod builtin;
 mod capabilities;
 mod chat;
+mod cors;
 mod engines;
 mod health;
 mod models;
@@ -12,21 +13,63 @@ mod questionnaires;
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::State;
-use axum::http::HeaderMap;
-use axum::middleware::map_response;
-use axum::response::Response;
+use axum::http::{HeaderMap, header};
+use axum::middleware::{from_fn_with_state, map_response};
+use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
+use axum::{Json, Router};
 use strum::IntoEnumIterator;
 use weirgate_engines::{CHAT, Dialect};
 
+pub(crate) use self::account::Account;
+pub(crate) use self::audio::Transcription;
+pub(crate) use self::engines::DIALECTS;
+pub(crate) use self::health::Health;
 use crate::app::App;
 use crate::decisions::{Capability, MODEL};
 use crate::error::ApiError;
+use crate::observe::{observe, scrape};
 use crate::pipeline::{self, metered};
 
 pub fn router(app: Arc<App>) -> Router {
+    let api = inference()
+        .route("/v1/models", get(models::list))
+        .route("/v1/models/{*id}", get(models::one))
+        .route("/v1/account", get(account::show))
+        .route("/openapi.json", get(async || Json(&*crate::openapi::DESCRIPTION)))
+        .merge(probes())
+        .method_not_allowed_fallback(unknown_route)
+        .fallback(unknown_route);
+    cors::allow(api, &app.config.server)
+        .merge(crate::console::router(&app))
+        .route("/", get(async || Redirect::to("/console")))
+        .nest_service(crate::admin::PREFIX, crate::admin::guarded_router(&app))
+        .layer(from_fn_with_state(Arc::clone(&app), observe))
+        .with_state(app)
+}
+
+/// For connections that come after SIGTERM.
+pub fn draining_router(app: Arc<App>) -> Router {
+    probes()
+        .fallback(async || {
+            (
+                [(header::RETRY_AFTER, "1"), (header::CONNECTION, "close")],
+                ApiError::ModelUnavailable,
+            )
+        })
+        .with_state(app)
+}
+
+fn probes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/healthz", get(health::live))
+        .route("/readyz", get(health::ready))
+        .route("/metrics", get(scrape))
+}
+
+/// The routes that use a model.
+pub(crate) fn inference() -> Router<Arc<App>> {
     let mut router = Router::new();
     for capability in Capability::iter() {
         router =
@@ -46,15 +89,6 @@ pub fn router(app: Arc<App>) -> Router {
             post(metered::<questionnaires::Call>)
                 .route_layer(map_response(questionnaires::for_typesafe)),
         )
-        .route("/v1/models", get(models::list))
-        .route("/v1/models/{*id}", get(models::one))
-        .route("/v1/account", get(account::show))
-        .route("/healthz", get(health::live))
-        .route("/readyz", get(health::ready))
-        .method_not_allowed_fallback(unknown_route)
-        .fallback(unknown_route)
-        .nest_service(crate::admin::PREFIX, crate::admin::guarded_router(&app))
-        .with_state(app)
 }
 
 async fn unknown_route(

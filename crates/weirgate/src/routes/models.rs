@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use weirgate_accounts::Caller;
 
 use crate::app::App;
+use crate::catalog::Catalog;
 use crate::decisions::{AUDIO_MODEL, MODEL};
 use crate::error::ApiError;
 use crate::pipeline::unpriced;
@@ -19,11 +20,11 @@ use crate::pipeline::unpriced;
 const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
 
 /// The names and descriptions of the models that the caller may use.
-fn served<'app>(app: &'app App, caller: &Caller) -> Vec<(&'app str, &'static str)> {
+fn served<'a>(app: &App, catalog: &'a Catalog, caller: &Caller) -> Vec<(&'a str, &'static str)> {
     let builtin =
         app.decider.iter().map(|_| (MODEL, "Decides about text and images with open models."));
     let audio = app.config.models.builtin.then_some((AUDIO_MODEL, "Transcribes speech."));
-    let engines = app.engines.keys().map(|name| (&**name, "A generative model."));
+    let engines = catalog.engines.keys().map(|name| (&**name, "A generative model."));
     builtin.chain(audio).chain(engines).filter(|(name, _)| caller.key.may_call(name)).collect()
 }
 
@@ -31,7 +32,7 @@ fn served<'app>(app: &'app App, caller: &Caller) -> Vec<(&'app str, &'static str
 pub fn unknown(app: &App, model: &str) -> ApiError {
     let model = if model.contains("_sk-") { "…" } else { model };
     let advice = match app.decider.is_some()
-        && app.engines.is_empty()
+        && app.catalog().engines.is_empty()
         && ![MODEL, AUDIO_MODEL].contains(&model)
     {
         true => format!("Use \"{MODEL}\"."),
@@ -46,7 +47,8 @@ fn openai_entry(name: &str) -> Value {
 
 pub async fn list(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, ApiError> {
     unpriced(&app, &headers, async |caller, _| {
-        let models = served(&app, caller);
+        let catalog = app.catalog();
+ let models = served(&app, &catalog, caller);
         let typesafe_entry = |(name, description): &(&str, &str)| {
             json!({ "name": name, "description": description, "release_date": RELEASED.0 })
         };
@@ -65,7 +67,8 @@ pub async fn one(
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
     unpriced(&app, &headers, async |caller, _| {
-        let models = served(&app, caller);
+        let catalog = app.catalog();
+        let models = served(&app, &catalog, caller);
         match id {
             Ok(Path(id)) if models.iter().any(|(name, _)| *name == id) => {
                 Ok(Json(openai_entry(&id)))

@@ -1,9 +1,9 @@
 //! `POST /v1/systemone`, as TypeSafe's clients send it, and `POST /v1/decisions`, as OpenAI's do.
 
-use axum::Json;
 use axum::extract::Request;
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde_json::{Value, json};
 
 use super::builtin::{self, BuiltinBody};
@@ -11,6 +11,7 @@ use crate::app::App;
 use crate::decisions::MODEL;
 use crate::decisions::questionnaire::{Question, QuestionKind, Questionnaire};
 use crate::error::ApiError;
+use crate::observe::RequestId;
 use crate::pipeline::{BudgetShare, Price, Rejection, Route, Served, Ticket};
 use crate::wire::{Rounded, utf16_length};
 
@@ -136,11 +137,12 @@ fn decisions_answer(Question { name, options, kind, .. }: &Question, scores: &[f
 }
 
 /// Adds what TypeSafe's clients look for: a request id, and `detail` beside an error.
-pub async fn for_typesafe(response: Response) -> Response {
+pub async fn for_typesafe(
+    Extension(RequestId(id)): Extension<RequestId>,
+    response: Response,
+) -> Response {
     let (mut parts, body) = response.into_parts();
-    if let Ok(id) = HeaderValue::try_from(builtin::random_id("req_")) {
-        parts.headers.insert("x-typesafe-request-id", id);
-    }
+    parts.headers.insert("x-typesafe-request-id", id);
     if !matches!(parts.status, StatusCode::BAD_REQUEST | StatusCode::UNAUTHORIZED) {
         return Response::from_parts(parts, body);
     }

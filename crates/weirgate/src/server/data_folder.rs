@@ -73,7 +73,9 @@ impl DataFolder {
     /// The store that `config` names, or else this folder's.
     pub async fn open_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
         match &config.store.database {
-            Some(url) => Ok(Accounts::open_postgres(url, config.billing.rules(), None).await?),
+            Some(url) => Accounts::open_postgres(url, config.billing.rules(), None)
+                .await
+                .map_err(StartError::Database),
             None => self.open_sqlite(config).await,
         }
     }

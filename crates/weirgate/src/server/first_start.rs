@@ -34,7 +34,7 @@ pub async fn welcome_if_empty(app: &App, folder: &DataFolder, url: &str) -> Resu
     let (key, call) = (key.reveal(), example_call(app, url, key.reveal()));
     let welcome = format!(
         "\nWeirgate made the organization \"{NAME}\". Its secrets are shown only this once.\n\n  \
-         API key:      {key}\n  Admin token:  {token}\n\nWhen the log says \"ready\", try it:\n\n{call}\n\n"
+         API key:      {key}\n  Admin token:  {token}\n\nThe console is at {url}/console. When the log says \"ready\", try it:\n\n{call}\n\n"
     );
     if std::io::stdout().is_terminal() {
         std::io::stdout().write_all(welcome.as_bytes())?;

@@ -8,11 +8,13 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use weirgate_accounts::CACHE_STALENESS_BOUND;
 use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
+use weirgate_limits::Scope;
 use weirgate_nn::{Hub, LoadError};
 
 use crate::app::App;
 
 const BILLING_INTERVAL: Duration = Duration::from_hours(1);
+const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 const MODEL_RETRY_INTERVAL: Duration = Duration::from_mins(1);
 
 /// The work stops when the set is dropped.
@@ -24,11 +26,25 @@ pub async fn start(app: &Arc<App>) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
     tasks.spawn(load_models(Arc::clone(app)));
     tasks.spawn(follow_changes(Arc::clone(app)));
+    tasks.spawn(watch_limits(Arc::clone(app)));
     tasks.spawn(keep_books(Arc::clone(app)));
-    for served in app.engines.values() {
-        tasks.spawn(Arc::clone(&served.engine).watch_health());
-    }
+    tasks.spawn(watch_engines(Arc::clone(app)));
     tasks
+}
+
+async fn watch_engines(app: Arc<App>) {
+    let mut catalogs = app.catalogs.subscribe();
+    loop {
+        let catalog = Arc::clone(&catalogs.borrow_and_update());
+        let _watchers: JoinSet<()> = catalog
+            .engines
+            .values()
+            .map(|served| Arc::clone(&served.engine).watch_health())
+            .collect();
+        if catalogs.changed().await.is_err() {
+            return;
+        }
+    }
 }
 
 async fn load_models(app: Arc<App>) {
@@ -65,6 +81,21 @@ async fn follow_changes(app: Arc<App>) {
         sleep(CACHE_STALENESS_BOUND / 3).await;
         // A request that finds the cache stale tries again itself, and reports the failure.
         let _ = app.accounts.keep_current().await;
+    }
+}
+
+/// A load balancer sends no call to a node that is not ready, so no call would report the cause.
+async fn watch_limits(app: Arc<App>) {
+    let mut was_working = true;
+    loop {
+        match app.limits.read_plan(Scope(0)).await {
+            Err(error) if std::mem::take(&mut was_working) => tracing::error!("{error}"),
+            Ok(_) if !std::mem::replace(&mut was_working, true) => {
+                tracing::info!("the limits store answers again")
+            }
+            _ => {}
+        }
+        sleep(LIMITS_CHECK_INTERVAL).await;
     }
 }
 

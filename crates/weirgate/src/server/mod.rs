@@ -1,24 +1,29 @@
 //! `weirgate serve`: starting, running in the background, and stopping.
 
+pub(crate) mod client;
 pub(crate) mod data_folder;
 mod first_start;
 mod housekeeping;
 pub mod limits_store;
 pub mod listener;
+mod reload;
+mod signals;
+mod tls;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use tokio::net::TcpListener;
 use weirgate_accounts::AccountsError;
 use weirgate_limits::StoreError;
 
 use self::data_folder::DataFolder;
 use crate::app::{App, Parts};
-use crate::config::Config;
+use crate::config::{Config, ConfigError};
 
-/// How long the last calls may wait for a ledger that cannot be written.
+/// The least that the last calls wait for a ledger that cannot be written.
 const FINAL_WRITE_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +44,16 @@ pub enum StartError {
         "another node serves this region from this database, so each of them needs the same `limits` under [store]"
     )]
     UnsharedLimits,
+    #[error("[store] database: {0}")]
+    Database(AccountsError),
+    #[error("stopped with {0} calls that could not be written to the ledger")]
+    Unrecorded(usize),
+    #[error("TLS: {0}")]
+    Tls(String),
+    #[error("{0} needs a restart")]
+    NeedsRestart(&'static str),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
     #[error("[store] limits: {0}")]
     Limits(#[from] StoreError),
     #[error(transparent)]
@@ -53,7 +68,8 @@ pub(crate) async fn serve(
     folder: &DataFolder,
     address: &str,
 ) -> Result<(), StartError> {
-    let stop = stop_signal()?;
+    let (stop, reloads) = (signals::stop()?, signals::reloads()?);
+    let tls = listener::Tls::new(tls::acceptor(&config.server)?);
     let _lock = folder.lock()?;
     folder.remember_config(config_file)?;
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
@@ -67,15 +83,27 @@ pub(crate) async fn serve(
     // A stream takes two files, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 
-    let url = local_url(&listener)?;
-    first_start::welcome_if_empty(&app, folder, &url).await?;
+    let url = local_url(&listener, tls.read().is_some())?;
+    first_start::welcome_if_empty(
+        &app,
+        folder,
+        app.config.server.public_url.as_ref().map_or(&url, |public| &public.0),
+    )
+    .await?;
     let background = housekeeping::start(&app).await;
     tracing::info!("listening on {url}");
-    listener::serve(listener, &app, stop).await;
+    let reloading = reloads.for_each(async |()| reload::reload(&app, config_file, &tls));
+    tokio::select! {
+        () = listener::serve(listener, &tls, &app, stop) => {}
+        () = async { reloading.await; std::future::pending().await } => {}
+    }
 
     drop(background);
-    if tokio::time::timeout(FINAL_WRITE_WAIT, app.settled()).await.is_err() {
-        tracing::error!("some calls could not be written to the ledger before stopping");
+    if tokio::time::timeout(app.config.server.drain.max(FINAL_WRITE_WAIT), app.settled())
+        .await
+        .is_err()
+    {
+        return Err(StartError::Unrecorded(app.settler.unsettled_calls()));
     }
     let _ = tokio::time::timeout(FINAL_WRITE_WAIT, app.accounts.close()).await;
     tracing::info!("stopped");
@@ -87,29 +115,10 @@ pub(crate) fn secret_from_environment(name: &str) -> Option<String> {
 }
 
 /// A URL that reaches the listener from this machine.
-fn local_url(listener: &TcpListener) -> std::io::Result<String> {
-    let address = listener.local_addr()?;
+fn local_url(listener: &TcpListener, is_secure: bool) -> std::io::Result<String> {
+    let (address, scheme) = (listener.local_addr()?, if is_secure { "https" } else { "http" });
     Ok(match address.ip().is_unspecified() {
-        true => format!("http://localhost:{}", address.port()),
-        false => format!("http://{address}"),
+        true => format!("{scheme}://localhost:{}", address.port()),
+        false => format!("{scheme}://{address}"),
     })
-}
-
-/// Listens at once, so that a signal during start-up is not lost.
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

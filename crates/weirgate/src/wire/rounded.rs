@@ -1,7 +1,8 @@
 use serde::{Serialize, Serializer};
 
 /// A probability or a score on the wire: three decimals, and whole values as `0` and `1`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, schemars::JsonSchema)]
+#[schemars(description = "")]
 pub struct Rounded(pub f64);
 
 impl Rounded {

@@ -5,6 +5,7 @@ mod billing;
 mod capabilities;
 mod command_line;
 mod compatible;
+mod console;
 mod consultation;
 mod gateway;
 mod harness;

@@ -26,16 +26,29 @@ fn assert_contains(actual: &Value, expected: &Value, path: &str) {
 
 #[tokio::test]
 async fn format_1_opens_whole() {
-    let expected: Value = serde_json::from_str(include_str!("../stores/format-1.json")).unwrap();
+    open_whole(include_bytes!("../stores/format-1.db"), include_str!("../stores/format-1.json"))
+        .await;
+}
+
+#[tokio::test]
+async fn format_2_opens_whole() {
+    open_whole(include_bytes!("../stores/format-2.db"), include_str!("../stores/format-2.json"))
+        .await;
+}
+
+async fn open_whole(store: &[u8], expected: &str) {
+    let expected: Value = serde_json::from_str(expected).unwrap();
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("weirgate.db"), include_bytes!("../stores/format-1.db"))
-        .unwrap();
+    std::fs::write(folder.path().join("weirgate.db"), store).unwrap();
     let server = Server::start_without_models("", folder).await;
     server.set_clock(expected["written_at"].as_str().unwrap().parse().unwrap());
     server.provide_models();
 
     for (path, reply) in expected["replies"].as_object().unwrap() {
         assert_contains(&server.get(path).await, reply, path);
+    }
+    for link in expected["links"].as_array().into_iter().flatten() {
+        assert!(server.app.accounts.redeem_link(link.as_str().unwrap()).await.unwrap().is_some());
     }
     for (secret, path) in expected["secrets"].as_object().unwrap() {
         server.call(secret, &format!("GET {}", path.as_str().unwrap()), "").await.ok();

@@ -10,6 +10,7 @@ use axum::extract::Request;
 use weirgate_media::{Recording, SAMPLES_PER_SECOND};
 
 use self::reply::Format;
+pub use self::reply::Transcription;
 use self::upload::Upload;
 use super::builtin;
 use crate::app::App;

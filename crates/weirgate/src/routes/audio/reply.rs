@@ -3,6 +3,8 @@
 use axum::Json;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 use weirgate_decide::{Transcript, TranscriptSegment};
 
@@ -19,21 +21,50 @@ pub enum Format {
     Events,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Transcription<'a> {
+    text: &'a str,
+    /// In seconds, as are the segments' times.
+    duration: Rounded,
+    /// Null without speech.
+    language: Option<&'a str>,
+    segments: Vec<Segment<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Segment<'a> {
+    start: Rounded,
+    end: Rounded,
+    text: &'a str,
+}
+
 impl Format {
     pub fn reply(self, transcript: &Transcript) -> Response {
         let Transcript { text, language, segments, .. } = transcript;
         let duration = Rounded(transcript.duration_seconds());
         let usage = json!({ "type": "duration", "seconds": duration.0.ceil() as u64 });
-        let timed = segments.iter().map(|segment| json!({ "start": Rounded(segment.start_seconds), "end": Rounded(segment.end_seconds), "text": segment.text }));
+        let timed = segments.iter().map(|segment| Segment {
+            start: Rounded(segment.start_seconds),
+            end: Rounded(segment.end_seconds),
+            text: &segment.text,
+        });
         match self {
-            Self::Rakeaudio => Json(json!({ "text": text, "duration": duration, "language": language, "segments": timed.collect::<Value>() })).into_response(),
+            Self::Rakeaudio => Json(Transcription {
+                text,
+                duration,
+                language: language.as_deref(),
+                segments: timed.collect(),
+            })
+            .into_response(),
             Self::Json => Json(json!({ "text": text, "usage": usage })).into_response(),
             Self::VerboseJson => {
-                let numbered = timed.enumerate().map(|(id, mut segment)| {
-                    segment["id"] = id.into();
-                    segment
-                });
-                let (language, segments) = (language.as_deref().unwrap_or_default(), numbered.collect::<Value>());
+                let numbered =
+                    timed.map(|segment| json!(segment)).enumerate().map(|(id, mut segment)| {
+                        segment["id"] = id.into();
+                        segment
+                    });
+                let (language, segments) =
+                    (language.as_deref().unwrap_or_default(), numbered.collect::<Value>());
                 Json(json!({ "task": "transcribe", "language": language, "duration": duration, "text": text, "segments": segments, "usage": usage })).into_response()
             }
             Self::Text => format!("{text}\n").into_response(),
@@ -43,7 +74,11 @@ impl Format {
             Self::Events => {
                 let delta = json!({ "type": "transcript.text.delta", "delta": text });
                 let done = json!({ "type": "transcript.text.done", "text": text });
-                ([(header::CONTENT_TYPE, "text/event-stream")], format!("data: {delta}\n\ndata: {done}\n\ndata: [DONE]\n\n")).into_response()
+                (
+                    [(header::CONTENT_TYPE, "text/event-stream")],
+                    format!("data: {delta}\n\ndata: {done}\n\ndata: [DONE]\n\n"),
+                )
+                    .into_response()
             }
         }
     }

@@ -1,12 +1,9 @@
 //! The file and the options of a transcription request, in either form.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 
 use axum::extract::{Query, Request};
 use axum::http::{HeaderMap, header};
-use bytes::Bytes;
-use futures_util::{StreamExt, stream};
 
 use super::reply::Format;
 use crate::app::App;
@@ -16,8 +13,6 @@ use crate::pipeline::BudgetShare;
 const NO_SPEAKERS: ApiError = ApiError::UnsupportedRequest(
     "This server does not tell speakers apart. Leave out diarization.",
 );
-const FORM_CHUNK_BYTES: usize = 1 << 20;
-const MAX_FORM_FIELDS: usize = 64;
 
 pub struct Upload {
     pub file: Vec<u8>,
@@ -66,16 +61,7 @@ impl Upload {
     /// Any `model` is taken, since code written for OpenAI names one of theirs.
     pub async fn of_form(app: &App, request: Request) -> Result<Self, ApiError> {
         let (parts, body) = request.into_parts();
-        let boundary = multer::parse_boundary(content_type(&parts.headers)).map_err(|_| {
-            ApiError::UnsupportedMediaType(
-                "Send multipart/form-data with the audio as the field named file.",
-            )
-        })?;
-        let (form, memory) =
-            app.read_body_within(app.config.limits.audio_bytes.get(), &parts.headers, body).await?;
-        let mut fields = fields(form.into(), boundary)
-            .await
-            .map_err(|_| ApiError::InvalidRequest("body: Invalid multipart form".to_owned()))?;
+        let (mut fields, memory) = app.read_form(&parts.headers, body).await?;
         let file = fields.remove("file").ok_or_else(|| {
             ApiError::InvalidRequest(
                 "file: Invalid input: expected file, received undefined".to_owned(),
@@ -107,29 +93,4 @@ impl Upload {
             memory,
         })
     }
-}
-
-/// The values of a repeated field are joined.
-async fn fields(form: Bytes, boundary: String) -> multer::Result<HashMap<String, Vec<u8>>> {
-    // The parser copies whatever is ready, so it is handed a little at a time.
-    let chunks = stream::iter((0..form.len()).step_by(FORM_CHUNK_BYTES)).then(move |start| {
-        let chunk = form.slice(start..form.len().min(start + FORM_CHUNK_BYTES));
-        async move {
-            // It takes a pause before its first boundary for the end of the form.
-            if start > 0 {
-                tokio::task::yield_now().await;
-            }
-            Ok::<_, Infallible>(chunk)
-        }
-    });
-    let (mut form, mut fields) =
-        (multer::Multipart::new(chunks, boundary), HashMap::<_, Vec<u8>>::new());
-    for _ in 0..MAX_FORM_FIELDS {
-        let Some(mut field) = form.next_field().await? else { break };
-        let value = fields.entry(field.name().unwrap_or_default().to_owned()).or_default();
-        while let Some(chunk) = field.chunk().await? {
-            value.extend_from_slice(&chunk);
-        }
-    }
-    Ok(fields)
 }

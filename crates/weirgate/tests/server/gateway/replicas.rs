@@ -90,7 +90,7 @@ async fn a_replica_that_was_down_comes_back_by_its_health_check() {
     assert_eq!(status().await["replicas"][0]["healthy"], false);
 
     FakeEngine::start_at(&address, "vllm", Script::words(1, 1)).await;
-    tokio::spawn(Arc::clone(&gateway.server.app.engines["smol"].engine).watch_health());
+    tokio::spawn(Arc::clone(&gateway.server.app.catalog().engines["smol"].engine).watch_health());
     eventually(async || status().await["replicas"][0]["healthy"] == true).await;
     assert_eq!(status().await["context_tokens"], 8_192);
     gateway.chat(json!({})).await.ok();

@@ -1,0 +1,27 @@
+//! `weirgate models`.
+
+use weirgate_nn::Hub;
+
+use super::CliError;
+use crate::config::Config;
+
+#[derive(clap::Subcommand)]
+pub enum ModelsCommand {
+    /// Download and check every configured model, for a machine that will have no network
+    Pull,
+}
+
+pub async fn pull(config: &Config) -> Result<String, CliError> {
+    let (hub, names) = (Hub::from_env()?, config.models.names());
+    for name in [
+        &names.embed, &names.shortlist, &names.entail, &names.span, &names.tag, &names.transcribe,
+        &names.see,
+    ] {
+        hub.fetch(name).await?;
+        tracing::info!("{name} is here");
+    }
+    Ok(format!(
+        "The models are in {}. Copy that folder to another machine's cache, links included.\n",
+        hub.cache_folder().display()
+    ))
+}

@@ -1,0 +1,133 @@
+use std::collections::HashMap;
+
+use axum::Form;
+use axum::http::Method;
+use maud::{Markup, html};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
+use weirgate_accounts::{Access, PageRequest, Payment, Usd};
+
+use super::Page;
+use super::layout::{badge, count, day, dollars, figure, table};
+use super::visit::{Member, Operator};
+
+pub async fn show(member: Member) -> Page {
+    let (accounts, organization) = (&member.0.app.accounts, &member.1);
+    let (rules, now) = (accounts.rules(), accounts.now());
+    let payments = accounts
+        .payments(organization.id, PageRequest { after: None, limit: Some(PageRequest::MAX_LIMIT) })
+        .await?;
+    let row = |payment: &Payment| {
+        html! {
+            td.date { (day(Some(payment.paid_at))) } td { (payment.reference) } td.minor { (payment.kind.as_ref()) }
+            td.number { (dollars(payment.amount)) } td.number.minor { (dollars(payment.refunded)) }
+            td { @if member.0.is_operator() && payment.refunded < payment.amount {
+                details.confirm { summary { "Refund" }
+                    form method="post" action=(member.url("refunds")) { button.danger name="reference" value=(payment.reference) { "Refund in full" } }
+                }
+            } }
+        }
+    };
+    let tier =
+        organization.tier().map_or("None".to_owned(), |tier| format!("Tier {}", tier.number()));
+    let until = organization
+        .settings
+        .plan_until
+        .filter(|until| *until > now)
+        .map(|until| format!("until {}", day(Some(until))));
+    member.page("Billing", html! {
+        dl.figures {
+            (figure("Balance", &dollars(organization.balance()), if organization.settings.unmetered { "unmetered: usage is not charged" } else { "prepaid credit" }))
+            (figure("Test allowance", &count(organization.test_tokens_left(rules, now)), &format!("of {} tokens a month", count(rules.test_tokens_per_month))))
+            (figure("Tier", &tier, &format!("{} paid so far", dollars(organization.billing.paid))))
+            (figure("Plan", organization.plan_at(now), &until.unwrap_or_default()))
+        }
+        section {
+            h2 { "Production access " (badge(organization.production_access(rules, now) == Access::Granted, ["Off", "On"])) }
+            p { (next_tier(&member)) }
+            form.row method="post" action=(member.url("billing/refresh")) {
+                button.plain { "Refresh" }
+                p.quiet { "Last checked " (organization.billing.synchronized_at.strftime("%Y-%m-%d %H:%M UTC")) }
+            }
+        }
+        section {
+            h2 { "Payments" }
+            (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""], "No payments yet. The operator of this service records them.", payments.items.iter().rev().map(row)))
+        }
+        @if member.0.is_operator() { (payment_form(&member)) }
+    })
+}
+
+fn payment_form(member: &Member) -> Markup {
+    html! { section {
+        h2 { "Record a payment" }
+        p.quiet { "A reference counts once, however often it is sent." }
+        form.row method="post" action=(member.url("payments")) {
+            label { "Reference" input name="reference" maxlength="200" required; }
+            label { "Amount in dollars" input name="amount_usd" inputmode="decimal" placeholder="10.00" required; }
+            label { "Kind" select name="kind" {
+                option value="credit" { "credit: balance and tier" } option value="plan" { "plan: tier only" } option value="grant" { "grant: balance only" }
+            } }
+            button { "Record payment" }
+        }
+    } }
+}
+
+fn next_tier(Member(visit, organization): &Member) -> String {
+    let (rules, billing) = (visit.app.accounts.rules(), &organization.billing);
+    let index = organization.tier().map_or(0, |tier| tier.index() + 1);
+    let Some(next) = rules.tiers.get(index) else { return "This is the highest tier.".to_owned() };
+    if organization.settings.tier_override.is_some() {
+        return "The operator has set this tier.".to_owned();
+    }
+    let (missing, days) =
+        (Usd(next.paid.0 - billing.paid.0), next.since_first_payment.as_secs() / 86_400);
+    let due =
+        billing.first_paid_at.and_then(|first| first.checked_add(next.since_first_payment).ok());
+    let needs: Vec<String> = [
+        billing
+            .earned_tier
+            .is_none()
+            .then(|| format!("one payment of at least {}", dollars(rules.bundle))),
+        (missing.0 > 0 && (billing.earned_tier.is_some() || missing > rules.bundle))
+            .then(|| format!("{} more in payments", dollars(missing))),
+        (days > 0 && due.is_none_or(|due| due > visit.app.accounts.now())).then(|| {
+            format!(
+                "{days} days since the first payment{}",
+                due.map(|due| format!(", which is on {}", day(Some(due)))).unwrap_or_default()
+            )
+        }),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    format!(
+        "Tier {} needs {}.",
+        index + 1,
+        if needs.is_empty() { "only a refresh".to_owned() } else { needs.join(", and ") }
+    )
+}
+
+pub async fn refresh(member: Member) -> Page {
+    let path = format!("/orgs/{}/billing/refresh", member.1.id);
+    member.submit((Method::POST, path, json!({})), "billing", show).await
+}
+
+pub async fn pay(
+    Operator(member): Operator<Member>,
+    Form(fields): Form<HashMap<String, String>>,
+) -> Page {
+    let path = format!("/orgs/{}/payments", member.1.id);
+    member.submit((Method::POST, path, json!(fields)), "billing", show).await
+}
+
+pub async fn refund(
+    Operator(member): Operator<Member>,
+    Form(fields): Form<HashMap<String, String>>,
+) -> Page {
+    let reference =
+        utf8_percent_encode(fields.get("reference").map_or("", String::as_str), NON_ALPHANUMERIC);
+    member
+        .submit((Method::POST, format!("/payments/{reference}/refund"), json!({})), "billing", show)
+        .await
+}

@@ -1,0 +1,54 @@
+//! What the operator sees of requests: an id on each, a log line, and metrics.
+
+mod metrics;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::HeaderValue;
+use axum::middleware::Next;
+use axum::response::Response;
+use tokio::time::Instant;
+use tracing::Instrument;
+
+pub use self::metrics::{Metrics, scrape};
+use crate::app::App;
+
+/// Always the server's own, so that no caller's text reaches a log.
+#[derive(Clone)]
+pub struct RequestId(pub HeaderValue);
+
+/// On a response that is an error: why, as one of a fixed set of words.
+#[derive(Clone, Copy)]
+pub struct Cause(pub &'static str);
+
+/// On a response of the built-in models: how long it waited for slots.
+#[derive(Clone, Copy)]
+pub struct SlotWait(pub Duration);
+
+pub fn random_id(prefix: &str) -> String {
+    format!("{prefix}{:024x}", rand::random::<u128>() >> 32)
+}
+
+pub async fn observe(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
+    let (id, started) = (random_id("req_"), Instant::now());
+    let span = tracing::error_span!("request", id);
+    let id = HeaderValue::try_from(id).unwrap_or(HeaderValue::from_static("req_0"));
+    request.extensions_mut().insert(RequestId(id.clone()));
+    // The route's pattern, since a path may hold anything.
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let route = route.as_ref().map_or("other", MatchedPath::as_str);
+
+    let mut response = next.run(request).instrument(span.clone()).await;
+    response.headers_mut().insert("x-request-id", id);
+    let (status, elapsed) = (response.status(), started.elapsed());
+    app.metrics.count_response(route, &response, elapsed);
+    let (cause, ms) = (response.extensions().get().map(|Cause(cause)| *cause), elapsed.as_millis());
+    if status.is_server_error() && cause.is_some() {
+        tracing::warn!(parent: &span, route, status = status.as_u16(), cause, ms, "failed");
+    } else {
+        tracing::debug!(parent: &span, route, status = status.as_u16(), cause, ms, "answered");
+    }
+    response
+}

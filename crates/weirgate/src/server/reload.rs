@@ -1,0 +1,32 @@
+//! Reads the config file again, and takes its engines, prices, plans and certificate: all or none.
+
+use std::path::Path;
+
+use super::listener::Tls;
+use super::{StartError, secret_from_environment, tls};
+use crate::app::App;
+use crate::catalog::Catalog;
+use crate::config::Config;
+
+pub fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
+    match try_reload(app, config_file, tls) {
+        Ok(()) => tracing::info!("reloaded the engines, prices, plans and certificate"),
+        Err(error) => tracing::error!("nothing was reloaded: {error}"),
+    }
+}
+
+fn try_reload(app: &App, config_file: Option<&Path>, tls: &Tls) -> Result<(), StartError> {
+    let config = Config::load(config_file)?;
+    let (catalog, acceptor) = (
+        Catalog::new(&config, secret_from_environment, Some(&app.catalog()))?,
+        tls::acceptor(&config.server)?,
+    );
+    if acceptor.is_some() != tls.read().is_some() {
+        return Err(StartError::NeedsRestart("switching TLS on or off"));
+    } else if config.decisions.engine != app.config.decisions.engine {
+        return Err(StartError::NeedsRestart("changing the engine that decides"));
+    }
+    *tls.write() = acceptor;
+    app.catalogs.send_replace(catalog);
+    Ok(())
+}
