@@ -1,10 +1,11 @@
-# Two nodes on one PostgreSQL and one Valkey. Put a load balancer before ports 8701 and 8702.
+# Two nodes on one PostgreSQL and one Valkey. Put a load balancer before ports 8701 and 8702,
+# and name its address as `public_url` below. Sign in to /console with the admin token to make keys.
 #   STORE_PASSWORD=... WEIRGATE_ADMIN_TOKEN=... docker compose up
 # The password goes into URLs, so make it of letters and digits: openssl rand -hex 24
 x-node: &node
   build: ..
   restart: unless-stopped
-  stop_grace_period: 90s
+  stop_grace_period: 130s
   depends_on:
     postgres: { condition: service_healthy }
     valkey: { condition: service_started }
@@ -31,6 +32,9 @@ services:
 configs:
   weirgate:
     content: |
+      [server]
+      public_url = "http://127.0.0.1:8701"
+
       [store]
       database = "postgres://weirgate:${STORE_PASSWORD}@postgres/weirgate"
       limits = "redis://default:${STORE_PASSWORD}@valkey"

@@ -10,8 +10,10 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use crate::AccountsError;
 
-/// Rows in one statement. Only powers of two are used, so that few statements are ever prepared.
+/// Rows in one statement. Past a small count only powers of two are used, so that few statements
+/// are ever prepared.
 const MAX_ROWS_PER_INSERT: usize = 256;
+const MAX_EXACT_ROWS: usize = 32;
 
 const DEADLINE: Duration = Duration::from_millis(1_500);
 
@@ -123,7 +125,11 @@ impl Write<'_> {
     ) -> Result<(), AccountsError> {
         let width = columns.split(',').count();
         while !rows.is_empty() {
-            let (now, later) = rows.split_at((1 << rows.len().ilog2()).min(MAX_ROWS_PER_INSERT));
+            let (now, later) = rows.split_at(if rows.len() <= MAX_EXACT_ROWS {
+                rows.len()
+            } else {
+                (1 << rows.len().ilog2()).min(MAX_ROWS_PER_INSERT)
+            });
             let values = self.dialect.placeholders(now.len(), width);
             let sql = format!("INSERT INTO {table} ({columns}) VALUES {values} {conflict_clause}");
             now.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind).execute(&mut **self).await?;

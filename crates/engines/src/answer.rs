@@ -15,6 +15,7 @@ use crate::sse::{self, Decoder, Frame};
 use crate::tally::Tally;
 use crate::{Call, Counts, Dialect, Engine, EngineError};
 
+const MAX_JOINED_BYTES: usize = 8 << 10;
 const MAX_WHOLE_BYTES: usize = 128 << 20;
 /// Reading a body to its end lets the connection be used again.
 const BODY_END_WAIT: Duration = Duration::from_millis(20);
@@ -79,6 +80,8 @@ pub struct EventStream {
     tally: Tally,
     /// An event that is read, and not yet returned.
     ready: Option<Event>,
+    /// Likewise an error.
+    failure: Option<EngineError>,
 }
 
 impl EventStream {
@@ -95,13 +98,38 @@ impl EventStream {
             decoder: Decoder::default(),
             tally: call.tally(),
             ready: None,
+            failure: None,
         };
         stream.ready = Some(stream.next().await?);
         Ok(stream)
     }
 
+    /// Adds to `event` those that have arrived with it, so that they travel as one write.
+    pub fn join_arrived(&mut self, event: &mut Event) {
+        while !event.is_last
+            && self.ready.is_none()
+            && self.failure.is_none()
+            && event.bytes.len() < MAX_JOINED_BYTES
+        {
+            match self
+                .decoder
+                .next()
+                .and_then(|frame| frame.map(|frame| self.read(&frame)).transpose())
+            {
+                Ok(None) => return,
+                Ok(Some(last)) if last.is_last => self.ready = Some(last),
+                Ok(Some(next)) => {
+                    event.bytes.extend_from_slice(&next.bytes);
+                    event.counts = next.counts;
+                }
+                Err(error) => self.failure = Some(error),
+            }
+        }
+    }
+
     /// Safe to cancel. Do not call it after the last event or an error.
     pub async fn next(&mut self) -> Result<Event, EngineError> {
+        self.failure.take().map_or(Ok(()), Err)?;
         loop {
             if let Some((body, _)) = self
                 .source

@@ -41,7 +41,11 @@ impl Decoder {
             let is_return = self.unread[length] == b'\r';
             let is_second_half =
                 std::mem::replace(&mut self.follows_return, is_return) && length == 0 && !is_return;
-            self.frame.add_line(&String::from_utf8_lossy(&self.unread[..length]));
+            let line = &self.unread[..length];
+            // The strict check is several times as fast as the lossy one.
+            self.frame.add_line(
+                &str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Into::into),
+            );
             self.unread.advance(length + 1);
             if length == 0 && !is_second_half {
                 let mut frame = std::mem::take(&mut self.frame);

@@ -4,6 +4,7 @@
 //! Sequences are packed end to end without padding, and every row is quantized on its own, so a
 //! sequence's result never depends on the others in its batch.
 
+mod approximate;
 mod compute;
 mod config;
 mod error;
@@ -15,6 +16,7 @@ mod models;
 mod pins;
 mod simd;
 mod tokenizer;
+mod vnni;
 mod vocabulary;
 mod weights;
 

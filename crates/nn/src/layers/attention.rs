@@ -7,9 +7,11 @@ use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
 use super::distance_bias::DistanceBias;
+use super::int16_attention;
 use super::relative::{HeadInputs, RelativePositions, RelativeScores};
 use crate::matrix::{Matrix, Tile};
 use crate::simd::{COLUMN_STEP, Strided, multiply};
+use crate::vnni::Vnni;
 
 /// The scores of this many queries stay in the cache between the two products.
 const QUERIES_PER_BLOCK: usize = 32;
@@ -20,6 +22,8 @@ pub struct Attention {
     /// A query sees only the keys up to its own position.
     pub is_causal: bool,
     pub position_term: PositionTerm,
+    /// Set once its layer is quantized.
+    pub vnni: Option<Vnni>,
 }
 
 /// How a model knows the order of its tokens.
@@ -52,6 +56,7 @@ struct HeadScratch {
     values: Vec<f32>,
     scores: Vec<f32>,
     product: Vec<f32>,
+    integers: int16_attention::Room,
 }
 
 thread_local! {
@@ -83,15 +88,21 @@ impl Attention {
                 key_row += key_count;
             }
         }
-        tasks.into_par_iter().for_each(|(tile, inputs)| {
+        tasks.into_par_iter().with_max_len(1).for_each(|(tile, inputs)| {
             let values = inputs.keys.starting_at_column(width);
             SCRATCH.with_borrow_mut(|scratch| self.attend(&inputs, values, tile, scratch));
         });
     }
 
     fn attend(&self, inputs: &HeadInputs, values: Strided, mut tile: Tile, room: &mut HeadScratch) {
+        let is_plain = matches!(self.position_term, PositionTerm::None) && !self.is_causal;
+        if let Some(vnni) =
+            self.vnni.filter(|_| is_plain && self.head_size == int16_attention::HEAD_SIZE)
+        {
+            return room.integers.attend(vnni, inputs, values, tile);
+        }
         let &HeadInputs { head_size, queries, query_count, keys, key_count, .. } = inputs;
-        let HeadScratch { transposed_keys, values: packed_values, scores, product } = room;
+        let HeadScratch { transposed_keys, values: packed_values, scores, product, .. } = room;
         // The padding columns hold stale numbers, whose scores are never read.
         let stride = key_count.next_multiple_of(COLUMN_STEP);
         transposed_keys.resize(head_size * stride, 0.0);

@@ -3,26 +3,23 @@
 //! Weights have one scale for each output, and activations one scale and zero point for each row.
 //! [`super::rounding`] makes that precise enough.
 
-use std::mem::MaybeUninit;
-
 use rayon::prelude::*;
-use rten_gemm::{
-    GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedAMatrix, PackedBMatrix,
-    QuantParams,
-};
-use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedAMatrix, PackedBMatrix};
+use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::{Gelu, MinMax};
+use rten_vecmath::MinMax;
 
 use super::dense::Dense;
 use super::linear::Finish;
-use super::rounding::{ChannelStatistics, Rounding, nearest_byte, spread};
+use super::rounding::{ChannelStatistics, Rounding, spread};
+use crate::approximate::{gelu, nearest};
 use crate::matrix::{Matrix, Tile};
 use crate::simd::vectorized;
+use crate::vnni::{self, Sums, Vnni, Words};
 
 /// A tile of sums stays in the first-level cache until it is scaled and stored.
-const TILE_ROWS: usize = 32;
-pub const TILE_COLUMNS: usize = 64;
+const TILE_ROWS: usize = 24;
+pub const TILE_COLUMNS: usize = vnni::COLUMNS;
 
 thread_local! {
     static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
@@ -39,26 +36,44 @@ pub struct Int8Linear {
     outputs: usize,
 }
 
-/// The weights of [`TILE_COLUMNS`] outputs.
+/// The weights of [`TILE_COLUMNS`] outputs. Past the last output they are zero.
 struct WeightStrip {
-    packed: PackedBMatrix<i8>,
-    scales: Vec<f32>,
-    bias: Vec<f32>,
+    packed: PackedWeights,
+    scales: Words<f32>,
+    /// Of each output's weights, which an input's zero point multiplies.
+    sums: Sums,
+    bias: Words<f32>,
+}
+
+enum PackedWeights {
+    Vnni(Vnni, Vec<Words<[i8; 4]>>),
+    Portable(PackedBMatrix<i8>),
 }
 
 /// Up to [`TILE_ROWS`] rows of input.
 struct InputBlock {
-    packed: PackedAMatrix<u8>,
-    scales: Vec<f32>,
+    bytes: Vec<u8>,
+    /// Only for the portable kernel.
+    packed: Option<PackedAMatrix<u8>>,
+    /// Each row's scale and zero point.
+    rows: Vec<(f32, i32)>,
 }
 
 impl Int8Linear {
-    pub fn new(dense: &Dense, statistics: &ChannelStatistics, largest_weight: f32) -> Self {
+    pub fn new(
+        dense: &Dense,
+        statistics: &ChannelStatistics,
+        largest_weight: f32,
+        vnni: Option<Vnni>,
+    ) -> Self {
         let rounding = Rounding::new(statistics, &dense.weight, largest_weight);
-        let bias = dense.apply_to_row(&statistics.means);
+        let (bias, vnni) = (
+            dense.apply_to_row(&statistics.means),
+            vnni.filter(|_| dense.weight.columns.is_multiple_of(4)),
+        );
         let strips = (dense.weight.values.par_chunks(TILE_COLUMNS * dense.weight.columns))
             .zip(bias.par_chunks(TILE_COLUMNS))
-            .map(|(weights, bias)| WeightStrip::new(weights, bias, &rounding))
+            .map(|(weights, bias)| WeightStrip::new(weights, bias, &rounding, vnni))
             .collect();
         Self {
             channel_means: statistics.means.clone(),
@@ -69,25 +84,44 @@ impl Int8Linear {
     }
 
     pub fn apply(&self, input: &Matrix, finish: Finish, output: &mut Matrix) {
-        let blocks: Vec<InputBlock> = (input.values.par_chunks(TILE_ROWS * input.columns))
+        // Equal blocks, so that two threads share even a short input evenly.
+        let block_rows = input
+            .rows()
+            .div_ceil(input.rows().div_ceil(TILE_ROWS).max(1))
+            .next_multiple_of(6)
+            .max(1);
+        let blocks: Vec<InputBlock> = input
+            .values
+            .par_chunks(block_rows * input.columns)
             .map(|rows| self.quantize_rows(rows))
             .collect();
         output.reshape(input.rows(), self.outputs);
-        let tiles = output.strips(TILE_COLUMNS);
-        tiles.into_par_iter().zip(&self.strips).with_max_len(1).for_each(|(mut rest, strip)| {
-            for block in &blocks {
-                strip.apply(block, finish, rest.take_rows(block.scales.len()));
-            }
-        });
+        output.strips(TILE_COLUMNS).into_par_iter().enumerate().with_max_len(1).for_each(
+            |(index, mut rest)| {
+                let (strip, mut sums) =
+                    (&self.strips[index], [Words([0; TILE_COLUMNS]); TILE_ROWS]);
+                // A thread usually goes on to the next strip, which is fetched during this one's last rows.
+                for (remaining, block) in (0..blocks.len()).rev().zip(&blocks) {
+                    let sums = &mut sums[..block.rows.len()];
+                    let fetched_quarters = if blocks.len() > 1 && remaining == 0 { 2 } else { 0 };
+                    let next = self
+                        .strips
+                        .get(index + 1)
+                        .filter(|_| remaining < 2)
+                        .map_or(&[][..], WeightStrip::words);
+                    strip.multiply(block, &next[next.len() * fetched_quarters / 4..], sums);
+                    strip.finish(block, sums, finish, rest.take_rows(sums.len()));
+                }
+            },
+        );
     }
 
     fn quantize_rows(&self, rows: &[f32]) -> InputBlock {
         let inputs = self.channel_means.len();
         let mut smoothed = vec![0.0; inputs];
         let mut bytes = vec![0; rows.len()];
-        let (mut scales, mut zero_points) = (Vec::with_capacity(TILE_ROWS), [0; TILE_ROWS]);
-        let rows = rows.chunks_exact(inputs).zip(bytes.chunks_exact_mut(inputs));
-        for ((row, bytes), zero_point) in rows.zip(&mut zero_points) {
+        let mut scales = Vec::with_capacity(TILE_ROWS);
+        for (row, bytes) in rows.chunks_exact(inputs).zip(bytes.chunks_exact_mut(inputs)) {
             vectorized(
                 #[inline(always)]
                 || {
@@ -102,60 +136,126 @@ impl Int8Linear {
             let (least, most) = MinMax::new(&smoothed).dispatch();
             let (least, most) = (least.min(0.0), most.max(0.0));
             let scale = ((most - least) / 255.0).max(f32::MIN_POSITIVE);
-            *zero_point = (0.5 - least / scale) as u8;
-            let (factor, offset) = (scale.recip(), f32::from(*zero_point));
+            let zero_point = (0.5 - least / scale) as u8;
+            let (factor, offset) = (scale.recip(), f32::from(zero_point));
             vectorized(
                 #[inline(always)]
                 || {
                     for (byte, value) in bytes.iter_mut().zip(&smoothed) {
-                        *byte = nearest_byte((value * factor + offset).clamp(0.0, 255.0));
+                        *byte = nearest(value.mul_add(factor, offset).clamp(0.0, 255.0)) as u8;
                     }
                 },
             );
-            scales.push(scale);
+            scales.push((scale, zero_point.into()));
         }
         let view = NdTensorView::from_data([scales.len(), inputs], &bytes[..]);
-        let quantization = QuantParams { zero_point: &zero_points[..scales.len()] };
-        let packed = GEMM
-            .with(|gemm| gemm.prepack_a_quantized(view, quantization))
-            .expect("there is one zero point for each row");
-        InputBlock { packed, scales }
+        let packed =
+            self.strips[0].words().is_empty().then(|| GEMM.with(|gemm| gemm.prepack_a(view)));
+        InputBlock { bytes, packed, rows: scales }
     }
 }
 
 impl WeightStrip {
-    fn new(weights: &[f32], bias: &[f32], rounding: &Rounding) -> Self {
+    fn new(weights: &[f32], bias: &[f32], rounding: &Rounding, vnni: Option<Vnni>) -> Self {
         let (bytes, scales) = rounding.round(weights);
-        let view = NdTensorView::from_data([bytes.len(), TILE_COLUMNS], bytes.as_flattened());
-        let packed = GEMM.with(|gemm| gemm.prepack_b(view.slice((.., ..bias.len()))));
-        Self { packed, scales, bias: bias.to_vec() }
+        let packed = match vnni {
+            Some(vnni) => {
+                let words = |channels: &[[i8; TILE_COLUMNS]; 4]| {
+                    Words(std::array::from_fn(|output| {
+                        channels.each_ref().map(|channel| channel[output])
+                    }))
+                };
+                PackedWeights::Vnni(vnni, bytes.as_chunks().0.iter().map(words).collect())
+            }
+            None => PackedWeights::Portable(GEMM.with(|gemm| {
+                gemm.prepack_b(NdTensorView::from_data(
+                    [bytes.len(), TILE_COLUMNS],
+                    bytes.as_flattened(),
+                ))
+            })),
+        };
+        let mut sums = [0; TILE_COLUMNS];
+        bytes.iter().for_each(|channel| {
+            sums.iter_mut().zip(channel).for_each(|(sum, weight)| *sum += i32::from(*weight))
+        });
+        let padded = |values: &[f32]| {
+            std::array::from_fn(|output| values.get(output).copied().unwrap_or(0.0))
+        };
+        Self {
+            packed,
+            scales: Words(padded(&scales)),
+            sums: Words(sums),
+            bias: Words(padded(bias)),
+        }
     }
 
-    fn apply(&self, block: &InputBlock, finish: Finish, mut tile: Tile) {
-        let columns = self.scales.len();
-        let mut buffer = [MaybeUninit::uninit(); TILE_ROWS * TILE_COLUMNS];
-        let buffer = &mut buffer[..block.scales.len() * columns];
-        let (left, right) = (GemmInputA::Packed(&block.packed), GemmInputB::Packed(&self.packed));
-        let sums = GEMM
-            .with(|gemm| gemm.gemm_uninit(buffer, left, right, GemmUninitOptions::default()))
-            .expect("the shapes were checked at load");
+    /// Empty for the portable kernel.
+    fn words(&self) -> &[Words<[i8; 4]>] {
+        if let PackedWeights::Vnni(_, words) = &self.packed { words } else { &[] }
+    }
+
+    fn multiply(&self, block: &InputBlock, upcoming: &[Words<[i8; 4]>], sums: &mut [Sums]) {
+        match (&self.packed, &block.packed) {
+            (PackedWeights::Vnni(vnni, words), _) => {
+                vnni.multiply_bytes(block.bytes.as_chunks().0, words, upcoming, sums)
+            }
+            (PackedWeights::Portable(weights), inputs) => {
+                let inputs = inputs.as_ref().expect("the block was made for this layer");
+                let flat = &mut [[0; TILE_COLUMNS]; TILE_ROWS][..sums.len()];
+                GEMM.with(|gemm| {
+                    gemm.gemm(
+                        flat.as_flattened_mut(),
+                        GemmInputA::Packed(inputs),
+                        GemmInputB::Packed(weights),
+                        GemmOptions::default(),
+                    )
+                })
+                .expect("the shapes were checked at load");
+                sums.iter_mut().zip(flat).for_each(|(sums, row)| sums.0 = *row);
+            }
+        }
+    }
+
+    /// Scales the sums, adds the bias, and activates or adds them, in one pass.
+    fn finish(&self, block: &InputBlock, sums: &[Sums], finish: Finish, mut tile: Tile) {
         vectorized(
             #[inline(always)]
             || {
-                for (row, (sums, row_scale)) in sums.chunks(columns).zip(&block.scales).enumerate()
+                // A copy, which stays in registers.
+                let (Words(scales), Words(weight_sums), Words(bias)) =
+                    (self.scales, self.sums, self.bias);
+                for (row, (Words(sums), &(row_scale, zero_point))) in
+                    sums.iter().zip(&block.rows).enumerate()
                 {
-                    let results = (sums.iter().zip(&self.scales).zip(&self.bias))
-                        .map(|((&sum, scale), bias)| sum as f32 * (scale * row_scale) + bias);
-                    let cells = tile.row(row).iter_mut().zip(results);
-                    match finish {
-                        Finish::Add => cells.for_each(|(cell, result)| *cell += result),
-                        _ => cells.for_each(|(cell, result)| *cell = result),
+                    let mut results = Words([0.0; TILE_COLUMNS]);
+                    for (output, result) in results.0.iter_mut().enumerate() {
+                        let sum = (sums[output] - zero_point * weight_sums[output]) as f32;
+                        *result = sum.mul_add(scales[output] * row_scale, bias[output]);
+                    }
+                    // Of a known length, the loop is unrolled and the results never touch memory.
+                    let cells = tile.row(row);
+                    match cells.first_chunk_mut::<TILE_COLUMNS>() {
+                        Some(cells) => store(&results.0, finish, cells),
+                        None => store(&results.0, finish, cells),
                     }
                 }
             },
         );
-        if finish == Finish::Gelu {
-            (0..block.scales.len()).for_each(|row| Gelu {}.map_mut(tile.row(row)));
+    }
+}
+
+#[inline(always)]
+fn store(results: &[f32; TILE_COLUMNS], finish: Finish, cells: &mut [f32]) {
+    // With the choice inside it, the loop would not be vectorized.
+    if finish == Finish::Gelu {
+        for (cell, result) in cells.iter_mut().zip(results) {
+            *cell = gelu(*result);
         }
+    } else if finish == Finish::Add {
+        for (cell, result) in cells.iter_mut().zip(results) {
+            *cell += result;
+        }
+    } else {
+        cells.copy_from_slice(&results[..cells.len()]);
     }
 }

@@ -9,6 +9,7 @@ use super::dense::Dense;
 use super::int8::{Int8Linear, kernel_may_saturate};
 use super::rounding::ChannelStatistics;
 use crate::matrix::Matrix;
+use crate::vnni::Vnni;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
@@ -16,7 +17,7 @@ pub enum Precision {
     F32,
     /// 8-bit weights, or 7-bit ones on a processor whose kernel may saturate.
     Int8,
-    /// 7-bit weights on any processor.
+    /// 7-bit weights and the portable kernels, on any processor.
     Int7,
 }
 
@@ -52,7 +53,12 @@ impl Linear {
         };
         if let Self::F32(dense, statistics) = self {
             let statistics = statistics.get().expect("a sample ran through the layer");
-            *self = Self::Int8(Int8Linear::new(dense, statistics, largest_weight));
+            *self = Self::Int8(Int8Linear::new(
+                dense,
+                statistics,
+                largest_weight,
+                Vnni::detect().filter(|_| precision == Precision::Int8),
+            ));
         }
     }
 

@@ -9,6 +9,7 @@ mod distance_bias;
 mod embedding;
 mod feed_forward;
 mod geometry;
+mod int16_attention;
 mod int8;
 mod linear;
 mod norm;

@@ -8,7 +8,7 @@ use crate::matrix::Matrix;
 use crate::weights::Weights;
 
 /// Fewer rows are normalized faster than another thread can take them.
-const MIN_ROWS_PER_TASK: usize = 32;
+const MIN_ROWS_PER_TASK: usize = 12;
 
 pub struct LayerNorm {
     weight: Vec<f32>,

@@ -11,6 +11,7 @@ use rten_simd::SimdOp;
 use rten_vecmath::MinMax;
 
 use super::int8::TILE_COLUMNS;
+use crate::approximate::nearest;
 use crate::matrix::Matrix;
 use crate::simd::vectorized;
 
@@ -124,7 +125,7 @@ impl Rounding {
                     for output in 0..TILE_COLUMNS {
                         let within =
                             wanted[output].max(-self.largest_weight).min(self.largest_weight);
-                        bytes[output] = nearest_byte(within).cast_signed();
+                        bytes[output] = nearest(within) as i8;
                         added[output] = f32::from(bytes[output]) - exact[output];
                     }
                     for (errors, input) in errors.iter_mut().zip(inputs) {
@@ -149,28 +150,55 @@ fn add_scaled(sums: &mut [f32; TILE_COLUMNS], values: &[f32; TILE_COLUMNS], fact
 #[inline(always)]
 pub fn spread(row: &mut [f32]) -> f32 {
     let (mut width, mut gain) = (row.len(), 1.0);
-    while width.is_multiple_of(2 * LANES) {
+    // Two steps at once halve the loads and stores.
+    while width.is_multiple_of(4 * LANES) {
+        for part in row.chunks_exact_mut(width) {
+            let (low, high) = part.as_chunks_mut::<LANES>().0.split_at_mut(width / LANES / 2);
+            let ((first, second), (third, fourth)) =
+                (low.split_at_mut(width / LANES / 4), high.split_at_mut(width / LANES / 4));
+            for ((a, b), (c, d)) in first.iter_mut().zip(second).zip(third.iter_mut().zip(fourth)) {
+                let ((top_sum, top_difference), (bottom_sum, bottom_difference)) =
+                    (butterfly(*one_at_a_time(a), *c), butterfly(*b, *d));
+                ((*a, *b), (*c, *d)) =
+                    (butterfly(top_sum, bottom_sum), butterfly(top_difference, bottom_difference));
+            }
+        }
+        (width, gain) = (width / 4, gain * 4.0);
+    }
+    if width.is_multiple_of(2 * LANES) {
         for part in row.chunks_exact_mut(width) {
             let (low, high) = part.split_at_mut(width / 2);
             for (low, high) in
                 low.as_chunks_mut::<LANES>().0.iter_mut().zip(high.as_chunks_mut::<LANES>().0)
             {
-                (*low, *high) = (
-                    std::array::from_fn(|lane| low[lane] + high[lane]),
-                    std::array::from_fn(|lane| low[lane] - high[lane]),
-                );
+                (*low, *high) = butterfly(*one_at_a_time(low), *high);
             }
         }
-        (width, gain) = (width / 2, gain * 2.0);
+        gain *= 2.0;
     }
     let (vectors, rest) = row.as_chunks_mut::<LANES>();
     if !rest.is_empty() {
         return gain;
     }
     for vector in vectors {
-        *vector = mix::<1>(mix::<2>(mix::<4>(mix::<8>(*vector))));
+        *vector = mix::<1>(mix::<2>(mix::<4>(mix::<8>(*one_at_a_time(vector)))));
     }
     gain * LANES as f32
+}
+
+/// Keeps the compiler from vectorizing across a loop's vectors, which it does with slow gathers.
+#[inline(always)]
+fn one_at_a_time(vector: &[f32; LANES]) -> &[f32; LANES] {
+    std::hint::black_box(());
+    vector
+}
+
+#[inline(always)]
+fn butterfly(mut sum: [f32; LANES], mut difference: [f32; LANES]) -> ([f32; LANES], [f32; LANES]) {
+    for (left, right) in sum.iter_mut().zip(&mut difference) {
+        (*left, *right) = (*left + *right, *left - *right);
+    }
+    (sum, difference)
 }
 
 /// One step of the transform within a vector, between the lanes that are `DISTANCE` apart.
@@ -182,11 +210,4 @@ fn mix<const DISTANCE: usize>(vector: [f32; LANES]) -> [f32; LANES] {
             vector[lane ^ DISTANCE] + if lane & DISTANCE == 0 { 1.0 } else { -1.0 } * vector[lane];
     }
     mixed
-}
-
-/// Rounds by adding 1.5 × 2²³, which leaves the integer in the float's low bits. Unlike `as`,
-/// this vectorizes.
-#[inline(always)]
-pub fn nearest_byte(value: f32) -> u8 {
-    (value + 12_582_912.0).to_bits() as u8
 }

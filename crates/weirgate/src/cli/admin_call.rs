@@ -100,11 +100,8 @@ pub async fn run(
 ) -> Result<String, CliError> {
     let (mut call, is_shared): (Call, _) = (call.into(), config.store.database.is_some());
     let accounts = Arc::new(folder.open_existing_accounts(&config).await?);
-    let origin = config
-        .server
-        .public_url
-        .clone()
-        .map_or(format!("http://{}", super::DEFAULT_ADDRESS), |url| url.0);
+    let known_url = config.server.public_url.clone().map(|url| url.0).or(folder.remembered_url());
+    let origin = known_url.unwrap_or(format!("http://{}", super::DEFAULT_ADDRESS));
     let client = Client { address: std::net::Ipv4Addr::LOCALHOST.into(), origin };
     let router = admin::router(Admin {
         accounts: Arc::clone(&accounts),

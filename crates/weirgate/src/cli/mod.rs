@@ -12,10 +12,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 use weirgate_accounts::AccountsError;
 
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, core_count};
 use crate::eval::{self, EvalError};
 use crate::server::data_folder::DataFolder;
 use crate::server::{self, StartError};
@@ -67,7 +68,12 @@ enum Command {
         listen: String,
     },
     /// Measure accuracy and latency on a .jsonl file of labelled cases
-    Eval { file: PathBuf },
+    Eval {
+        file: PathBuf,
+        /// Also report the threshold at which this share of answers is right, such as 0.95
+        #[arg(long, value_name = "SHARE", default_value = "0.9", value_parser = eval::parse_share)]
+        precision: f64,
+    },
     #[command(flatten)]
     Admin(commands::AdminCommand),
     /// Work with the configured engines
@@ -128,7 +134,13 @@ pub fn main() -> ExitCode {
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
 
-    let finished = tokio::runtime::Runtime::new().map_err(CliError::from).and_then(|runtime| {
+    // On one core, a scheduler for several would only add hand-overs.
+    let mut builder = if core_count().get() == 1 {
+        Builder::new_current_thread()
+    } else {
+        Builder::new_multi_thread()
+    };
+    let finished = builder.enable_all().build().map_err(CliError::from).and_then(|runtime| {
         let output = runtime.block_on(run(arguments));
         // A model may still be loading, and is not worth waiting for.
         runtime.shutdown_background();
@@ -163,8 +175,8 @@ async fn run(
             server::serve(config, config_file.as_deref(), &folder()?, &listen).await?;
             Ok(String::new())
         }
-        Command::Eval { file } => {
-            let summary = eval::run(&file, &config).await?.summary();
+        Command::Eval { file, precision } => {
+            let summary = eval::run(&file, &config).await?.summary(precision);
             Ok(if json {
                 format!("{:#}\n", serde_json::json!(summary))
             } else {

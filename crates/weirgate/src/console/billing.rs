@@ -12,6 +12,11 @@ use super::layout::{badge, count, day, dollars, figure, table};
 use super::visit::{Member, Operator};
 
 pub async fn show(member: Member) -> Page {
+    page(member, &HashMap::new()).await
+}
+
+/// `typed` is what a refused payment form held.
+async fn page(member: Member, typed: &HashMap<String, String>) -> Page {
     let (accounts, organization) = (&member.0.app.accounts, &member.1);
     let (rules, now) = (accounts.rules(), accounts.now());
     let payments = accounts
@@ -54,19 +59,21 @@ pub async fn show(member: Member) -> Page {
             h2 { "Payments" }
             (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""], "No payments yet. The operator of this service records them.", payments.items.iter().rev().map(row)))
         }
-        @if member.0.is_operator() { (payment_form(&member)) }
+        @if member.0.is_operator() { (payment_form(&member, typed)) }
     })
 }
 
-fn payment_form(member: &Member) -> Markup {
+fn payment_form(member: &Member, typed: &HashMap<String, String>) -> Markup {
     html! { section {
         h2 { "Record a payment" }
         p.quiet { "A reference counts once, however often it is sent." }
         form.row method="post" action=(member.url("payments")) {
-            label { "Reference" input name="reference" maxlength="200" required; }
-            label { "Amount in dollars" input name="amount_usd" inputmode="decimal" placeholder="10.00" required; }
+            label { "Reference" input name="reference" value=[typed.get("reference")] maxlength="200" required; }
+            label { "Amount in dollars" input name="amount_usd" value=[typed.get("amount_usd")] inputmode="decimal" placeholder="10.00" required; }
             label { "Kind" select name="kind" {
-                option value="credit" { "credit: balance and tier" } option value="plan" { "plan: tier only" } option value="grant" { "grant: balance only" }
+                @for (kind, effect) in [("credit", "balance and tier"), ("plan", "tier only"), ("grant", "balance only")] {
+                    option value=(kind) selected[typed.get("kind").is_some_and(|typed| typed == kind)] { (kind) ": " (effect) }
+                }
             } }
             button { "Record payment" }
         }
@@ -94,7 +101,7 @@ fn next_tier(Member(visit, organization): &Member) -> String {
         (days > 0 && due.is_none_or(|due| due > visit.app.accounts.now())).then(|| {
             format!(
                 "{days} days since the first payment{}",
-                due.map(|due| format!(", which is on {}", day(Some(due)))).unwrap_or_default()
+                due.map(|due| format!(" (reached on {})", day(Some(due)))).unwrap_or_default()
             )
         }),
     ]
@@ -118,7 +125,11 @@ pub async fn pay(
     Form(fields): Form<HashMap<String, String>>,
 ) -> Page {
     let path = format!("/orgs/{}/payments", member.1.id);
-    member.submit((Method::POST, path, json!(fields)), "billing", show).await
+    // A pasted reference with a stray space would otherwise count as a new payment.
+    let body = fields.iter().map(|(name, value)| (name, value.trim())).collect();
+    member
+        .submit((Method::POST, path, body), "billing", async |member| page(member, &fields).await)
+        .await
 }
 
 pub async fn refund(

@@ -46,7 +46,7 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
             form.row method="post" action=(member.url("keys")) {
                 label { "Name" input name="name" maxlength="200" required; }
                 label { "Kind" select name="kind" { option { "test" } option { "production" } @if member.1.settings.sail { option { "sail" } } } }
-                label { "Expires (optional)" input type="date" name="expires_at"; }
+                (member.0.future_date_field("Expires", "expires_at", ""))
                 button { "Create key" }
             }
         }

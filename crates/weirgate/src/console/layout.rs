@@ -1,5 +1,7 @@
 //! The frame around every page, and the pieces that pages share. `html!` escapes whatever it is given.
 
+use std::time::Duration;
+
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use jiff::Timestamp;
@@ -85,6 +87,20 @@ impl Visit {
         Ok((status, document(title, html! {}, body)).into_response())
     }
 
+    fn is_offered(&self, page: &str) -> bool {
+        match page {
+            "Settings" => self.is_operator(),
+            "Playground" => self.app.decider.is_some(),
+            _ => true,
+        }
+    }
+
+    /// A date stands for its start in UTC, so today is already past.
+    pub fn future_date_field(&self, label: &str, name: &str, value: &str) -> Markup {
+        let tomorrow = day(self.app.accounts.now().checked_add(Duration::from_hours(24)).ok());
+        html! { label { (label) " (optional, 00:00 UTC)" input type="date" name=(name) value=(value) min=(tomorrow.as_str().min(if value.is_empty() { &tomorrow } else { value })); } }
+    }
+
     fn access_warning(&self, organization: &Organization) -> Markup {
         let accounts = &self.app.accounts;
         html! {
@@ -107,7 +123,7 @@ impl Member {
         let heading = html! {
             h1 { (organization.settings.name) " " small { (organization.id) } }
             nav.tabs aria-label="Organization" {
-                @for (name, page) in ORGANIZATION_PAGES.iter().filter(|(name, _)| visit.is_operator() || *name != "Settings") {
+                @for (name, page) in ORGANIZATION_PAGES.iter().filter(|(name, _)| visit.is_offered(name)) {
                     (tab(name, &self.url(page), *name == title))
                 }
             }

@@ -43,6 +43,7 @@ const HEADERS: [(header::HeaderName, &str); 4] = [
 pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
     let file = |kind, text: &'static str| get(([(header::CONTENT_TYPE, kind)], text));
     let of_organization = Router::new()
+        .route("/", get(async |member: visit::Member| Redirect::to(&member.url("keys"))))
         .route("/keys", get(keys::show).post(keys::create))
         .route("/keys/{key}/revoke", post(keys::revoke))
         .route("/billing", get(billing::show))
@@ -71,6 +72,7 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/console/status", get(status::show))
         .route("/console/{*other}", get(async || Failure::not_found()))
         .nest("/console/orgs/{organization}", of_organization)
+        .method_not_allowed_fallback(async || Redirect::to("/console"))
         .route_layer(from_fn_with_state(Arc::clone(app), protect))
 }
 

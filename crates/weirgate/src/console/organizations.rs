@@ -103,7 +103,7 @@ fn settings_page(member: &Member, link: Option<&str>) -> Page {
                 div.row {
                     label { "Name" input name="name" value=(settings.name) maxlength="200" required; }
                     (plan_field(&member.0, member.1.plan_at(now)))
-                    label { "Plan ends (optional)" input type="date" name="plan_until" value=(plan_end(member)); }
+                    (member.0.future_date_field("Plan ends", "plan_until", &plan_end(member)))
                     label { "Tier" select name="tier_override" {
                         option value="" { "Earned by payments" }
                         @for tier in 1..=4 { option value=(tier) selected[settings.tier_override == Tier::new(tier)] { "Tier " (tier) } }

@@ -136,7 +136,7 @@ pub async fn with_link(
     let spent = || {
         Failure::Page(
             StatusCode::UNAUTHORIZED,
-            "This link has been used or has expired. Ask the operator for a new one.".to_owned(),
+            "This link has been used or has expired. If you signed in with it, go on to the console. Otherwise ask the operator for a new one.".to_owned(),
         )
     };
     Ok(with_cookie(&app, &client, Some(app.accounts.redeem_link(&link).await?.ok_or_else(spent)?)))

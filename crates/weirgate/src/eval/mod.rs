@@ -1,5 +1,6 @@
 //! `weirgate eval`: runs labelled cases through the configured models, and reports how they did.
 
+mod calibration;
 mod case;
 mod expected;
 mod report;
@@ -12,6 +13,7 @@ use tokio::time::Instant;
 use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
 use weirgate_nn::{Hub, LoadError};
 
+pub use self::calibration::parse_share;
 pub use self::report::Report;
 use crate::config::Config;
 use crate::decisions::Task;

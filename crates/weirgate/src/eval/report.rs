@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::calibration::{self, Threshold};
 use super::case::Case;
 use super::expected::Grade;
 
 const SHOWN_CONFUSIONS: usize = 8;
-const CALIBRATION_BINS: usize = 10;
 
 pub struct Report {
     by_capability: BTreeMap<String, Vec<Graded>>,
@@ -45,6 +45,8 @@ struct CapabilitySummary {
     mean_error: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     calibration_error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    for_precision: Option<Threshold>,
     median_ms: f64,
     p95_ms: f64,
     confusions: Vec<Confusion>,
@@ -88,7 +90,7 @@ impl Report {
         });
     }
 
-    pub fn summary(&self) -> Summary {
+    pub fn summary(&self, precision: f64) -> Summary {
         Summary {
             cases: self.by_capability.values().map(Vec::len).sum(),
             accuracy: accuracy(self.by_capability.values().flatten()),
@@ -96,40 +98,33 @@ impl Report {
             capabilities: self
                 .by_capability
                 .iter()
-                .map(|(name, cases)| (name.clone(), summarize(cases, self.has_engine)))
+                .map(|(name, cases)| (name.clone(), summarize(cases, self.has_engine, precision)))
                 .collect(),
         }
     }
 }
 
-fn summarize(cases: &[Graded], has_engine: bool) -> CapabilitySummary {
+fn summarize(cases: &[Graded], has_engine: bool, precision: f64) -> CapabilitySummary {
     let mut latencies: Vec<Duration> = cases.iter().map(|case| case.latency).collect();
     latencies.sort_unstable();
     let percentile = |percent: usize| {
         latencies[(cases.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1_000.0
     };
+    let stated: Vec<_> = cases
+        .iter()
+        .filter_map(|Graded { grade, .. }| Some((grade.probability?, grade.right > 0)))
+        .collect();
     CapabilitySummary {
         cases: cases.len(),
         accuracy: accuracy(cases.iter()),
         escalated: escalated(cases.iter()).filter(|_| has_engine),
         mean_error: mean(cases.iter().filter_map(|case| case.grade.error)),
-        calibration_error: calibration_error(cases),
+        calibration_error: calibration::error(&stated),
+        for_precision: calibration::threshold(&stated, cases.len(), precision),
         median_ms: percentile(50),
         p95_ms: percentile(95),
         confusions: confusions(cases),
     }
-}
-
-/// The mean gap between stated probability and accuracy, over bins of equal width.
-fn calibration_error(cases: &[Graded]) -> Option<f64> {
-    let (mut gaps, mut count) = ([0.0; CALIBRATION_BINS], 0_u32);
-    for Graded { grade, .. } in cases {
-        let Some(probability) = grade.probability else { continue };
-        let bin = ((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
-        gaps[bin] += probability - grade.right as f64;
-        count += 1;
-    }
-    (count > 0).then(|| gaps.iter().map(|gap| gap.abs()).sum::<f64>() / f64::from(count))
 }
 
 fn confusions(cases: &[Graded]) -> Vec<Confusion> {
@@ -168,6 +163,9 @@ impl fmt::Display for Summary {
                 if let Some(figure) = figure {
                     writeln!(out, "  {label:<18} {figure:.3}")?;
                 }
+            }
+            if let Some(threshold) = &summary.for_precision {
+                writeln!(out, "  {threshold}")?;
             }
             writeln!(
                 out,

@@ -44,7 +44,8 @@ pub async fn observe(State(app): State<Arc<App>>, mut request: Request, next: Ne
     response.headers_mut().insert("x-request-id", id);
     let (status, elapsed) = (response.status(), started.elapsed());
     app.metrics.count_response(route, &response, elapsed);
-    let (cause, ms) = (response.extensions().get().map(|Cause(cause)| *cause), elapsed.as_millis());
+    let (cause, ms) =
+        (response.extensions().get().map(|Cause(cause)| *cause), elapsed.as_millis() as u64);
     if status.is_server_error() && cause.is_some() {
         tracing::warn!(parent: &span, route, status = status.as_u16(), cause, ms, "failed");
     } else {

@@ -100,7 +100,20 @@ pub fn operations() -> Vec<Operation> {
         Operation::new(Group::Account, "GET /v1/models/{id}", "One model", model()),
     ];
     let forwarded = DIALECTS.iter().map(|dialect| {
+        let prompt = match dialect.path() {
+            "/completions" => ("prompt", any_of(["string", "array"].map(of_type)), ""),
+            "/embeddings" | "/responses" => ("input", any_of(["string", "array"].map(of_type)), ""),
+            _ => (
+                "messages",
+                list(object([
+                    ("role", text(), ""),
+                    ("content?", json!({}), "A string, or a list of parts."),
+                ])),
+                "",
+            ),
+        };
         let body = object([
+            prompt,
             (
                 "model",
                 text(),

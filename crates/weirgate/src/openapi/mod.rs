@@ -46,13 +46,16 @@ fn errors() -> BTreeMap<String, Vec<&'static str>> {
     by_status
 }
 
-fn headers(group: Group) -> Value {
-    let count =
-        if matches!(group, Group::Admin | Group::Operations) { 1 } else { RESPONSE_HEADERS.len() };
-    RESPONSE_HEADERS[..count]
-        .iter()
-        .map(|(name, _)| (*name, json!({ "$ref": format!("#/components/headers/{name}") })))
-        .collect()
+/// Those that a response of this group can have.
+fn headers(group: Group, is_error: bool) -> Value {
+    let applies = |name: &&str| match group {
+        Group::Admin | Group::Operations => *name == "x-request-id",
+        _ if name.contains("retry") => is_error,
+        _ if name.contains("-plan-") || name.contains("typesafe") => group == Group::Compatible,
+        _ => name.starts_with("x-r") || (!is_error && group != Group::Account),
+    };
+    let names = RESPONSE_HEADERS.into_iter().map(|(name, _)| name).filter(applies);
+    names.map(|name| (name, json!({ "$ref": format!("#/components/headers/{name}") }))).collect()
 }
 
 impl Operation {
@@ -62,7 +65,7 @@ impl Operation {
         let names =
             path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
         let parameters: Value = names.map(|name| json!({ "name": name, "in": "path", "required": true, "schema": of_type("string") })).collect();
-        let mut responses = json!({ "200": { "description": "Success", "headers": headers(group), "content": { JSON: { "schema": reply } } } });
+        let mut responses = json!({ "200": { "description": "Success", "headers": headers(group, false), "content": { JSON: { "schema": reply } } } });
         let applies = |status: &String| match group {
             Group::Operations => false,
             Group::Admin => !["415", "429", "502"].contains(&status.as_str()),
@@ -170,7 +173,7 @@ fn describe() -> Value {
             object([("code", json!({ "enum": codes }), ""), ("message", of_type("string"), "")]);
         (
             status,
-            json!({ "description": codes.join(", "), "headers": headers(Group::Account), "content": { JSON: { "schema": object([("error", error, "")]) } } }),
+            json!({ "description": codes.join(", "), "headers": headers(Group::Compatible, true), "content": { JSON: { "schema": object([("error", error, "")]) } } }),
         )
     };
     let header =

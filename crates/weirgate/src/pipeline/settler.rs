@@ -18,6 +18,8 @@ use crate::error::ApiError;
 
 const MAX_UNSETTLED_CALLS: u32 = 100_000;
 const MAX_CALLS_PER_GROUP: usize = 1_024;
+const MAX_GATHERING_ROUNDS: usize = 16;
+const MAX_IDLE_GATHERING_ROUNDS: usize = 3;
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A place in the queue, reserved at admission because `Drop` cannot wait for one.
@@ -45,7 +47,9 @@ impl Settler {
     pub fn start(accounts: Arc<Accounts>, limits: Arc<dyn Store>) -> Self {
         let (queue, entries) = mpsc::unbounded_channel();
         let is_writable = Arc::new(AtomicBool::new(true));
+        let rooms = Arc::new(Semaphore::new(MAX_UNSETTLED_CALLS as usize));
         let writer = Writer {
+            rooms: Arc::clone(&rooms),
             accounts,
             limits,
             entries,
@@ -53,7 +57,7 @@ impl Settler {
             is_writable: Arc::clone(&is_writable),
         };
         tokio::spawn(writer.run());
-        Self { queue, rooms: Arc::new(Semaphore::new(MAX_UNSETTLED_CALLS as usize)), is_writable }
+        Self { queue, rooms, is_writable }
     }
 
     pub fn is_writable(&self) -> bool {
@@ -85,6 +89,7 @@ struct Writer {
     accounts: Arc<Accounts>,
     limits: Arc<dyn Store>,
     entries: mpsc::UnboundedReceiver<Entry>,
+    rooms: Arc<Semaphore>,
     /// Calls that ended during an outage.
     backlog: VecDeque<Entry>,
     is_writable: Arc<AtomicBool>,
@@ -100,6 +105,7 @@ impl Writer {
             {
                 return;
             }
+            self.gather(&mut group).await;
             let books = match self.accounts.record(&records(&group)).await {
                 Ok(books) => books,
                 Err(error) => {
@@ -108,6 +114,27 @@ impl Writer {
                 }
             };
             join_all(group.drain(..).map(|entry| release(&*self.limits, entry, &books))).await;
+        }
+    }
+
+    /// A commit costs as much as a dozen calls, so the calls that are about to end get to join it.
+    /// This only yields to tasks that are ready, and never waits for a timer.
+    async fn gather(&mut self, group: &mut Vec<Entry>) {
+        let mut idle_rounds = 0;
+        for _ in 0..MAX_GATHERING_ROUNDS {
+            let (before, unsettled) =
+                (group.len(), MAX_UNSETTLED_CALLS as usize - self.rooms.available_permits());
+            if idle_rounds == MAX_IDLE_GATHERING_ROUNDS
+                || before >= unsettled.min(MAX_CALLS_PER_GROUP)
+            {
+                return;
+            }
+            tokio::task::yield_now().await;
+            group.extend(
+                std::iter::from_fn(|| self.entries.try_recv().ok())
+                    .take(MAX_CALLS_PER_GROUP - before),
+            );
+            idle_rounds = if group.len() == before { idle_rounds + 1 } else { 0 };
         }
     }
 

@@ -176,7 +176,10 @@ impl ReadAhead {
         if self.queue.capacity() > 2 * self.queue.len() + 4 {
             self.queue.shrink_to(self.queue.len() * 3 / 2);
         }
-        let event = item?;
+        let mut event = item?;
+        if let Some(upstream) = self.upstream.as_mut().filter(|_| !ticket.is_paced()) {
+            upstream.join_arrived(&mut event);
+        }
         self.owe(ticket, &event, None);
         if ticket.is_paced() {
             let app = Arc::clone(ticket.app());

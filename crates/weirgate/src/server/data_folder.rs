@@ -12,6 +12,7 @@ use crate::config::Config;
 
 const STORE: &str = "weirgate.db";
 const CONFIG_PATH: &str = "config-path.txt";
+const URL: &str = "url.txt";
 const LOCK: &str = "server.lock";
 
 pub struct DataFolder(PathBuf);
@@ -41,18 +42,32 @@ impl DataFolder {
     /// rules they would save a wrong tier.
     pub fn remember_config(&self, config: Option<&Path>) -> Result<(), StartError> {
         let config = config.map(std::path::absolute).transpose()?.unwrap_or_default();
-        if self.remembered_config().unwrap_or_default() != config {
-            let (mut file, path) = self.create_private(CONFIG_PATH)?;
-            file.write_all(config.to_string_lossy().as_bytes()).map_err(at(&path))?;
+        self.note(CONFIG_PATH, &config.to_string_lossy())
+    }
+
+    pub fn remembered_config(&self) -> Option<PathBuf> {
+        self.noted(CONFIG_PATH).map(PathBuf::from)
+    }
+
+    /// For the links that a command issues.
+    pub fn remember_url(&self, url: &str) -> Result<(), StartError> {
+        self.note(URL, url)
+    }
+
+    pub fn remembered_url(&self) -> Option<String> {
+        self.noted(URL)
+    }
+
+    fn note(&self, name: &str, text: &str) -> Result<(), StartError> {
+        if self.noted(name).unwrap_or_default() != text {
+            let (mut file, path) = self.create_private(name)?;
+            file.write_all(text.as_bytes()).map_err(at(&path))?;
         }
         Ok(())
     }
 
-    pub fn remembered_config(&self) -> Option<PathBuf> {
-        std::fs::read_to_string(self.0.join(CONFIG_PATH))
-            .ok()
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from)
+    fn noted(&self, name: &str) -> Option<String> {
+        std::fs::read_to_string(self.0.join(name)).ok().filter(|text| !text.is_empty())
     }
 
     pub fn has_server(&self) -> bool {

@@ -84,6 +84,7 @@ pub(crate) async fn serve(
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 
     let url = local_url(&listener, tls.read().is_some())?;
+    folder.remember_url(&url)?;
     first_start::welcome_if_empty(
         &app,
         folder,

@@ -10,7 +10,9 @@ use crate::config::Config;
 
 pub fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
     match try_reload(app, config_file, tls) {
-        Ok(()) => tracing::info!("reloaded the engines, prices, plans and certificate"),
+        Ok(()) => tracing::info!(
+            "reloaded the engines, prices, plans and certificate; other settings need a restart"
+        ),
         Err(error) => tracing::error!("nothing was reloaded: {error}"),
     }
 }

@@ -31,5 +31,14 @@ pub fn acceptor(settings: &Server) -> Result<Option<TlsAcceptor>, StartError> {
         .map_err(unusable(certificate))?
         .with_no_client_auth()
         .with_single_cert(chain, private_key);
-    Ok(Some(Arc::new(config.map_err(unusable(certificate))?).into()))
+    Ok(Some(
+        Arc::new(config.map_err(|error| {
+            StartError::Tls(format!(
+                "{} does not go with {}: {error}",
+                key.display(),
+                certificate.display()
+            ))
+        })?)
+        .into(),
+    ))
 }

@@ -124,10 +124,10 @@ async fn call(member: &Member, trial: &mut Trial) -> Result<Markup, Failure> {
 
 async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
     let (keys, chosen_key, task) = (member.valid_keys().await?, trial.typed("key", ""), trial.task);
-    let body = trial.body().unwrap_or_default();
+    let body = trial.body().ok();
     let snippets = snippets::of(
         &(member.0.client.origin.clone() + &trial.path()),
-        Some(&body).filter(|_| !trial.is_audio()),
+        body.as_ref().filter(|_| !trial.is_audio()),
     );
     member.page("Playground", html! {
         nav.pills aria-label="Capability" { @for other in &TASKS { (tab(other.name, other.name, other.name == task.name)) } }
@@ -154,7 +154,7 @@ async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
         }
         section {
             h2 { "The same call in code" }
-            @for (language, code) in snippets { details name="language" open[language == "curl"] { summary { (language) } pre tabindex="0" { (code) } } }
+            @for (language, code) in snippets.iter().filter(|_| body.is_some()) { details name="language" open[*language == "curl"] { summary { (language) } pre tabindex="0" { (code) } } }
         }
     })
 }

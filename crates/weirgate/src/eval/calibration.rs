@@ -1,0 +1,83 @@
+//! Do probabilities mean what they say, and above which can an answer be trusted?
+
+use std::fmt;
+
+const BINS: usize = 10;
+
+/// The probability that an answer gave itself, and whether it was right.
+pub type Stated = (f64, bool);
+
+#[derive(Debug, PartialEq, serde::Serialize)]
+pub struct Threshold {
+    precision: f64,
+    /// `None` if no threshold reaches the precision.
+    min_probability: Option<f64>,
+    kept_share: f64,
+}
+
+pub fn parse_share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("expected a share from 0 to 1, such as 0.95")
+}
+
+/// The mean gap between stated probability and accuracy, over bins of equal width.
+pub fn error(answers: &[Stated]) -> Option<f64> {
+    let mut gaps = [0.0; BINS];
+    for &(probability, is_right) in answers {
+        gaps[((probability * BINS as f64) as usize).min(BINS - 1)] +=
+            probability - f64::from(is_right);
+    }
+    (!answers.is_empty())
+        .then(|| gaps.iter().map(|gap| gap.abs()).sum::<f64>() / answers.len() as f64)
+}
+
+/// The lowest threshold whose answers are right often enough.
+pub fn threshold(answers: &[Stated], case_count: usize, precision: f64) -> Option<Threshold> {
+    let mut surest_first = answers.to_vec();
+    surest_first.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut kept, mut right, mut found) =
+        (0, 0, Threshold { precision, min_probability: None, kept_share: 0.0 });
+    for equals in surest_first.chunk_by(|a, b| a.0 == b.0) {
+        (kept, right) =
+            (kept + equals.len(), right + equals.iter().filter(|(_, is_right)| *is_right).count());
+        if right as f64 / kept as f64 >= precision {
+            found = Threshold {
+                precision,
+                min_probability: Some(equals[0].0),
+                kept_share: kept as f64 / case_count as f64,
+            };
+        }
+    }
+    (!answers.is_empty()).then_some(found)
+}
+
+impl fmt::Display for Threshold {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:<18} ", format!("for {:.1}% right", self.precision * 100.0))?;
+        match self.min_probability {
+            Some(least) => write!(
+                out,
+                "accept a probability from {least:.3}, which keeps {:.1}%",
+                self.kept_share * 100.0
+            ),
+            None => write!(out, "no threshold is enough"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_keeps_the_most_that_it_can_and_never_splits_equals() {
+        let answers = [(0.95, true), (0.85, true), (0.85, false), (0.75, true), (0.55, false)];
+        let found = |precision| {
+            threshold(&answers, 5, precision).map(|found| (found.min_probability, found.kept_share))
+        };
+        assert_eq!([found(0.75), found(0.9)], [Some((Some(0.75), 0.8)), Some((Some(0.95), 0.2))]);
+        assert!((error(&answers).unwrap() - (0.05 + 0.7 + 0.25 + 0.55) / 5.0).abs() < 1e-9);
+    }
+}
