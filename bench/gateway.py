@@ -1,8 +1,8 @@
 """Requests a second through one core, beside nginx, SMG and LiteLLM.
 
-The gateways take turns on the first core. wrk, with 32 connections, and an nginx that plays an instant
-engine share the second. Weirgate checks a key, its buckets and its credit, and writes its ledger.
-`--soak` loads it alone for ten minutes instead, and reports its memory.
+The gateways take turns on the first core. wrk, with 32 connections, and an nginx that plays an
+instant engine share the second. Weirgate checks a key, its buckets and its credit, and writes its
+ledger. `--soak` loads it alone for ten minutes instead, and reports its memory.
 """
 
 import json
@@ -62,7 +62,9 @@ def engine_block(port: int, is_stream: bool) -> str:
 
 def limit_req_block(port: int, engine_port: int) -> str:
     return f"""limit_req_zone $http_authorization zone=keys:1m rate=1000000r/s;
-    upstream engine {{ server 127.0.0.1:{engine_port}; keepalive 64; keepalive_requests 1000000000; }}
+    upstream engine {{
+        server 127.0.0.1:{engine_port}; keepalive 64; keepalive_requests 1000000000;
+    }}
     server {{
         listen 127.0.0.1:{port}; keepalive_requests 1000000000;
         location / {{

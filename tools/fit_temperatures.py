@@ -1,8 +1,8 @@
 """For each file of cases, the calibration error at a temperature fitted on the other files.
 
 Run: scripts/python checks python tools/fit_temperatures.py FILE...
-A factor multiplies the capability's TEMPERATURE in crates/decide. A tree's levels are rescaled one by
-one, which only approximates rescaling its leaves.
+A factor multiplies the capability's TEMPERATURE in crates/decide. A tree's levels are rescaled one
+by one, which only approximates rescaling its leaves.
 """
 
 import json
@@ -32,7 +32,8 @@ def outcome(case: Any, reply: Any) -> Outcome:
         return [[reply["probability"], 1 - reply["probability"]]], reply["answer"] == expected
     if case["capability"] == "rate":
         return [reply["scores"]], expected in (reply["level"], reply["label"])
-    return [list(level["scores"].values()) for level in reply.get("levels", [reply])], reply["label"] == expected
+    choices = [list(level["scores"].values()) for level in reply.get("levels", [reply])]
+    return choices, reply["label"] == expected
 
 
 def stated(choices: list[list[float]], factor: float) -> float:
@@ -50,7 +51,12 @@ def calibration_error(outcomes: list[Outcome], factor: float) -> float:
 
 def fit(outcomes: list[Outcome]) -> float:
     """The factor with the least squared error."""
-    return min(FACTORS, key=lambda factor: sum((stated(choices, factor) - is_right) ** 2 for choices, is_right in outcomes))
+    return min(
+        FACTORS,
+        key=lambda factor: sum(
+            (stated(choices, factor) - is_right) ** 2 for choices, is_right in outcomes
+        ),
+    )
 
 
 def main() -> None:
@@ -60,16 +66,21 @@ def main() -> None:
         for file in map(Path, sys.argv[1:]):
             for case in map(json.loads, file.read_text().splitlines()):
                 if group := GROUPS.get(case["capability"]):
-                    reply = server.call(key, f"POST /v1/decision-machine-1/{case['capability']}", case["request"])
+                    reply = server.call(
+                        key, f"POST /v1/decision-machine-1/{case['capability']}", case["request"]
+                    )
                     groups[group][file.stem].append(outcome(case, reply.json()))
     for group, sets in groups.items():
         print(f"{group}: factor {fit([one for own in sets.values() for one in own]):.2f} on all")
         for name, own in sets.items():
             accuracy = sum(is_right for _, is_right in own) / len(own)
-            line = f"  {name}: {len(own)} cases, {accuracy:.1%} right, error {calibration_error(own, 1):.3f} as shipped"
+            line = f"  {name}: {len(own)} cases, {accuracy:.1%} right"
+            line += f", error {calibration_error(own, 1):.3f} as shipped"
             if others := [one for other in sets.values() if other is not own for one in other]:
                 factor = fit(others)
-                line += f", {calibration_error(own, factor):.3f} at the others' factor of {factor:.2f}"
+                line += (
+                    f", {calibration_error(own, factor):.3f} at the others' factor of {factor:.2f}"
+                )
             print(line)
 
 

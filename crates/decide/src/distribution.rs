@@ -25,6 +25,17 @@ impl Distribution {
         )
     }
 
+    /// Each option gives half of `share` to either neighbour, and keeps the half that has none.
+    pub(crate) fn blurred(&self, share: f64) -> Self {
+        let neighbours =
+            |at: usize| self.0[at.saturating_sub(1)] + self.0[(at + 1).min(self.0.len() - 1)];
+        Self(
+            (0..self.0.len())
+                .map(|at| (1.0 - share) * self.0[at] + share / 2.0 * neighbours(at))
+                .collect(),
+        )
+    }
+
     pub fn probabilities(&self) -> &[f64] {
         &self.0
     }

@@ -12,6 +12,8 @@ mod distribution;
 mod document;
 mod error;
 mod fields;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod grammar;
 mod judge;
 mod networks;

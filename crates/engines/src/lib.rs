@@ -11,6 +11,8 @@ mod dialect;
 mod engine;
 mod error;
 mod estimate;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod health;
 mod replicas;
 mod request;

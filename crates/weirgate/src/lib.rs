@@ -11,6 +11,8 @@ mod console;
 mod decisions;
 mod error;
 mod eval;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod observe;
 mod openapi;
 mod pipeline;

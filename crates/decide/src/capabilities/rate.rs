@@ -7,6 +7,10 @@ use crate::reading::{Probe, Reading};
 use crate::{DecideError, Distribution, Session};
 
 const TEMPERATURE: f32 = 2.2;
+/// The finer a scale, the more people themselves differ by one level. This share of a level's
+/// probability goes to its neighbours, for each level past the second.
+const BLUR_PER_LEVEL: f64 = 0.1;
+const MAX_BLUR: f64 = 0.3;
 
 impl Session<'_> {
     /// For each text, the probability of each level of `scale`.
@@ -26,6 +30,7 @@ impl Session<'_> {
             let logits: Vec<f32> =
                 odds.iter().map(|odds| odds * reading.legibility / TEMPERATURE).collect();
             Distribution::from_logits(&logits)
+                .blurred((BLUR_PER_LEVEL * scale.len().saturating_sub(2) as f64).min(MAX_BLUR))
         };
         Ok(readings.iter().zip(odds.chunks(scale.len())).map(distribution).collect())
     }

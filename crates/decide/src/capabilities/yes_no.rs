@@ -17,6 +17,8 @@ const REFUTED_ODDS: Range<f32> = -8.5..-6.5;
 const OPPOSITE_WEIGHT: f32 = 0.5;
 const BIAS: f32 = 1.0;
 const TEMPERATURE: f32 = 1.5;
+/// A question must first be turned into a statement, and is wrong more often at the same odds.
+const QUESTION_TEMPERATURE: f32 = 3.6;
 
 /// What counts as yes and as no. They refine the statement, which is always judged too.
 #[derive(Clone, Debug, Default)]
@@ -57,8 +59,14 @@ impl Session<'_> {
             }
         }
         self.weigh_opposites(&mut verdicts, &probes).await?;
-        let probabilities =
-            |verdicts: &[Verdict]| verdicts.iter().map(Verdict::probability).collect();
+        let probability = |verdict: &Verdict| {
+            verdict.probability(if statements[verdict.statement].trim_end().ends_with('?') {
+                QUESTION_TEMPERATURE
+            } else {
+                TEMPERATURE
+            })
+        };
+        let probabilities = |verdicts: &[Verdict]| verdicts.iter().map(probability).collect();
         Ok(verdicts.chunks(probes.len()).map(probabilities).collect())
     }
 
@@ -99,10 +107,10 @@ struct Verdict<'a> {
 }
 
 impl Verdict<'_> {
-    fn probability(&self) -> f64 {
+    fn probability(&self, temperature: f32) -> f64 {
         let odds = self.support + self.against.map_or(0.0, |odds| BIAS - OPPOSITE_WEIGHT * odds);
         let sway = (self.own - REFUTED_ODDS.start) / (REFUTED_ODDS.end - REFUTED_ODDS.start);
         let odds = self.own + sway.clamp(0.0, 1.0) * (odds - self.own);
-        1.0 / (1.0 + f64::from(-odds * self.reading.legibility / TEMPERATURE).exp())
+        1.0 / (1.0 + f64::from(-odds * self.reading.legibility / temperature).exp())
     }
 }

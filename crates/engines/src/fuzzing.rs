@@ -1,0 +1,51 @@
+//! What `fuzz/` feeds. The test replays its seeds, which include whatever it has found.
+
+use crate::dialect::Part;
+use crate::sse::{Decoder, Frame};
+use crate::tally::Tally;
+use crate::{CHAT, COMPLETIONS, Dialect, Kind, MESSAGES, RESPONSES, Request};
+
+fn frames(bytes: &[u8], read_bytes: usize) -> Vec<Frame> {
+    let (mut frames, mut decoder) = (Vec::new(), Decoder::default());
+    for part in bytes.chunks(read_bytes).chain([&b"\n\n\n"[..]]) {
+        decoder.push(part);
+        frames.extend(std::iter::from_fn(|| decoder.next().ok().flatten()));
+    }
+    frames
+}
+
+/// Reads the bytes as an engine's stream, and as a caller's body.
+pub fn stream(bytes: &[u8]) {
+    let whole = frames(bytes, usize::MAX);
+    assert_eq!(whole, frames(bytes, 3));
+    let dialects: [(&'static dyn Dialect, Kind); 4] = [
+        (&CHAT, Kind::Vllm),
+        (&COMPLETIONS, Kind::LlamaCpp),
+        (&RESPONSES, Kind::OpenAi),
+        (&MESSAGES, Kind::LlamaCpp),
+    ];
+    for (dialect, kind) in dialects {
+        let mut tally = Tally::new(kind, 10, 4, 2, 100);
+        for Frame { data, .. } in &whole {
+            for part in [Part::Whole, Part::Event { wants_usage: false }] {
+                drop(
+                    dialect
+                        .read(data, part, &mut tally)
+                        .map(|reading| reading.rewrite(data, "\"model\"")),
+                );
+                assert!(tally.counts().cached <= tally.counts().input);
+            }
+        }
+        drop(
+            Request::parse(dialect, bytes.to_vec())
+                .map(|request| (request.demand(), request.conversation())),
+        );
+    }
+}
+
+#[test]
+fn the_seeds_pass() {
+    let seeds =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fuzz/seeds/stream")).unwrap();
+    assert!(seeds.map(|seed| stream(&std::fs::read(seed.unwrap().path()).unwrap())).count() > 0);
+}
