@@ -1,4 +1,6 @@
-"""`classify` over HTTP, beside the `transformers` zero-shot pipeline with its usual model.
+"""`classify` over HTTP, beside the `transformers` zero-shot pipeline.
+
+The pipeline runs as it comes, with BART-large-MNLI, and once with Weirgate's model in one batch.
 
 Run: scripts/python peers python bench/classify.py
 """
@@ -12,6 +14,7 @@ from transformers import pipeline
 from timing import compare_times
 from weirgate_process import Weirgate
 
+OWN_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 TICKETS = [
     "I was charged twice for my order last week and nobody has answered my emails.",
     "My new card still has not arrived, can you tell me where it is?",
@@ -67,6 +70,11 @@ def main() -> None:
         for name, texts, labels, rounds in CASES:
             rivals = [partial(rival, texts, labels) for rival in (ours, theirs)]
             compare_times(f"classify, {name}", "transformers", rounds, *rivals)
+
+        name, texts, labels, rounds = CASES[1]
+        peer = pipeline("zero-shot-classification", OWN_MODEL, batch_size=4, dtype="float32")
+        rivals = [partial(rival, texts, labels) for rival in (ours, theirs)]
+        compare_times(f"classify, {name}", "transformers, same model", rounds, *rivals)
 
 
 if __name__ == "__main__":

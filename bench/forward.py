@@ -47,7 +47,7 @@ def peer_session() -> Any:
             optimize_model(plain, "bert", num_heads=12, hidden_size=768).save_model_to_file(fused)
             quantize_dynamic(fused, QUANTIZED, extra_options={"DefaultTensorType": 1})
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = os.cpu_count()
+    options.intra_op_num_threads = len(os.sched_getaffinity(0))
     onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(QUANTIZED, options)
 

@@ -18,14 +18,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from llama_process import free_port
+from free_port import free_port
 from nginx_process import nginx
 from timing import print_ratio
 from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config, wait_until
 
 GATEWAY_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[:2]
 ROUNDS, ROUND_S, SOAK_MINUTES, STREAMED_TOKENS = 5, 3, 10, 16
-PATH = "/v1/chat/completions"
+PATH, PEER_KEY = "/v1/chat/completions", "sk-bench"
 HEAD = {"id": "chatcmpl-1", "created": 1800000000, "model": "smol"}
 USAGE = {"prompt_tokens": 12, "completion_tokens": STREAMED_TOKENS, "total_tokens": 28}
 LIMITS = (
@@ -85,8 +85,8 @@ def request_body(is_stream: bool) -> str:
     )
 
 
-def serves(port: int, is_stream: bool) -> bool:
-    headers = {"content-type": "application/json", "authorization": "Bearer sk-bench"}
+def serves(port: int, key: str, is_stream: bool) -> bool:
+    headers = {"content-type": "application/json", "authorization": f"Bearer {key}"}
     try:
         request = urllib.request.Request(
             f"http://127.0.0.1:{port}{PATH}", request_body(is_stream).encode(), headers
@@ -102,7 +102,7 @@ def peer(folder: Path, is_stream: bool, *command: str) -> Iterator[int]:
     env = os.environ | {
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         "LITELLM_TELEMETRY": "False",
-        "LITELLM_MASTER_KEY": "sk-bench",
+        "LITELLM_MASTER_KEY": PEER_KEY,
     }
     with (folder / f"{command[0]}.txt").open("w") as log:
         process = subprocess.Popen(
@@ -114,7 +114,7 @@ def peer(folder: Path, is_stream: bool, *command: str) -> Iterator[int]:
             start_new_session=True,
         )
     try:
-        wait_until(lambda: serves(port, is_stream), 120, pause_s=0.5)
+        wait_until(lambda: serves(port, PEER_KEY, is_stream), 120, pause_s=0.5)
         yield port
     finally:
         os.killpg(process.pid, signal.SIGKILL)
@@ -188,13 +188,10 @@ def compare(is_stream: bool) -> None:
         rates: dict[str, list[float]] = {name: [] for name in ports}
         for _ in range(ROUNDS):
             for name, port in ports.items():
-                rates[name].append(
-                    requests_per_second(
-                        folder, port, key if name == "Weirgate" else "sk-bench", is_stream, ROUND_S
-                    )
-                )
+                own_key = key if name == "Weirgate" else PEER_KEY
+                rates[name].append(requests_per_second(folder, port, own_key, is_stream, ROUND_S))
                 # One last call, which ends once the gateway has finished what wrk left it.
-                serves(port, is_stream)
+                serves(port, own_key, is_stream)
         own = statistics.median(rates.pop("Weirgate"))
         for name, rate in ((name, statistics.median(measured)) for name, measured in rates.items()):
             print_ratio(

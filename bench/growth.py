@@ -35,6 +35,7 @@ def requests(size: int, turn: int) -> dict[str, tuple[str, dict[str, object]]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Weirgate(Path(folder)) as server:
+        server.wait_for_log("verify are loaded")
         key = server.customer(unmetered=True)[1]
 
         def call(name: str, size: int, turn: int) -> None:

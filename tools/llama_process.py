@@ -1,18 +1,13 @@
 """Runs a real llama-server on loopback, with the model that scripts/integration makes."""
 
-import socket
 import subprocess
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from free_port import free_port
 from weirgate_process import ROOT, wait_until
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def answers(url: str) -> bool:

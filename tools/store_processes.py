@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from llama_process import free_port
+from free_port import free_port
 from weirgate_process import wait_until
 
 PASSWORD = "the-stores-password"

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from llama_process import free_port
+from free_port import free_port
 from weirgate_process import BINARY, ROOT, wait_until
 
 # The install drill runs the first, and .ci/run the second.

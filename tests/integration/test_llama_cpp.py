@@ -6,7 +6,8 @@ import anthropic
 import openai
 import pytest
 
-from llama_process import free_port, llama_server
+from free_port import free_port
+from llama_process import llama_server
 from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config, wait_until
 
 QUESTION = [{"role": "user", "content": "Tell me a long story about the sea."}]

@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 from browsing import chromium, sign_in
-from llama_process import free_port
+from free_port import free_port
 from nginx_process import nginx
 from nodes import BODY, CHAT, Stream, nodes
 from weirgate_process import ADMIN_TOKEN, GATEWAY_ONLY, ROOT, Weirgate, engine_config, wait_until

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from llama_process import free_port
+from free_port import free_port
 from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
 from store_processes import PASSWORD, Postgres, Valkey, store_config
 from weirgate_process import ROOT, Weirgate, wait_until

@@ -66,7 +66,10 @@ impl Accounts {
         .execute(&mut *write)
         .await?;
         write.commit().await?;
-        self.follow_changes().await
+        // The change stands, and its secret must reach the caller. A cache that missed it soon
+        // stops being trusted.
+        let _ = self.follow_changes().await;
+        Ok(())
     }
 
     /// Newest first, for one organization or for all.

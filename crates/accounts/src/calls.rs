@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::AddAssign;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -18,6 +19,9 @@ use crate::{
     Accounts, AccountsError, CallId, KeyId, LedgerEntry, Month, OrganizationId, Page, PageRequest,
     UsageTotals, Usd, ledger,
 };
+
+/// No caller waits for a retry, so a slow database gets longer.
+const RETRY_DEADLINE: Duration = Duration::from_secs(15);
 
 const CALLS: (&str, &str, &str) = (
     "calls",
@@ -169,6 +173,13 @@ impl Accounts {
 
     /// Like [`Self::record`], for a group whose earlier commit may or may not have gone through.
     pub async fn record_again(
+        &self,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        self.database.within(RETRY_DEADLINE, self.commit_unless_stored(calls)).await
+    }
+
+    async fn commit_unless_stored(
         &self,
         calls: &[CallRecord],
     ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {

@@ -91,15 +91,24 @@ impl Database {
         Ok(Write { transaction: begun?, dialect: self.dialect, _turn: turn })
     }
 
-    /// For work that a call waits for. A server across a network may freeze without a word.
+    /// For work that a call waits for.
     pub async fn promptly<T>(
         &self,
+        work: impl Future<Output = Result<T, AccountsError>>,
+    ) -> Result<T, AccountsError> {
+        self.within(DEADLINE, work).await
+    }
+
+    /// A server across a network may freeze without a word.
+    pub async fn within<T>(
+        &self,
+        deadline: Duration,
         work: impl Future<Output = Result<T, AccountsError>>,
     ) -> Result<T, AccountsError> {
         match self.dialect {
             Dialect::Sqlite => work.await,
             Dialect::Postgres => {
-                tokio::time::timeout(DEADLINE, work).await.map_err(|_| AccountsError::Silent)?
+                tokio::time::timeout(deadline, work).await.map_err(|_| AccountsError::Silent)?
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The append-only record of every change to a balance.
+//! The record of every change to a balance. No entry is edited; old usage is folded into days.
 
 use jiff::Timestamp;
 use sqlx::Row;
@@ -33,7 +33,7 @@ pub(crate) async fn append(
 }
 
 impl Accounts {
-    /// Newest first. The amounts of all pages sum to the balance.
+    /// The last written first, which a folded day is as of its folding. The amounts of all pages sum to the balance.
     pub async fn ledger(
         &self,
         id: OrganizationId,

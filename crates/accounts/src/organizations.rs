@@ -219,6 +219,14 @@ impl Accounts {
             .collect::<Result<_, _>>()?)
     }
 
+    /// The plans that organizations are on now.
+    pub async fn plans_in_use(&self) -> Result<Vec<String>, AccountsError> {
+        let plans = sqlx::query_scalar(
+            "SELECT DISTINCT plan FROM organizations WHERE plan_until_ms IS NULL OR plan_until_ms > $1",
+        );
+        Ok(plans.bind(self.now().as_millisecond()).fetch_all(&self.database.reporters).await?)
+    }
+
     /// Oldest first; only those with exactly this name, if one is given.
     pub async fn organizations(
         &self,

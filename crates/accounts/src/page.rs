@@ -53,6 +53,17 @@ impl PageRequest {
 }
 
 impl Accounts {
+    pub(crate) async fn newest_of<T>(
+        &self,
+        organization: OrganizationId,
+        sql: &'static str,
+        read: impl Fn(&AnyRow) -> sqlx::Result<T>,
+    ) -> Result<Vec<T>, AccountsError> {
+        let page = PageRequest { after: None, limit: Some(PageRequest::MAX_LIMIT) };
+        let rows = self.rows_of(organization, sql, page.newest_first(), page).await?;
+        Ok(page.collect(&rows, read)?.items)
+    }
+
     /// Runs `sql` with an organization that exists, a cursor and a limit.
     pub(crate) async fn rows_of(
         &self,

@@ -254,4 +254,10 @@ impl Accounts {
             "SELECT * FROM payments WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT $3";
         page.collect(&self.rows_of(id, sql, page.oldest_first(), page).await?, Payment::read)
     }
+
+    /// The most that a page holds, newest first.
+    pub async fn newest_payments(&self, id: OrganizationId) -> Result<Vec<Payment>, AccountsError> {
+        let sql = "SELECT * FROM payments WHERE organization_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        self.newest_of(id, sql, Payment::read).await
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
@@ -84,8 +84,34 @@ pub struct Node {
     pub number: i64,
     /// The store's time, and when it was read.
     heard: Arc<RwLock<(Timestamp, Instant)>>,
-    /// Holds the lock of [`Accounts::claim_region`].
-    region_claim: Mutex<Option<AnyConnection>>,
+    region_claim: tokio::sync::Mutex<Option<RegionClaim>>,
+}
+
+struct RegionClaim {
+    region: String,
+    is_shared: bool,
+    /// Holds the lock, which ends with it.
+    connection: Option<AnyConnection>,
+}
+
+impl RegionClaim {
+    /// Says whether the lock is held, after taking it if need be.
+    async fn renew(&mut self, pool: &AnyPool) -> sqlx::Result<bool> {
+        if let Some(mut connection) = self.connection.take()
+            && ping(&mut connection).await.is_ok()
+        {
+            self.connection = Some(connection);
+            return Ok(true);
+        }
+        let mut connection = pool.acquire().await?.detach();
+        let claim = sqlx::query_scalar(match self.is_shared {
+            true => "SELECT pg_try_advisory_lock_shared(1, hashtext($1))",
+            false => "SELECT pg_try_advisory_lock(1, hashtext($1))",
+        });
+        let is_claimed = claim.bind(&self.region).fetch_one(&mut connection).await?;
+        self.connection = Some(connection).filter(|_| is_claimed);
+        Ok(is_claimed)
+    }
 }
 
 impl Node {
@@ -96,7 +122,7 @@ impl Node {
         Ok(Self {
             number,
             heard: Arc::new(heartbeat(pool, number).await?.into()),
-            region_claim: Mutex::default(),
+            region_claim: Default::default(),
         })
     }
 
@@ -111,6 +137,12 @@ impl Node {
 
     pub async fn stay_alive(&self, pool: &AnyPool) -> Result<(), AccountsError> {
         if self.heard.read().1.elapsed() > HEARTBEAT_INTERVAL {
+            // A restart of the database ends its locks.
+            if let Some(claim) = &mut *self.region_claim.lock().await
+                && !claim.renew(pool).await?
+            {
+                tracing::error!("another node serves this region without sharing its limits");
+            }
             let heard = heartbeat(pool, self.number).await?;
             *self.heard.write() = heard;
         }
@@ -134,13 +166,10 @@ impl Accounts {
         shares_limits: bool,
     ) -> Result<bool, AccountsError> {
         let Some(node) = &self.node else { return Ok(true) };
-        let mut connection = self.database.reporters.acquire().await?.detach();
-        let claim = match shares_limits {
-            true => "SELECT pg_try_advisory_lock_shared(1, hashtext($1))",
-            false => "SELECT pg_try_advisory_lock(1, hashtext($1))",
-        };
-        let is_claimed = sqlx::query_scalar(claim).bind(region).fetch_one(&mut connection).await?;
-        *node.region_claim.lock() = Some(connection);
+        let mut claim =
+            RegionClaim { region: region.to_owned(), is_shared: shares_limits, connection: None };
+        let is_claimed = claim.renew(&self.database.reporters).await?;
+        *node.region_claim.lock().await = Some(claim);
         Ok(is_claimed)
     }
 }

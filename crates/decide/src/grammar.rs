@@ -78,6 +78,14 @@ pub fn as_statement(phrase: &str) -> String {
     recase_first(&format!("{subject} {}.", predicate.trim_end()), str::to_uppercase)
 }
 
+/// A field's name, such as "has pool access", is said of the thing that the text is about.
+pub fn as_property(name: &str) -> String {
+    match name.split_once(' ') {
+        Some((verb, _)) if is_in(verb, &[BE, HAVE, MODALS]) => format!("This {name}."),
+        _ => as_statement(name),
+    }
+}
+
 /// How many of the words after a question's verb are its subject.
 fn subject_length(verb: &str, words: &[&str]) -> usize {
     let starts_predicate = |word: &&str| {
@@ -85,6 +93,7 @@ fn subject_length(verb: &str, words: &[&str]) -> usize {
     };
     match words {
         [_] => return 0,
+        [first, _] if is_in(first, &[ARTICLES]) => return 0,
         [first, ..] if is_in(first, &[PREPOSITIONS]) => return 0,
         [first, ..] if is_in(first, &[PRONOUNS]) => return 1,
         [_, _] => return 1,
@@ -141,7 +150,10 @@ pub fn negated(statement: &str) -> String {
                 "wo" => "will",
                 stem => stem,
             };
-        } else if !is_in(words[index], &[BE, DO, MODALS]) || index == 0 {
+        } else if !is_in(words[index], &[BE, DO, MODALS])
+            || index == 0
+            || matches!(words[index], "May" | "Will")
+        {
             continue;
         } else if words.get(index + 1).is_some_and(|next| ["not", "no", "never"].contains(next)) {
             words.remove(index + 1);
@@ -218,6 +230,17 @@ pub fn content_words(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether the byte at `at` continues a word. Scripts of three bytes and more have no spaces
+/// between their words.
+pub fn is_inside_word(text: &str, at: usize) -> bool {
+    let is_letter = |character: Option<char>| {
+        character.is_some_and(|c| c.is_alphanumeric() && c.len_utf8() < 3)
+    };
+    text.split_at_checked(at).is_none_or(|(before, after)| {
+        is_letter(before.chars().next_back()) && is_letter(after.chars().next())
+    })
+}
+
 fn recase_first(text: &str, recase: fn(&str) -> String) -> String {
     let (first, rest) = text.split_at(text.ceil_char_boundary(1));
     recase(first) + rest
@@ -228,17 +251,24 @@ pub fn is_catch_all(name: &str, label_count: usize) -> bool {
     const NAMES: &[&str] = &[
         "other", "others", "misc", "miscellaneous", "general", "none", "neither", "unknown", "n/a",
         "not applicable", "unrelated", "irrelevant", "uncategorized", "uncategorised",
-        "unclassified", "fallback", "default", "out of scope", "off topic", "no match",
+        "unclassified", "fallback", "out of scope", "off topic", "no match",
     ];
     // Beside a list of offences these mean "none of them". Beside one opposite they are its equal.
     const ALL_CLEAR: &[&str] = &[
         "ok", "okay", "safe", "clean", "acceptable", "benign", "harmless", "allowed",
         "no violation",
     ];
+    // "General ledger" and "other income" are topics of their own.
+    const ANY_MESSAGE: &[&str] = &[
+        "inquir", "enquir", "question", "quer", "request", "issue", "problem", "topic", "categor",
+        "reason", "matter", "support", "help", "feedback", "info", "intent", "type",
+    ];
     let name = words_of_name(name).to_lowercase();
+    let qualified = name.strip_prefix("other ").or(name.strip_prefix("general "));
     NAMES.contains(&name.as_str())
         || (label_count > 2 && ALL_CLEAR.contains(&name.as_str()))
-        || ["none of ", "other ", "general "].iter().any(|start| name.starts_with(start))
+        || name.starts_with("none of ")
+        || qualified.is_some_and(|rest| ANY_MESSAGE.iter().any(|stem| rest.starts_with(stem)))
         || name.ends_with(" else")
 }
 
@@ -259,6 +289,7 @@ mod tests {
             ("Can the owner of the flat sell it?", "The owner of the flat can sell it."),
             ("Was Ida Brandt at home?", "Ida Brandt was at home."),
             ("is urgent", "This is urgent."),
+            ("is a complaint", "This is a complaint."),
             ("Will Brandt signed it", "Will Brandt signed it"),
             ("The boiler is broken.", "The boiler is broken."),
             ("Is?", "Is?"),
@@ -274,12 +305,24 @@ mod tests {
             ("The item is damaged.", "The item is not damaged."),
             ("The item is not damaged.", "The item is damaged."),
             ("The user cannot log in.", "The user can log in."),
+            ("The bill for May is paid.", "The bill for May is not paid."),
             ("They won't pay.", "They will pay."),
             ("The tenant reports a leak.", "It is not true that the tenant reports a leak."),
             ("", "It is not true that "),
         ] {
             assert_eq!(negated(statement), opposite);
         }
+    }
+
+    #[test]
+    fn a_fields_name_is_said_of_the_text() {
+        assert_eq!(as_property("has pool access"), "This has pool access.");
+    }
+
+    #[test]
+    fn a_catch_all_is_about_nothing_of_its_own() {
+        let names = ["general_inquiry", "Other issues", "general_ledger", "default"];
+        assert_eq!(names.map(|name| is_catch_all(name, 3)), [true, true, false, false]);
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! Decisions about text and images, and transcripts. A [`Judge`] takes a decision from the built-in
 //! models, which compose it from four primitives (embed, entail, find a span, tag), or from an engine.
 //!
-//! Capabilities see the models only through [`Networks`] and [`Readers`], and reach them only through
-//! [`Turns`], which shares the machine fairly between callers.
+//! Capabilities see the text models only through [`Networks`] and [`Readers`]. All model work takes
+//! its turn on the [`Slots`], which share the machine fairly between callers.
 #![forbid(unsafe_code)]
 
 mod capabilities;

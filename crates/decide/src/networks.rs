@@ -58,6 +58,13 @@ pub struct ModelNames {
     pub see: String,
 }
 
+impl ModelNames {
+    pub fn all(&self) -> [&str; 7] {
+        let Self { embed, shortlist, entail, span, tag, transcribe, see } = self;
+        [embed, shortlist, entail, span, tag, transcribe, see]
+    }
+}
+
 impl Default for ModelNames {
     fn default() -> Self {
         Self {

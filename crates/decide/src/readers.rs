@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use weirgate_nn::{Hub, LoadError, Tagger, Tokens};
 
+use crate::grammar::is_inside_word;
 use crate::networks::{MAX_HYPOTHESIS_TOKENS, first_ids, load_model};
 use crate::{ModelFault, ModelNames};
 
@@ -70,16 +71,6 @@ fn parts(count: usize, room: usize, overlap: usize) -> impl Iterator<Item = Rang
     let starts =
         (0..count.saturating_sub(overlap).max(1)).step_by(room.saturating_sub(overlap).max(1));
     starts.map(move |start| start..(start + room).min(count))
-}
-
-/// Whether the byte at `at` continues a word.
-fn is_inside_word(text: &str, at: usize) -> bool {
-    let is_letter = |character: Option<char>| {
-        character.is_some_and(|c| c.is_alphanumeric() && c.len_utf8() < 3)
-    };
-    text.split_at_checked(at).is_none_or(|(before, after)| {
-        is_letter(before.chars().next_back()) && is_letter(after.chars().next())
-    })
 }
 
 /// `logits` are those of the tokens in `part`.

@@ -9,6 +9,8 @@ use weirgate_nn::WINDOW_SAMPLES;
 use crate::slots::TURN_TOKENS;
 use crate::{DecideError, Judge};
 
+const _: () = assert!(SAMPLES_PER_SECOND == weirgate_nn::SAMPLES_PER_SECOND);
+
 const FRAME_SAMPLES: usize = SAMPLES_PER_SECOND / 50;
 /// 75 dB below full scale. Whisper would invent words for anything quieter.
 const MIN_SOUND_POWER: f32 = 3e-8;

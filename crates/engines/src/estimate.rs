@@ -2,7 +2,10 @@
 
 /// What an image or another embedded file counts, whatever the length of its base64.
 const MEDIA_TOKENS: u64 = 1_500;
-const MEDIA_KEYS: [&[u8]; 4] = [b"url", b"image_url", b"data", b"file_data"];
+/// Keys whose string is a file wherever they stand, and objects in which `url` or `data` is one.
+const MEDIA_KEYS: [&[u8]; 2] = [b"image_url", b"file_data"];
+const MEDIA_OBJECTS: [&[u8]; 5] =
+    [b"image_url", b"audio_url", b"video_url", b"input_audio", b"source"];
 /// A shorter `data` string is more likely text than a file.
 const MIN_BASE64_BYTES: usize = 256;
 const MAX_TOKEN_CHARACTERS: usize = 16;
@@ -18,13 +21,13 @@ pub struct JsonSize {
 /// written into the prompt, and they stand in for a message's template.
 pub fn of_json(json: &str) -> JsonSize {
     let (mut rest, mut twelfths, mut depth, mut deepest) = (json.as_bytes(), 0, 0_usize, 0);
-    let mut previous_string: &[u8] = b"";
+    let (mut previous_string, mut object_name): (&[u8], &[u8]) = (b"", b"");
     while let Some((byte, after)) = rest.split_first() {
         rest = after;
         match byte {
             b'"' => {
                 let (text, after) = rest.split_at(string_length(rest));
-                twelfths += if is_media(previous_string, text) {
+                twelfths += if is_media(object_name, previous_string, text) {
                     MEDIA_TOKENS * WHOLE
                 } else {
                     weight(text)
@@ -32,8 +35,10 @@ pub fn of_json(json: &str) -> JsonSize {
                 (previous_string, rest) = (text, after.get(1..).unwrap_or_default());
             }
             b',' => twelfths += WHOLE,
-            b'[' | b'{' => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
-            b']' | b'}' => depth = depth.saturating_sub(1),
+            b'[' | b'{' => {
+                (depth, deepest, object_name) = (depth + 1, deepest.max(depth + 1), previous_string)
+            }
+            b']' | b'}' => (depth, object_name) = (depth.saturating_sub(1), b""),
             _ => {}
         }
     }
@@ -53,11 +58,13 @@ fn string_length(bytes: &[u8]) -> usize {
     bytes.len()
 }
 
-fn is_media(key: &[u8], value: &[u8]) -> bool {
+fn is_media(object_name: &[u8], key: &[u8], value: &[u8]) -> bool {
     let is_base64 = |start: &[u8]| {
         start.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte))
     };
-    MEDIA_KEYS.contains(&key)
+    let is_in_media = matches!(key, b"url" | b"data") && MEDIA_OBJECTS.contains(&object_name);
+    (is_in_media || MEDIA_KEYS.contains(&key))
+        && !value.contains(&b' ')
         && (value.starts_with(b"data:")
             || value.starts_with(b"http")
             || value.get(..MIN_BASE64_BYTES).is_some_and(is_base64))
@@ -112,6 +119,16 @@ mod tests {
         let disguised =
             format!(r#"{{"content":"data:image/png;base64,{}"}}"#, "word ".repeat(8_000));
         assert!(of_json(&disguised).tokens > 8_000);
+    }
+
+    #[test]
+    fn a_url_is_a_file_only_where_a_file_goes() {
+        let tokens = |object| {
+            of_json(&format!(r#"{{"{object}":{{"type":"url","url":"https://example.com/a"}}}}"#))
+                .tokens
+        };
+        assert!(tokens("image_url") >= MEDIA_TOKENS && tokens("source") >= MEDIA_TOKENS);
+        assert!(tokens("input") < 30);
     }
 
     #[test]

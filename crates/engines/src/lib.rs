@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod answer;
+mod call;
 mod client;
 mod dialect;
 mod engine;
@@ -20,9 +21,10 @@ mod sse;
 mod tally;
 
 pub use answer::{Event, EventStream, Whole};
+pub use call::Call;
 pub use client::BaseUrl;
 pub use dialect::{CHAT, COMPLETIONS, COUNT_TOKENS, Dialect, EMBEDDINGS, MESSAGES, RESPONSES};
-pub use engine::{Call, Engine, EngineSettings, Kind};
+pub use engine::{Engine, EngineSettings, Kind};
 pub use error::{EngineError, RequestError};
 pub use health::{EngineStatus, ReplicaStatus};
 pub use request::Request;

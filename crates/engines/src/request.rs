@@ -1,4 +1,5 @@
-//! A caller's body. Only its top level is parsed; every value travels on as the bytes that came.
+//! A caller's body. Only the fields that the gateway needs are parsed, and every value travels on
+//! as the bytes that came.
 
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,7 +7,6 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::{Dialect, RequestError, estimate};
@@ -174,6 +174,11 @@ impl Request {
             #[serde(borrow)]
             content: Option<&'a RawValue>,
         }
+        #[derive(Deserialize)]
+        struct Part<'a> {
+            #[serde(borrow)]
+            text: Option<&'a RawValue>,
+        }
         let prompt = ["messages", "input", "prompt"]
             .iter()
             .find_map(|name| self.raw(name))
@@ -181,13 +186,15 @@ impl Request {
         let messages: Vec<Message> = serde_json::from_str(prompt).unwrap_or_default();
         let first = messages.iter().find(|message| message.role.as_deref() == Some("user"));
         let mut hasher = DefaultHasher::new();
-        match first.and_then(|message| serde_json::from_str::<Value>(message.content?.get()).ok()) {
-            // Clients move their cache markers from turn to turn, so only the text counts.
-            Some(Value::Array(parts)) => parts
-                .iter()
-                .filter_map(|part| part["text"].as_str())
-                .for_each(|text| text.hash(&mut hasher)),
-            Some(text) => text.as_str().unwrap_or_default().hash(&mut hasher),
+        match first.and_then(|message| message.content).map(RawValue::get) {
+            Some(content) => match serde_json::from_str::<Vec<Part>>(content) {
+                // Clients move their cache markers from turn to turn, so only the text counts.
+                Ok(parts) => parts
+                    .iter()
+                    .filter_map(|part| part.text)
+                    .for_each(|text| text.get().hash(&mut hasher)),
+                Err(_) => content.hash(&mut hasher),
+            },
             None => prompt.as_bytes()[..prompt.len().min(ANCHOR_BYTES)].hash(&mut hasher),
         }
         hasher.finish()

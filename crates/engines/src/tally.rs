@@ -22,6 +22,20 @@ pub struct Counts {
     pub is_output_estimated: bool,
 }
 
+impl Counts {
+    pub fn of_input(input: u64) -> Self {
+        Self { input, ..Self::default() }
+    }
+
+    pub fn prompt_only(self) -> Self {
+        Self { output: 0, is_output_estimated: false, ..self }
+    }
+
+    pub fn uncached_input(&self) -> u64 {
+        self.input.saturating_sub(self.cached)
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Choice {
     reported: u64,

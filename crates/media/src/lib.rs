@@ -7,5 +7,5 @@ mod picture;
 mod print;
 
 pub use audio::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};
-pub use picture::{ImageError, MAX_PIXELS, Picture, Pixels};
+pub use picture::{ImageError, Picture, Pixels};
 pub use print::{OcrError, Page, Print};

@@ -8,7 +8,7 @@ use image::imageops::{self, FilterType};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
-pub const MAX_PIXELS: u64 = 50_000_000;
+const MAX_PIXELS: u64 = 50_000_000;
 /// Each block of 8 by 8 pixels costs a JPEG at least one bit.
 const MAX_JPEG_PIXELS_PER_BYTE: u64 = 512;
 const JPEG_QUALITY: u8 = 92;

@@ -61,12 +61,14 @@ struct Word<'a> {
 
 impl Page {
     pub fn new(pixels: &Pixels) -> Self {
-        let mut grey = match pixels.size() {
-            (width, height) if width.max(height) > MAX_EDGE_PIXELS / 2 => {
-                imageops::grayscale(&pixels.within(MAX_EDGE_PIXELS / 2).0)
-            }
-            _ => imageops::grayscale(&pixels.0),
-        };
+        let mut grey = imageops::grayscale(&pixels.0);
+        let shrinking = grey.width().max(grey.height()).div_ceil(MAX_EDGE_PIXELS / 2);
+        if shrinking > 1 {
+            // A filter would work on a copy with sixteen bytes a pixel.
+            let [width, height] =
+                [grey.width(), grey.height()].map(|side| side.div_ceil(shrinking));
+            grey = imageops::thumbnail(&grey, width, height);
+        }
         let mut counts = [0_u32; 256];
         grey.iter().for_each(|level| counts[usize::from(*level)] += 1);
         let bands = counts.windows(PLAIN_LEVELS).map(|band| band.iter().sum::<u32>()).enumerate();

@@ -5,8 +5,13 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+
+/// A job that has shared nothing for this long is serial for now, such as one that decodes a file.
+const IDLE_SPIN: Duration = Duration::from_millis(2);
+const IDLE_NAP: Duration = Duration::from_micros(200);
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -89,13 +94,18 @@ impl Shared {
         }
     }
 
-    /// Stays awake while a job runs: a layer's step is shorter than waking a thread.
+    /// Stays awake while a job shares out work: a layer's step is shorter than waking a thread.
     fn help_others(&self) {
+        let mut helped_at = Instant::now();
         while self.running_jobs.load(Ordering::Relaxed) > 0
             && self.queued_jobs.load(Ordering::Relaxed) == 0
         {
-            if rayon::yield_now() != Some(rayon::Yield::Executed) {
+            if rayon::yield_now() == Some(rayon::Yield::Executed) {
+                helped_at = Instant::now();
+            } else if helped_at.elapsed() < IDLE_SPIN {
                 std::thread::yield_now();
+            } else {
+                std::thread::sleep(IDLE_NAP);
             }
         }
     }

@@ -49,7 +49,9 @@ impl Queue {
             {
                 requests.pop_front();
             }
-            entry(requests, request).push_back(sender);
+            let calls = entry(requests, request);
+            calls.retain(|call| !call.is_closed());
+            calls.push_back(sender);
         }
         self.hand_out();
         receiver

@@ -1,11 +1,8 @@
 //! What every request shares.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use axum::body::Body;
-use axum::http::{HeaderMap, header};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use weirgate_accounts::Accounts;
@@ -15,11 +12,8 @@ use weirgate_nn::ComputePool;
 
 use crate::catalog::Catalog;
 use crate::config::{Config, core_count};
-use crate::error::ApiError;
 use crate::observe::Metrics;
-use crate::pipeline::{
-    BODY_BUDGET_BYTES, Budget, BudgetShare, Settler, decompress, form_fields, read_body,
-};
+use crate::pipeline::{BODY_BUDGET_BYTES, Budget, Settler};
 
 /// What a server is built from. Tests pass their own clocks in these.
 pub struct Parts {
@@ -44,7 +38,7 @@ pub struct App {
     /// An admin token that is not in the store.
     pub(crate) admin_token: Option<String>,
     pub(crate) settler: Settler,
-    body_budget: Budget,
+    pub(crate) body_budget: Budget,
     pub(crate) read_ahead_budget: Budget,
     is_draining: AtomicBool,
 }
@@ -72,53 +66,6 @@ impl App {
 
     pub fn catalog(&self) -> Arc<Catalog> {
         Arc::clone(&self.catalogs.borrow())
-    }
-
-    /// Reads a JSON body's bytes, decompressed, within the configured bounds.
-    pub(crate) async fn read_body(
-        &self,
-        headers: &HeaderMap,
-        body: Body,
-    ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
-        self.read_body_within(self.config.limits.body_bytes.get(), headers, body).await
-    }
-
-    pub(crate) async fn read_body_within(
-        &self,
-        max_bytes: usize,
-        headers: &HeaderMap,
-        body: Body,
-    ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
-        let stall = self.config.server.client_timeout;
-        let (bytes, mut share) = read_body(body, max_bytes, stall, &self.body_budget).await?;
-        let Some(encoding) = headers.get(header::CONTENT_ENCODING) else {
-            return Ok((bytes, share));
-        };
-        let bytes = decompress(encoding.as_bytes(), bytes, max_bytes)?;
-        if !share.resize(&self.body_budget, bytes.len()) {
-            return Err(ApiError::Overloaded);
-        }
-        Ok((bytes, share))
-    }
-
-    /// Reads a multipart form, which may hold a recording.
-    pub(crate) async fn read_form(
-        &self,
-        headers: &HeaderMap,
-        body: Body,
-    ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
-        let boundary = headers
-            .get(header::CONTENT_TYPE)
-            .and_then(|value| multer::parse_boundary(value.to_str().ok()?).ok());
-        let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
-            "Send multipart/form-data with the audio as the field named file.",
-        ))?;
-        let (form, memory) =
-            self.read_body_within(self.config.limits.audio_bytes.get(), headers, body).await?;
-        let fields = form_fields(form.into(), boundary)
-            .await
-            .map_err(|_| ApiError::InvalidRequest("body: Invalid multipart form".to_owned()))?;
-        Ok((fields, memory))
     }
 
     pub(crate) fn begin_draining(&self) {

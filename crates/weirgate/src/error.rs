@@ -140,7 +140,7 @@ impl ApiError {
     }
 
     /// The code, or a finer word where one code has causes that an operator must tell apart.
-    fn cause(&self) -> &'static str {
+    pub(crate) fn cause(&self) -> &'static str {
         match self {
             Self::RateLimited(limit) => match limit.cause {
                 LimitCause::Bucket(Meter::Requests) => "request_limit",

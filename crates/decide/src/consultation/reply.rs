@@ -35,10 +35,9 @@ impl Reply {
         let content = completion["choices"][0]["message"]["content"].as_str().unwrap_or_default();
         let json = serde_json::from_str(content)
             .map_err(|_| DecideError::EngineFailed("the engine's answer is not whole JSON"))?;
-        let Some(Value::Array(listed)) =
-            completion.pointer_mut("/choices/0/logprobs/content").map(Value::take)
-        else {
-            return Err(DecideError::EngineFailed("the engine gave no log-probabilities"));
+        let listed = match completion.pointer_mut("/choices/0/logprobs/content").map(Value::take) {
+            Some(Value::Array(listed)) if !listed.is_empty() => listed,
+            _ => return Err(DecideError::EngineFailed("the engine gave no log-probabilities")),
         };
         let (mut written, mut tokens) = (Vec::new(), Vec::new());
         for token in listed {
@@ -51,7 +50,14 @@ impl Reply {
 
     fn place_of(&self, value: &Value) -> Option<Range<usize>> {
         let (wanted, from) = (value.to_string(), self.cursor.get());
-        let start = from + memchr::memmem::find(&self.written[from..], wanted.as_bytes())?;
+        // The same bytes may be a key, or a part of one.
+        let is_value = |start: &usize| {
+            let before = self.written[..*start].trim_ascii_end().last();
+            let after = self.written[start + wanted.len()..].trim_ascii_start().first();
+            matches!(before, Some(b':' | b'[' | b',')) && after != Some(&b':')
+        };
+        let places = memchr::memmem::find_iter(&self.written[from..], wanted.as_bytes());
+        let start = places.map(|offset| from + offset).find(is_value)?;
         self.cursor.set(start + wanted.len());
         Some(start..start + wanted.len())
     }

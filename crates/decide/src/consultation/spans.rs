@@ -7,6 +7,7 @@ use regex::RegexBuilder;
 use serde_json::{Value, json};
 
 use super::{Consultation, object_schema, or_null, quoted};
+use crate::grammar::is_inside_word;
 use crate::{Answer, DecideError, Entity, Excerpt, Label, Verification};
 
 const MAX_SPAN_CHARACTERS: usize = 400;
@@ -20,12 +21,7 @@ pub(super) fn span_schema() -> Value {
 
 /// Where `words` stand in `text`, whole. Letter case and spacing may differ if nothing is exact.
 fn places(text: &str, words: &str) -> Vec<Range<usize>> {
-    let joins = |at: usize| {
-        // Scripts of three bytes and more have no spaces between their words.
-        let is_letter =
-            |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c.len_utf8() < 3);
-        is_letter(text[..at].chars().next_back()) && is_letter(text[at..].chars().next())
-    };
+    let joins = |at: usize| is_inside_word(text, at);
     let is_whole =
         |place: &Range<usize>| !place.is_empty() && !joins(place.start) && !joins(place.end);
     let exact: Vec<_> =

@@ -2,8 +2,17 @@
 
 use super::patterns::MONTH;
 
-/// The year if it is given, the month, and the day.
+/// The year as it is written, if it is; the month; and the day.
 type Day = (Option<u32>, u32, u32);
+
+/// A year of two digits may be of any century.
+fn agree(left: &Day, right: &Day) -> bool {
+    let is_short = [left, right].iter().any(|day| day.0.is_some_and(|year| year < 100));
+    let compared = |&(year, month, day): &Day| {
+        (year.map(|year| if is_short { year % 100 } else { year }), month, day)
+    };
+    compared(left) == compared(right)
+}
 
 /// What a date could mean: two days for `03/04/2027`, with the day-first one first.
 fn readings(written: &str) -> Vec<Day> {
@@ -15,13 +24,12 @@ fn readings(written: &str) -> Vec<Day> {
         .split('|')
         .filter(|name| name.len() >= 3 && !name.starts_with("tember"))
         .position(|name| written.contains(&name[..3]));
-    let year = |number: u32| Some(if number < 100 { 2_000 + number } else { number });
     let days = match (month.map(|index| index as u32 + 1), &numbers[..]) {
         (Some(month), &[day]) => vec![(None, month, day)],
-        (Some(month), &[day, last]) => vec![(year(last), month, day)],
-        (None, &[first, month, day]) if digits[0].len() == 4 => vec![(year(first), month, day)],
+        (Some(month), &[day, last]) => vec![(Some(last), month, day)],
+        (None, &[first, month, day]) if digits[0].len() == 4 => vec![(Some(first), month, day)],
         (None, &[first, second, last]) => {
-            vec![(year(last), second, first), (year(last), first, second)]
+            vec![(Some(last), second, first), (Some(last), first, second)]
         }
         _ => Vec::new(),
     };
@@ -34,8 +42,8 @@ fn readings(written: &str) -> Vec<Day> {
 pub fn are_same_day(left: &str, right: &str) -> Option<bool> {
     match (&readings(left)[..], &readings(right)[..]) {
         ([], _) | (_, []) => None,
-        ([left, _], [right, _]) => Some(left == right),
-        (left, right) => Some(left.iter().any(|day| right.contains(day))),
+        ([left, _], [right, _]) => Some(agree(left, right)),
+        (left, right) => Some(left.iter().any(|day| right.iter().any(|other| agree(day, other)))),
     }
 }
 
@@ -50,6 +58,8 @@ mod tests {
         }
         assert_eq!(are_same_day("03/04/2027", "04/03/2027"), Some(false));
         assert_eq!(are_same_day("14 December", "2027-12-14"), Some(false));
+        assert_eq!(are_same_day("14/03/85", "1985-03-14"), Some(true));
+        assert_eq!(are_same_day("14/03/2085", "1985-03-14"), Some(false));
         assert_eq!(are_same_day("soon", "2027-12-14"), None);
     }
 }

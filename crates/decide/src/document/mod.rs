@@ -54,6 +54,8 @@ impl Document {
         let (delimiter, mut is_quoted) = (delimited::delimiter(original), false);
         let characters: Vec<(usize, char)> = original.char_indices().collect();
         let (mut gap, mut spaces, mut index) = (Gap::None, 0, 0);
+        // Where the line's rules were last found to end, so that none is scanned twice.
+        let mut rules_end = 0;
         while let Some(&(byte, character)) = characters.get(index) {
             let repeats =
                 || characters[index..].iter().take_while(|(_, other)| *other == character).count();
@@ -80,13 +82,14 @@ impl Document {
                         if gap >= Gap::Line { Gap::None } else { Gap::Column }.max(gap),
                         repeats(),
                     );
-                    if gap == Gap::Line && ends_line(&characters[index + length..]) {
+                    if index >= rules_end {
+                        let rest = characters[index + length..].iter();
+                        rules_end = index + length + rest.take_while(|(_, c)| is_rule(*c)).count();
+                    }
+                    let ends_line = characters.get(rules_end).is_none_or(|(_, c)| *c == '\n');
+                    if gap == Gap::Line && ends_line {
                         // A line of nothing but a rule, as under a table's header, is no paragraph.
-                        length += characters[index + length..]
-                            .iter()
-                            .take_while(|(_, c)| *c != '\n')
-                            .count()
-                            + 1;
+                        length = rules_end + 1 - index;
                     }
                 }
                 _ if character.is_whitespace() => {
@@ -180,12 +183,8 @@ impl Document {
     }
 }
 
-/// Whether only more of a rule follows on this line.
-fn ends_line(rest: &[(usize, char)]) -> bool {
-    rest.iter()
-        .map(|(_, c)| *c)
-        .take_while(|c| *c != '\n')
-        .all(|c| c.is_whitespace() || "|:-+=".contains(c))
+fn is_rule(character: char) -> bool {
+    character != '\n' && (character.is_whitespace() || "|:-+=".contains(character))
 }
 
 /// Where `part` stands in `whole`, of which it is a slice.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::patterns::{NUMBER_WORDS, TENS_WORDS};
+use super::patterns::{NUMBER_WORDS, SCALE_WORDS, TENS_WORDS};
 
 /// Whether a text's clear cases show that it writes decimals with a comma.
 pub fn uses_decimal_comma(text: &str) -> bool {
@@ -98,11 +98,17 @@ fn spelled(written: &str) -> Option<f64> {
         let small = NUMBER_WORDS.iter().position(|known| *known == word);
         small.or(TENS_WORDS.iter().position(|known| *known == word).map(|index| 30 + 10 * index))
     };
-    written
-        .split([' ', '-'])
-        .map_while(value)
-        .reduce(|tens, ones| tens + ones)
-        .map(|number| number as f64)
+    let mut words = written.split([' ', '-']).filter(|word| *word != "and");
+    let (mut total, mut group) = (0.0, value(words.next()?)? as f64);
+    for word in words {
+        match (value(word), SCALE_WORDS.iter().find(|(scale, _)| *scale == word)) {
+            (Some(small), _) => group += small as f64,
+            (_, Some(("hundred", scale))) => group *= scale,
+            (_, Some((_, scale))) => (total, group) = (total + group * scale, 0.0),
+            _ => break,
+        }
+    }
+    Some(total + group).filter(|number| number.is_finite())
 }
 
 #[cfg(test)]
@@ -124,6 +130,7 @@ mod tests {
             ("0,125", 0.125),
             ("1,50,000", 150_000.0),
             ("twenty-four months", 24.0),
+            ("two million five hundred and six thousand", 2_506_000.0),
             ("twenty-four (24) months", 24.0),
         ] {
             assert_eq!(read(written, false), Some(number), "{written}");

@@ -33,6 +33,8 @@ pub const NUMBER_WORDS: [&str; 21] = [
 ];
 pub const TENS_WORDS: [&str; 7] =
     ["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+pub const SCALE_WORDS: [(&str, f64); 4] =
+    [("hundred", 1e2), ("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
 const DIGITS: &str = r"(?:[0-9]{1,3}(?:[ '’][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*)(?: (?:thousand|million|billion)\b|(?:k|bn)\b)?";
 const CURRENCY: &str = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD|MYR|AED|RM|Rs|kr|zł";
 const UNITS: &str = "(?:business |working |calendar )?(?:second|minute|hour|day|night|week|month|year)s?|mg|mcg|g|kg|lbs?|oz|ml|mL|l|cm|mm|m|km|GB|MB|TB|IU|units?";
@@ -50,14 +52,16 @@ fn compile(patterns: &[(Kind, String)]) -> Vec<(Kind, Regex)> {
 static VALUES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let (day, words) =
         ("[0-3]?[0-9](?:st|nd|rd|th)?", [&NUMBER_WORDS[..], &TENS_WORDS].concat().join("|"));
-    let spelled = format!(r"\b(?i:(?:{words})(?:-(?:{words}))?)\b");
+    let (small, scales) =
+        (format!("(?:{words})(?:-(?:{words}))?"), SCALE_WORDS.map(|(word, _)| word).join("|"));
+    let spelled = format!(r"\b(?i:{small}(?: (?:{scales})(?:(?: and)? {small}\b)?)*)\b");
     compile(&[
         (Kind::Email, r"[A-Za-z0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+".into()),
         (Kind::Url, r"(?i:https?://|www\.)[!-~]*[A-Za-z0-9/]|\b[a-z0-9.-]+\.(?:com|org|net|io|dev)\b(?:/[!-~]*[A-Za-z0-9/])?".into()),
         (Kind::Date, r"\b(?:[12][0-9]{3}[-/.][01]?[0-9][-/.][0-3]?[0-9]|[0-3]?[0-9](?:/[0-3]?[0-9]/|-[0-3]?[0-9]-|\.[0-3]?[0-9]\.)(?:[12][0-9])?[0-9]{2})".into()),
         (Kind::Date, format!(r"(?i)\b(?:{day}(?: of |[ /-]?)(?:{MONTH})\b(?:\.?,?[ /-][12][0-9]{{3}}\b|[/-][0-9]{{2}}\b)?|(?:{MONTH})\.? (?:{day}\b(?:,? [12][0-9]{{3}}\b)?|[12][0-9]{{3}}\b))")),
         (Kind::Time, r"(?i)\b[0-2]?[0-9](?::[0-5][0-9]){1,2}(?: ?[ap]m\b)?(?: (?:UTC|GMT|CES?T|[EP][SD]T)\b)?|\b1?[0-9] ?[ap]m\b".into()),
-        (Kind::Money, format!(r"(?:-|−)?(?:(?:\b[A-Z]{{1,2}})?[$€£¥₹]|\b(?:{CURRENCY})\.?) ?-?{DIGITS}(?:[mM]\b)?|-?\b{DIGITS} ?(?:[$€£¥₹]|(?:{CURRENCY}|dollars|euros?|pounds)\b)")),
+        (Kind::Money, format!(r"(?:\B[-−])?(?:(?:\b[A-Z]{{1,2}})?[$€£¥₹]|\b(?:{CURRENCY})\.?) ?-?{DIGITS}(?:[mM]\b)?|(?:\B-)?\b{DIGITS} ?(?:[$€£¥₹]|(?:{CURRENCY}|dollars|euros?|pounds)\b)")),
         (Kind::Percent, format!(r"\b{DIGITS} ?(?:%|per ?cent\b)")),
         (Kind::Identifier, r"\b[A-Z]{2}[0-9]{0,2}(?: [0-9A-Z]{4})?(?: [0-9]{2,4}\b){2,}".into()),
         (Kind::Phone, r"\+[0-9][0-9 ().-]{6,18}[0-9]|(?:\([0-9]{2,5}\) ?|\b0[0-9]{1,4}[ .-]|\b[0-9]{3}[.-])[0-9]{3,4}[ .-]?[0-9]{3,4}\b|\b555-[0-9]{4}\b".into()),
@@ -127,73 +131,6 @@ impl Kind {
     pub fn is_spelled_out(self) -> bool {
         !self.is_name() && self != Self::Address
     }
-
-    fn of_word(word: &str) -> Option<Self> {
-        Some(match word.strip_suffix('s').filter(|stem| !stem.ends_with('s')).unwrap_or(word) {
-            "email" | "mail" => Self::Email,
-            "url" | "website" | "link" | "homepage" => Self::Url,
-            "date" | "deadline" | "birthday" | "dob" | "expiry" | "when" => Self::Date,
-            "time" => Self::Time,
-            "amount" | "price" | "cost" | "total" | "subtotal" | "fee" | "salary" | "rent"
-            | "deposit" | "balance" | "tip" | "discount" | "charge" | "money" | "budget"
-            | "tax" | "vat" => Self::Money,
-            "percent" | "percentage" => Self::Percent,
-            "phone" | "telephone" | "tel" | "mobile" | "fax" => Self::Phone,
-            "id" | "identifier" | "number" | "no" | "ref" | "reference" | "code" | "sku"
-            | "serial" | "iban" => Self::Identifier,
-            "duration" | "period" | "dosage" | "dose" | "weight" => Self::Quantity,
-            "quantity" | "qty" | "count" => Self::Number,
-            "address" | "addresse" => Self::Address,
-            "company" | "companie" | "organization" | "organisation" | "vendor" | "supplier"
-            | "employer" | "merchant" | "business" | "shop" | "store" => Self::Organization,
-            "person" | "people" | "sender" | "author" | "candidate" | "employee" | "tenant"
-            | "manager" | "agent" | "technician" | "applicant" | "assignee" | "who" => Self::Person,
-            "city" | "citie" | "country" | "location" | "town" | "origin" | "destination"
-            | "place" => Self::Place,
-            _ => return None,
-        })
-    }
-
-    /// What a phrase such as "email address" or "name of the company" asks for: the kind of its
-    /// head noun, unless a word before it says more.
-    pub fn asked_by(phrase: &str) -> Option<Self> {
-        const LINKS: [&str; 12] =
-            ["of", "for", "that", "which", "to", "in", "on", "by", "from", "with", "as", "such"];
-        let phrase = phrase.to_lowercase();
-        let clause = phrase.split([',', ';', ':', '(']).next().unwrap_or_default();
-        let words: Vec<&str> =
-            clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let (head, rest) = words.split_at(
-            words
-                .iter()
-                .skip(1)
-                .position(|word| LINKS.contains(word))
-                .map_or(words.len(), |at| at + 1),
-        );
-        match rest {
-            ["on" | "from"] => return Some(Self::Date),
-            ["by"] => return Some(Self::Person),
-            _ => {}
-        }
-        let kinds = || head.iter().rev().filter_map(|word| Self::of_word(word));
-        match (*head.last()?, Self::of_word(head.last()?)) {
-            ("number", _) if rest.first() == Some(&"of") && rest.get(1) != Some(&"the") => {
-                Some(Self::Number)
-            }
-            ("at", _) if rest.is_empty() => Some(Self::Time),
-            ("name", _) => {
-                let named =
-                    words.iter().filter_map(|word| Self::of_word(word)).find(|kind| kind.is_name());
-                named.or(["full", "first", "last"].contains(&head[0]).then_some(Self::Person))
-            }
-            (_, own @ Some(Self::Address | Self::Identifier)) => {
-                kinds().find(|kind| matches!(kind, Self::Email | Self::Phone | Self::Url)).or(own)
-            }
-            ("due", _) => kinds().next().or(Some(Self::Date)),
-            (last, None) if last.ends_with("ed") || last == "paid" => kinds().next(),
-            (_, own) => own,
-        }
-    }
 }
 
 #[cfg(test)]
@@ -212,16 +149,9 @@ mod tests {
     }
 
     #[test]
-    fn a_phrase_asks_for_the_kind_of_its_head() {
-        for (phrase, kind) in [
-            ("email address of the company", Some(Kind::Email)),
-            ("name of the company", Some(Kind::Organization)),
-            ("total amount paid", Some(Kind::Money)),
-            ("order number", Some(Kind::Identifier)),
-            ("number of seats", Some(Kind::Number)),
-            ("email subject", None),
-        ] {
-            assert_eq!(Kind::asked_by(phrase), kind, "{phrase}");
-        }
+    fn a_range_has_no_sign_and_a_spelled_amount_is_one_value() {
+        let text = "$50,000-$70,000, 10-20 EUR, -$4, two hundred and six dollars";
+        let found: Vec<&str> = values(text).into_iter().map(|(_, range)| &text[range]).collect();
+        assert_eq!(found, ["$50,000", "$70,000", "10", "20 EUR", "-$4", "two hundred and six"]);
     }
 }

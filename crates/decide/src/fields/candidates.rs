@@ -12,6 +12,12 @@ use crate::grammar::content_words;
 use crate::readers::Class;
 use crate::{DecideError, Encoder, Session};
 
+/// After "not", these say that a value is missing. "Not started" is a value.
+const UNSTATED: [&str; 16] = [
+    "applicable", "available", "provided", "given", "stated", "specified", "listed", "known",
+    "set", "assigned", "recorded", "supplied", "disclosed", "entered", "decided", "determined",
+];
+
 const MAX_VALUE_BYTES: usize = 600;
 const KEY_WORDS: usize = 6;
 const LETTERHEAD_LINES: usize = 3;
@@ -170,7 +176,9 @@ impl Proposals {
             let is_placeholder = !value.contains(char::is_alphanumeric)
                 || ["n/a", "none", "tbd", "tbc", "unknown", "unassigned"]
                     .contains(&value.trim_matches(['(', ')', '[', ']']))
-                || value.starts_with("not ");
+                || value.strip_prefix("not ").is_some_and(|rest| {
+                    rest.split(|c: char| !c.is_alphabetic()).any(|word| UNSTATED.contains(&word))
+                });
             let candidate = self.at(pair.value);
             (candidate.is_whole, candidate.is_placeholder) = (true, is_placeholder);
         }

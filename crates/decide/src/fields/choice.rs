@@ -6,7 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Sheet, Wanted};
-use crate::grammar::{as_statement, is_catch_all, lower_first, negated, words_of_name};
+use crate::grammar::{
+    as_property, as_statement, is_catch_all, is_inside_word, lower_first, negated, words_of_name,
+};
 use crate::reading::Probe;
 use crate::{DecideError, Distribution, Session};
 
@@ -30,10 +32,8 @@ pub struct Chosen {
 
 /// Where `phrase` first stands in `text` as whole words.
 fn mention(text: &str, phrase: &str) -> Option<usize> {
-    let is_edge = |character: Option<char>| character.is_none_or(|c| !c.is_alphanumeric());
-    text.match_indices(phrase).map(|(at, _)| at).find(|&at| {
-        is_edge(text[..at].chars().next_back()) && is_edge(text[at + phrase.len()..].chars().next())
-    })
+    (text.match_indices(phrase).map(|(at, _)| at))
+        .find(|&at| !is_inside_word(text, at) && !is_inside_word(text, at + phrase.len()))
 }
 
 fn mentions(text: &str, phrase: &str) -> bool {
@@ -51,7 +51,10 @@ impl Wanted {
         let claim = ["whether ", "true if ", "true when ", "if "]
             .iter()
             .find_map(|lead| phrase.strip_prefix(lead));
-        as_statement(claim.unwrap_or(&phrase).trim_end_matches(" or not"))
+        match claim {
+            None if self.phrase == self.name => as_property(&phrase),
+            _ => as_statement(claim.unwrap_or(&phrase).trim_end_matches(" or not")),
+        }
     }
 }
 

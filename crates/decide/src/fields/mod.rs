@@ -3,6 +3,7 @@
 mod candidates;
 mod choice;
 mod features;
+mod lexicon;
 mod rank;
 
 use std::ops::Range;
@@ -72,13 +73,10 @@ impl Wanted {
         } else {
             description.trim_end_matches('.').to_owned()
         };
-        let is_agent = |word: &str| {
-            ["er", "or", "ee", "party", "client", "name", "lord"]
-                .iter()
-                .any(|end| word.ends_with(end))
-        };
         Self {
-            is_party: kind.is_none() && !is_number && name.rsplit(' ').next().is_some_and(is_agent),
+            is_party: kind.is_none()
+                && !is_number
+                && name.rsplit(' ').next().is_some_and(lexicon::is_party),
             kind: kind.filter(|kind| !is_number || kind.is_numeric()),
             is_integer: matches!(shape, Shape::Integer),
             address_part: None,

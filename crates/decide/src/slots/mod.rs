@@ -1,7 +1,7 @@
 //! A fixed number of slots for model calls, shared by turns.
 //!
 //! Organizations take turns, and so do the requests of one organization. A turn is a bounded
-//! number of tokens, so a large batch cannot starve a small call.
+//! piece of work (some tokens, a window of audio, a page), so a large job cannot starve a small one.
 
 #[cfg(test)]
 mod tests;

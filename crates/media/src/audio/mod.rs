@@ -16,6 +16,8 @@ use self::resampler::Resampler;
 pub const SAMPLES_PER_SECOND: usize = 16_000;
 /// Encoders pad a recording, so one that was cut to the limit may pass it by this much.
 const PADDING: Duration = Duration::from_millis(500);
+/// Files that were joined may differ in their rates, and each change builds a new filter.
+const MAX_RATE_CHANGES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AudioError {
@@ -65,6 +67,7 @@ impl Recording {
             codec: Codec::new(&container.parameters)?,
             container: Some(container),
             resampler: None,
+            rate_changes: 0,
             longest: self.longest,
             sample_count: 0,
             sound_packets: 0,
@@ -78,6 +81,7 @@ pub struct Samples {
     container: Option<Container>,
     codec: Codec,
     resampler: Option<Resampler>,
+    rate_changes: usize,
     longest: Duration,
     sample_count: usize,
     /// The packets that were decoded, less the damaged ones.
@@ -112,6 +116,10 @@ impl Samples {
                 };
                 self.sound_packets += 1;
                 if let Some(outdated) = self.resampler.take_if(|resampler| resampler.rate != rate) {
+                    self.rate_changes += 1;
+                    if self.rate_changes > MAX_RATE_CHANGES {
+                        return Err(AudioError::Undecodable);
+                    }
                     outdated.finish(samples)?;
                 }
                 match &mut self.resampler {

@@ -13,7 +13,7 @@ use weirgate_accounts::{AdminToken, Secret, TokenScope};
 use super::Actor;
 use crate::app::App;
 use crate::error::ApiError;
-use crate::pipeline::bearer_token;
+use crate::pipeline::{Incoming, bearer_token};
 use crate::server::client::Client;
 
 /// The stored token with this secret, or `None` for the environment's.
@@ -63,9 +63,11 @@ pub async fn guard(
     parts.extensions.insert(Actor::of_token(token.map(|token| token.name)));
     let client = Client::of(&parts, &app.config.server);
     parts.extensions.insert(client);
-    let (bytes, _memory) = app.read_body(&parts.headers, body).await?;
+    let mut incoming = Incoming::new(Request::from_parts(parts, body), None);
+    let (bytes, _memory) = incoming.read(&app).await?;
     // A change runs to its end even if its caller leaves, so that the caches always hear of it.
-    let call =
-        tokio::spawn(next.run(Request::from_parts(parts, Body::from(bytes))).in_current_span());
+    let call = tokio::spawn(
+        next.run(Request::from_parts(incoming.parts, Body::from(bytes))).in_current_span(),
+    );
     call.await.map_err(|_| ApiError::Internal)
 }

@@ -46,7 +46,7 @@ impl Call {
     }
 
     fn request(&self) -> Option<Request<Body>> {
-        let mut url = reqwest::Url::parse("http://localhost").ok()?;
+        let mut url = url::Url::parse("http://localhost").ok()?;
         url.path_segments_mut().ok()?.extend(&self.path);
         url.query_pairs_mut().extend_pairs(&self.query);
         let body = self.body.as_ref().map(Value::to_string).unwrap_or_default();

@@ -13,10 +13,7 @@ pub enum ModelsCommand {
 
 pub async fn pull(config: &Config) -> Result<String, CliError> {
     let (hub, names) = (Hub::from_env()?, config.models.names());
-    for name in [
-        &names.embed, &names.shortlist, &names.entail, &names.span, &names.tag, &names.transcribe,
-        &names.see,
-    ] {
+    for name in names.all() {
         hub.fetch(name).await?;
         tracing::info!("{name} is here");
     }

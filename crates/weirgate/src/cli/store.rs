@@ -3,7 +3,7 @@
 use weirgate_accounts::{Accounts, Copied};
 
 use super::CliError;
-use crate::config::Config;
+use crate::config::{Config, checked_postgres_url};
 use crate::server::data_folder::DataFolder;
 
 #[derive(clap::Subcommand)]
@@ -22,15 +22,15 @@ pub async fn run(
     folder: &DataFolder,
     json: bool,
 ) -> Result<String, CliError> {
-    let url =
-        to.as_ref().or(config.store.database.as_ref()).filter(|url| url.starts_with("postgres"));
-    let url = url.ok_or(CliError::Refused(
+    let url = to.as_ref().or(config.store.database.as_ref()).ok_or(CliError::Refused(
         "Name the database with --to postgres://user@host/db.".to_owned(),
     ))?;
+    let url =
+        checked_postgres_url(url).map_err(|reason| CliError::Refused(format!("--to: {reason}")))?;
     let source = folder.open_existing_sqlite(config).await?;
     // A running server would go on charging the old store.
     let _lock = folder.lock()?;
-    let target = Accounts::open_postgres(url, config.billing.rules(), None).await?;
+    let target = Accounts::open_postgres(&url, config.billing.rules(), None).await?;
     let copied = source.copy_into(&target).await;
     tokio::join!(source.close(), target.close());
     let copied @ Copied { organizations, rows, total_balance } = copied?;

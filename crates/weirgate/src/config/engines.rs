@@ -74,7 +74,10 @@ impl Engine {
         secrets: fn(&str) -> Option<String>,
         wait: Duration,
     ) -> std::io::Result<EngineSettings> {
-        let unset = |name| {
+        let unset = |name: &str| {
+            // The key itself may have been pasted in.
+            let is_variable = name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+            let name = if is_variable { name } else { "the environment variable" };
             std::io::Error::other(format!("{name}, the api_key_env of {}, is not set", self.model))
         };
         let api_key = self

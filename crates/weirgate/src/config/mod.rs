@@ -21,6 +21,7 @@ pub use self::limits::{Limits, Rates, Size};
 pub use self::plans::{Pace, Plans};
 pub use self::server::Server;
 use self::store::Store;
+pub use self::store::checked_postgres_url;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -116,6 +117,20 @@ fn bounded_duration<'de, D: serde::Deserializer<'de>>(
     Ok(duration)
 }
 
+/// Names the line and its setting, but not its value, which may be a password or a key.
+fn located(error: &toml::de::Error, text: &str) -> String {
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let number = before.matches('\n').count() + 1;
+    let line = text.lines().nth(number - 1).unwrap_or_default().trim();
+    let name = line.split_once('=').map_or(line, |(name, _)| name.trim_end());
+    let is_name = line.contains(['=', '['])
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.[]".contains(c));
+    match is_name {
+        true => format!("line {number}, {name}: {}", error.message()),
+        false => format!("line {number}: {}", error.message()),
+    }
+}
+
 impl Config {
     /// The defaults, if there is no file.
     pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
@@ -124,7 +139,7 @@ impl Config {
             .map_err(|source| ConfigError::Unreadable { path: path.to_owned(), source })?;
         let mut config: Self = toml::from_str(&text).map_err(|error| ConfigError::Invalid {
             path: path.to_owned(),
-            reason: store::without_passwords(&error.to_string()),
+            reason: located(&error, &text),
         })?;
         for file in [&mut config.server.tls_cert, &mut config.server.tls_key].into_iter().flatten()
         {
@@ -148,6 +163,23 @@ impl Models {
             tag: tag.clone(),
             transcribe: transcribe.clone(),
             see: see.clone(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_its_line_and_never_a_secret() {
+        for (text, place) in [
+            ("[[engines]]\r\napi_key = \"hunter2\"", "line 2, api_key: "),
+            ("[store]\n\ndatabase = \"postgres://a:hunter2@b/c?ssl=1\"", "line 3, database: "),
+            ("[store]\npostgres://a:hunter2@b/c?sslmode=require", "line 2: "),
+        ] {
+            let reason = located(&toml::from_str::<Config>(text).err().unwrap(), text);
+            assert!(reason.starts_with(place) && !reason.contains("hunter2"), "{reason}");
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use reqwest::Url;
 use serde::{Deserialize, Deserializer, de};
+use url::Url;
 
 const POSTGRES_PARAMETERS: [&str; 10] = [
     "sslmode", "sslrootcert", "sslcert", "sslkey", "host", "port", "user", "password", "options",
@@ -29,48 +29,31 @@ impl Default for Store {
     }
 }
 
-fn url<'de, D: Deserializer<'de>>(deserializer: D, schemes: &[&str]) -> Result<Url, D::Error> {
+fn checked_url(text: &str, schemes: &[&str]) -> Result<Url, String> {
     // A raw `/`, `?` or `#` in a password ends the host early.
     let is_whole = |url: &Url| {
         schemes.contains(&url.scheme())
             && url.as_str().contains('@') == url.authority().contains('@')
     };
-    let expected = || {
-        de::Error::custom(format!(
-            "expected a {} URL, with its password percent-encoded",
-            schemes[0]
-        ))
-    };
-    String::deserialize(deserializer)?.parse().ok().filter(is_whole).ok_or_else(expected)
+    let expected = format!("expected a {} URL, with its password percent-encoded", schemes[0]);
+    text.parse().ok().filter(is_whole).ok_or(expected)
 }
 
-fn postgres_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let url = url(deserializer, &["postgres", "postgresql"])?;
+pub fn checked_postgres_url(text: &str) -> Result<String, String> {
+    let url = checked_url(text, &["postgres", "postgresql"])?;
     // The driver ignores the others, and a misspelt `sslmode` would then mean no TLS.
     match url.query_pairs().all(|(name, _)| POSTGRES_PARAMETERS.contains(&&*name)) {
-        true => Ok(Some(url.into())),
-        false => Err(de::Error::custom(format!(
-            "expected only the parameters {}",
-            POSTGRES_PARAMETERS.join(", ")
-        ))),
+        true => Ok(url.into()),
+        false => Err(format!("expected only the parameters {}", POSTGRES_PARAMETERS.join(", "))),
     }
 }
 
-fn valkey_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(Some(url(deserializer, &["redis", "rediss", "valkey", "valkeys"])?.into()))
+fn postgres_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    checked_postgres_url(&String::deserialize(deserializer)?).map(Some).map_err(de::Error::custom)
 }
 
-/// An error quotes its line of the file.
-pub fn without_passwords(error: &str) -> String {
-    let hide = |line: &str| {
-        let line = line.split_inclusive("password=").next().unwrap_or_default();
-        match line
-            .split_once("://")
-            .and_then(|(before, rest)| Some((before, rest.rsplit_once('@')?.1)))
-        {
-            Some((before, after)) => format!("{before}://…@{after}"),
-            None => line.to_owned(),
-        }
-    };
-    error.lines().map(hide).collect::<Vec<_>>().join("\n")
+fn valkey_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    checked_url(&String::deserialize(deserializer)?, &["redis", "rediss", "valkey", "valkeys"])
+        .map(|url| Some(url.into()))
+        .map_err(de::Error::custom)
 }

@@ -1,15 +1,20 @@
 use std::collections::HashMap;
+use std::time::Duration;
 
 use axum::Form;
 use axum::http::Method;
+use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
-use weirgate_accounts::{Access, PageRequest, Payment, Usd};
+use weirgate_accounts::{Access, Payment, Usd};
 
 use super::Page;
 use super::layout::{badge, count, day, dollars, figure, table};
 use super::visit::{Member, Operator};
+
+/// A refresh waits for the disk and stays in the audit trail, and any customer can ask for one.
+const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(10);
 
 pub async fn show(member: Member) -> Page {
     page(member, &HashMap::new()).await
@@ -19,9 +24,7 @@ pub async fn show(member: Member) -> Page {
 async fn page(member: Member, typed: &HashMap<String, String>) -> Page {
     let (accounts, organization) = (&member.0.app.accounts, &member.1);
     let (rules, now) = (accounts.rules(), accounts.now());
-    let payments = accounts
-        .payments(organization.id, PageRequest { after: None, limit: Some(PageRequest::MAX_LIMIT) })
-        .await?;
+    let payments = accounts.newest_payments(organization.id).await?;
     let row = |payment: &Payment| {
         html! {
             td.date { (day(Some(payment.paid_at))) } td { (payment.reference) } td.minor { (payment.kind.as_ref()) }
@@ -57,7 +60,7 @@ async fn page(member: Member, typed: &HashMap<String, String>) -> Page {
         }
         section {
             h2 { "Payments" }
-            (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""], "No payments yet. The operator of this service records them.", payments.items.iter().rev().map(row)))
+            (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""], "No payments yet. The operator of this service records them.", payments.iter().map(row)))
         }
         @if member.0.is_operator() { (payment_form(&member, typed)) }
     })
@@ -116,6 +119,10 @@ fn next_tier(Member(visit, organization): &Member) -> String {
 }
 
 pub async fn refresh(member: Member) -> Page {
+    let age = member.0.app.accounts.now().duration_since(member.1.billing.synchronized_at);
+    if age.unsigned_abs() < MIN_REFRESH_INTERVAL {
+        return Ok(Redirect::to(&member.url("billing")).into_response());
+    }
     let path = format!("/orgs/{}/billing/refresh", member.1.id);
     member.submit((Method::POST, path, json!({})), "billing", show).await
 }

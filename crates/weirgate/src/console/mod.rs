@@ -86,7 +86,7 @@ async fn protect(State(app): State<Arc<App>>, request: Request, next: Next) -> R
         // A browser says only this much to a server without TLS.
         (None, Some(origin)) => {
             origin == client.origin
-                || origin.split_once("://").map(|(_, host)| host) == text("host")
+                || origin.split_once("://").is_some_and(|(_, host)| Some(host) == text("host"))
         }
         (None, None) => false,
     };

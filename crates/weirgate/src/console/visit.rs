@@ -18,6 +18,7 @@ use crate::admin::{self, Actor};
 use crate::app::App;
 use crate::error::ApiError;
 use crate::server::client::Client;
+use crate::wire::json_of;
 
 /// The most keys that a page lists, and so that a customer may make.
 pub const MAX_KEYS: u32 = PageRequest::MAX_LIMIT;
@@ -103,11 +104,6 @@ impl FromRequestParts<Arc<App>> for Operator<Member> {
     }
 }
 
-pub async fn json_of(response: Response) -> Value {
-    let bytes = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
-}
-
 impl Visit {
     pub fn is_operator(&self) -> bool {
         matches!(self.viewer, Viewer::Operator(_))
@@ -145,7 +141,7 @@ impl Visit {
         body: Value,
     ) -> Result<Option<Value>, ApiError> {
         let response = self.admin(method, path, body).await?;
-        let (status, reply) = (response.status(), json_of(response).await);
+        let (status, reply) = (response.status(), json_of(response.into_body()).await);
         self.problem =
             reply["error"]["message"].as_str().map(|message| (status, message.to_owned()));
         Ok(status.is_success().then_some(reply))
@@ -172,13 +168,7 @@ impl Member {
 
     /// The newest first.
     pub async fn keys(&self) -> Result<Vec<Key>, ApiError> {
-        let page = self
-            .0
-            .app
-            .accounts
-            .keys(self.1.id, PageRequest { after: None, limit: Some(MAX_KEYS) })
-            .await?;
-        Ok(page.items.into_iter().rev().collect())
+        Ok(self.0.app.accounts.newest_keys(self.1.id).await?)
     }
 
     pub async fn valid_keys(&self) -> Result<Vec<Key>, ApiError> {

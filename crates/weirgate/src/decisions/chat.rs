@@ -59,6 +59,7 @@ fn user_content<'body>(checker: &mut Checker<'body>) -> (String, Option<&'body V
 
 fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field>)>, ApiError> {
     let (path, mut options) = (Path::Field("tools"), Vec::new());
+    let mut resolved = schema::ResolvedBytes::default();
     let chosen =
         checker.field("tool_choice").and_then(|choice| choice["function"]["name"].as_str());
     let listed = checker
@@ -75,7 +76,7 @@ fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field
                 .as_object()
                 .is_some_and(|schema| schema.keys().any(|key| key != "type"));
             let fields = if has_parameters {
-                schema::fields(&function["parameters"], limits)?
+                schema::fields_among_others(&function["parameters"], limits, &mut resolved)?
             } else {
                 Vec::new()
             };

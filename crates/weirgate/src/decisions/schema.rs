@@ -9,6 +9,12 @@ use crate::error::ApiError;
 const MAX_DEPTH: usize = 64;
 /// More of a description than a model reads. References could otherwise multiply a long one.
 const MAX_DESCRIPTION_BYTES: usize = 1_000;
+/// What the schemas of one request may grow to, once their references are resolved.
+const MAX_RESOLVED_BYTES: usize = 16 << 20;
+
+/// What a request's schemas have taken so far.
+#[derive(Default)]
+pub struct ResolvedBytes(usize);
 
 struct Resolver<'schema> {
     root: &'schema Value,
@@ -19,13 +25,26 @@ struct Resolver<'schema> {
     member_count: usize,
     /// Unions of references can multiply without adding a field.
     steps: usize,
+    resolved: &'schema mut ResolvedBytes,
 }
 
 fn invalid(message: impl Into<String>) -> ApiError {
     ApiError::InvalidSchema(message.into())
 }
 
+fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_DESCRIPTION_BYTES)]
+}
+
 pub fn fields(schema: &Value, limits: &Limits) -> Result<Vec<Field>, ApiError> {
+    fields_among_others(schema, limits, &mut ResolvedBytes::default())
+}
+
+pub fn fields_among_others(
+    schema: &Value,
+    limits: &Limits,
+    resolved: &mut ResolvedBytes,
+) -> Result<Vec<Field>, ApiError> {
     let mut resolver = Resolver {
         root: schema,
         open: Vec::new(),
@@ -33,6 +52,7 @@ pub fn fields(schema: &Value, limits: &Limits) -> Result<Vec<Field>, ApiError> {
         field_count: 0,
         member_count: 0,
         steps: 0,
+        resolved,
     };
     let has_properties =
         ["properties", "$ref", "allOf", "anyOf"].iter().any(|key| schema.get(key).is_some());
@@ -43,6 +63,17 @@ pub fn fields(schema: &Value, limits: &Limits) -> Result<Vec<Field>, ApiError> {
 }
 
 impl<'schema> Resolver<'schema> {
+    fn grow(&mut self, bytes: usize) -> Result<(), ApiError> {
+        self.resolved.0 += bytes;
+        if self.resolved.0 > MAX_RESOLVED_BYTES {
+            let mebibytes = MAX_RESOLVED_BYTES >> 20;
+            return Err(invalid(format!(
+                "schema is too big: expected at most {mebibytes} MiB in all, after resolving $ref"
+            )));
+        }
+        Ok(())
+    }
+
     /// `None` for a type that holds nothing. `description` becomes the nearest one.
     fn shape(
         &mut self,
@@ -102,6 +133,7 @@ impl<'schema> Resolver<'schema> {
         description: &mut Option<&'schema str>,
         depth: usize,
     ) -> Result<Option<Shape>, ApiError> {
+        self.grow(reference.len())?;
         let target = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer));
         let target = target.ok_or_else(|| {
             invalid(format!(
@@ -128,6 +160,8 @@ impl<'schema> Resolver<'schema> {
                 self.limits.labels
             )));
         }
+        let bytes = |member: &Value| size_of_val(member) + member.as_str().map_or(0, str::len);
+        self.grow(members.iter().map(bytes).sum())?;
         let scalars: Vec<Value> = members
             .iter()
             .filter(|member| member.is_string() || member.is_number() || member.is_boolean())
@@ -173,15 +207,15 @@ impl<'schema> Resolver<'schema> {
             let mut description = None;
             let Some(shape) = self.shape(schema, &mut description, depth + 1)? else { continue };
             // pydantic gives every field a title that only repeats its name.
-            let title = schema["title"].as_str().filter(|title| {
+            let title = schema["title"].as_str().map(clipped).filter(|title| {
                 !title.replace(' ', "").eq_ignore_ascii_case(&name.replace('_', ""))
             });
-            let format = schema["format"].as_str().map(|format| {
+            let format = schema["format"].as_str().map(clipped).map(|format| {
                 format!("{name} {}", format.replace("uri", "url").replace("date-time", "date"))
             });
             let description = description.or(title).or(format.as_deref()).unwrap_or_default();
-            let description =
-                description[..description.floor_char_boundary(MAX_DESCRIPTION_BYTES)].to_owned();
+            let description = clipped(description).to_owned();
+            self.grow(size_of::<Field>() + name.len() + description.len())?;
             fields.push(Field { name: name.clone(), description, shape });
         }
         Ok(fields)

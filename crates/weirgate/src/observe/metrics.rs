@@ -81,11 +81,15 @@ impl Metrics {
         self.responses.with_label_values(&[route, response.status().as_str()]).inc();
         self.response_seconds.with_label_values(&[route]).observe(elapsed.as_secs_f64());
         if let Some(Cause(cause)) = response.extensions().get() {
-            self.refusals.with_label_values(&[cause]).inc();
+            self.count_refusal(cause);
         }
         if let Some(SlotWait(wait)) = response.extensions().get() {
             self.count_wait("slot", *wait);
         }
+    }
+
+    pub(super) fn count_refusal(&self, cause: &'static str) {
+        self.refusals.with_label_values(&[cause]).inc();
     }
 
     pub fn count_wait(&self, queue: &'static str, wait: Duration) {

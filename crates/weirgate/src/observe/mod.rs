@@ -14,6 +14,7 @@ use tracing::Instrument;
 
 pub use self::metrics::{Metrics, scrape};
 use crate::app::App;
+use crate::error::ApiError;
 
 /// Always the server's own, so that no caller's text reaches a log.
 #[derive(Clone)]
@@ -52,4 +53,10 @@ pub async fn observe(State(app): State<Arc<App>>, mut request: Request, next: Ne
         tracing::debug!(parent: &span, route, status = status.as_u16(), cause, ms, "answered");
     }
     response
+}
+
+/// For a failure that comes after its response has said 200.
+pub fn stream_failed(app: &App, error: &ApiError) {
+    app.metrics.count_refusal(error.cause());
+    tracing::warn!(cause = error.cause(), "a stream failed");
 }

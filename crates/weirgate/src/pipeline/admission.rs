@@ -90,7 +90,10 @@ pub async fn take_place(
     Err(refusal)
 }
 
-pub async fn spend_one_unit(app: &App, terms: Terms) -> Verdict<()> {
+pub async fn spend_one_unit(app: &App, caller: &Caller, terms: Terms) -> Verdict<()> {
+    if caller.organization.settings.suspended {
+        return Ok((read(app, terms).await?, Err(ApiError::Suspended)));
+    }
     let decision =
         app.limits.admit(&terms.bucket_claims(Demand::Exactly(1), Demand::Nothing)).await?;
     Ok((Standing::new(terms, decision), check(&decision, &terms, 1)))

@@ -1,13 +1,20 @@
 //! Reads a request's body, within bounds on its size, its slowness, and all bodies together.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
+use axum::extract::Request;
+use axum::http::header;
+use axum::http::request::Parts;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
+use weirgate_accounts::OrganizationId;
 
-use super::budget::{Budget, BudgetShare};
+use super::budget::BudgetShare;
+use super::form::form_fields;
+use crate::app::App;
 use crate::error::ApiError;
 
 /// The memory that large bodies may take together.
@@ -17,17 +24,85 @@ const UNBUDGETED_BYTES: usize = 64 << 10;
 /// Each this many bytes earn a body one more second.
 const MIN_BYTES_PER_SECOND: usize = 16 << 10;
 
-fn too_big(max_bytes: usize) -> ApiError {
-    let mebibytes = max_bytes as f64 / f64::from(1 << 20);
-    ApiError::InvalidRequest(format!(
-        "body: Too big: expected at most {max_bytes} bytes ({mebibytes:.0} MiB)"
-    ))
+fn invalid(problem: &str) -> ApiError {
+    ApiError::InvalidRequest(format!("body: {problem}"))
 }
 
-/// The ceiling holds for what comes out, too.
-pub fn decompress(encoding: &[u8], bytes: Vec<u8>, max_bytes: usize) -> Result<Vec<u8>, ApiError> {
-    let invalid = |problem: &str| ApiError::InvalidRequest(format!("body: {problem}"));
-    let decoder: Box<dyn Read> = match &encoding.to_ascii_lowercase()[..] {
+fn too_big(max_bytes: usize) -> ApiError {
+    let mebibytes = max_bytes as f64 / f64::from(1 << 20);
+    invalid(&format!("Too big: expected at most {max_bytes} bytes ({mebibytes:.0} MiB)"))
+}
+
+/// A request whose body is still to be read.
+pub struct Incoming {
+    pub parts: Parts,
+    body: Body,
+    tenant: u64,
+}
+
+impl Incoming {
+    /// `sender` is `None` for the operator.
+    pub fn new(request: Request, sender: Option<OrganizationId>) -> Self {
+        let (parts, body) = request.into_parts();
+        Self { parts, body, tenant: sender.map_or(0, |id| id.0.cast_unsigned()) }
+    }
+
+    /// A JSON body's bytes, decompressed.
+    pub async fn read(&mut self, app: &App) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+        self.read_within(app, app.config.limits.body_bytes.get()).await
+    }
+
+    pub async fn read_recording(&mut self, app: &App) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+        self.read_within(app, app.config.limits.audio_bytes.get()).await
+    }
+
+    /// A multipart form, which may hold a recording.
+    pub async fn read_form(
+        &mut self,
+        app: &App,
+    ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
+        let boundary = (self.parts.headers.get(header::CONTENT_TYPE))
+            .and_then(|value| multer::parse_boundary(value.to_str().ok()?).ok());
+        let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
+            "Send multipart/form-data with the audio as the field named file.",
+        ))?;
+        let (form, memory) = self.read_recording(app).await?;
+        let fields = form_fields(form.into(), boundary).await;
+        Ok((fields.map_err(|_| invalid("Invalid multipart form"))?, memory))
+    }
+
+    async fn read_within(
+        &mut self,
+        app: &App,
+        max_bytes: usize,
+    ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+        let (mut share, stall) =
+            (app.body_budget.share(self.tenant), app.config.server.client_timeout);
+        let bytes = receive(&mut self.body, max_bytes, stall, &mut share).await?;
+        let Some(encoding) = self.parts.headers.get(header::CONTENT_ENCODING).cloned() else {
+            return Ok((bytes, share));
+        };
+        let inflate =
+            move || Ok((decompress(encoding.as_bytes(), bytes, max_bytes, &mut share)?, share));
+        tokio::task::spawn_blocking(inflate).await.map_err(|_| ApiError::Internal)?
+    }
+}
+
+fn make_room(bytes: usize, max_bytes: usize, share: &mut BudgetShare) -> Result<(), ApiError> {
+    if bytes > max_bytes {
+        return Err(too_big(max_bytes));
+    }
+    share.resize(bytes.saturating_sub(UNBUDGETED_BYTES)).then_some(()).ok_or(ApiError::Overloaded)
+}
+
+/// The ceiling and the budget hold for what comes out, too.
+fn decompress(
+    encoding: &[u8],
+    bytes: Vec<u8>,
+    max_bytes: usize,
+    share: &mut BudgetShare,
+) -> Result<Vec<u8>, ApiError> {
+    let mut decoder: Box<dyn Read> = match &encoding.to_ascii_lowercase()[..] {
         b"identity" => return Ok(bytes),
         b"gzip" => Box::new(flate2::read::MultiGzDecoder::new(&bytes[..])),
         b"zstd" => {
@@ -36,41 +111,36 @@ pub fn decompress(encoding: &[u8], bytes: Vec<u8>, max_bytes: usize) -> Result<V
         _ => return Err(invalid("Invalid content-encoding: expected gzip or zstd")),
     };
     let mut plain = Vec::new();
-    decoder
-        .take(max_bytes as u64 + 1)
-        .read_to_end(&mut plain)
-        .map_err(|_| invalid("It could not be decompressed"))?;
-    if plain.len() > max_bytes { Err(too_big(max_bytes)) } else { Ok(plain) }
+    loop {
+        let step = decoder.by_ref().take(UNBUDGETED_BYTES as u64).read_to_end(&mut plain);
+        if step.map_err(|_| invalid("It could not be decompressed"))? == 0 {
+            return Ok(plain);
+        }
+        make_room(plain.len(), max_bytes, share)?;
+    }
 }
 
-pub async fn read_body(
-    mut body: Body,
+async fn receive(
+    body: &mut Body,
     max_bytes: usize,
     stall: Duration,
-    budget: &Budget,
-) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+    share: &mut BudgetShare,
+) -> Result<Vec<u8>, ApiError> {
     if body.size_hint().lower() > max_bytes as u64 {
         return Err(too_big(max_bytes));
     }
-    let (mut bytes, mut share, started) = (Vec::new(), BudgetShare::default(), Instant::now());
+    let (mut bytes, started) = (Vec::new(), Instant::now());
     loop {
         let earned = Duration::from_secs((bytes.len() / MIN_BYTES_PER_SECOND) as u64);
         let deadline = Instant::now().min(started + earned) + stall;
         let Some(frame) =
             timeout_at(deadline, body.frame()).await.map_err(|_| ApiError::SlowBody)?
         else {
-            return Ok((bytes, share));
+            return Ok(bytes);
         };
-        let frame = frame.map_err(|_| {
-            ApiError::InvalidRequest("body: It could not be read to its end".to_owned())
-        })?;
+        let frame = frame.map_err(|_| invalid("It could not be read to its end"))?;
         let data = frame.data_ref().map_or(&[][..], |data| data);
-        if bytes.len() + data.len() > max_bytes {
-            return Err(too_big(max_bytes));
-        }
-        if !share.resize(budget, (bytes.len() + data.len()).saturating_sub(UNBUDGETED_BYTES)) {
-            return Err(ApiError::Overloaded);
-        }
+        make_room(bytes.len() + data.len(), max_bytes, share)?;
         bytes.extend_from_slice(data);
     }
 }
@@ -88,7 +158,8 @@ mod tests {
             Ok::<_, std::io::Error>("x")
         });
         let (started, stall) = (Instant::now(), Duration::from_secs(30));
-        let read = read_body(Body::from_stream(drip), 1 << 20, stall, &Budget::new(0)).await;
+        let mut share = crate::pipeline::Budget::new(0).share(0);
+        let read = receive(&mut Body::from_stream(drip), 1 << 20, stall, &mut share).await;
         assert!(matches!(read, Err(ApiError::SlowBody)));
         assert_eq!(started.elapsed(), stall);
     }

@@ -1,7 +1,7 @@
 //! The one way through: authenticate → parse → price → admit → run → settle.
 //!
 //! A route supplies its parser, its price and its runner. It cannot answer without saying what it
-//! used, and it reaches a model only through the [`Ticket`] that admission hands it.
+//! used, and its runner starts only with the [`Ticket`] that admission hands it.
 
 mod admission;
 mod body;
@@ -22,26 +22,26 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use weirgate_accounts::Caller;
-use weirgate_engines::Dialect;
+use weirgate_engines::{Counts, Dialect};
 
 pub use self::admission::{Standing, read as read_standing};
-pub use self::body::{BODY_BUDGET_BYTES, decompress, read_body};
+pub use self::body::{BODY_BUDGET_BYTES, Incoming};
 pub use self::budget::{Budget, BudgetShare};
-pub use self::form::form_fields;
-pub use self::price::{Metering, Price, Tariff, Tokens};
+pub use self::price::{Metering, Price, Tariff};
 pub use self::settler::Settler;
 pub use self::stream::Events;
 pub use self::terms::{Policy, Terms, recorded_spent};
 pub use self::ticket::Ticket;
 use crate::app::App;
 use crate::error::ApiError;
+use crate::observe::stream_failed;
 
 /// A call that uses a model.
 pub trait Route: Sized + Send {
     /// Words a failure that comes before the model is known.
     const LIKELY_POLICY: Policy = Policy::Builtin;
 
-    fn parse(app: &App, request: Request) -> impl Future<Output = Result<Self, Rejection>> + Send;
+    fn parse(app: &App, request: Incoming) -> impl Future<Output = Result<Self, Rejection>> + Send;
 
     fn price(&self, app: &App) -> Price;
 
@@ -63,7 +63,7 @@ impl From<ApiError> for Rejection {
 
 pub enum Served {
     /// An answer, and what it used. It is sent once that is in the ledger.
-    Whole { response: Response, used: Tokens },
+    Whole { response: Response, used: Counts },
     /// Events, which take the ticket with them.
     Stream { events: Box<dyn FnOnce(Ticket) -> Events + Send>, dialect: &'static dyn Dialect },
 }
@@ -82,11 +82,13 @@ async fn serve<R: Route>(app: Arc<App>, request: Request) -> Result<Response, Ap
         Some(caller) => caller.clone(),
         None => authenticate(&app, request.headers(), takes_key_header).await?,
     };
-    let priced = R::parse(&app, request).await.and_then(|route| {
-        let price = route.price(&app);
-        price.check_allowed(&caller.key)?;
-        Ok((route, price))
-    });
+    let priced = R::parse(&app, Incoming::new(request, Some(caller.organization.id)))
+        .await
+        .and_then(|route| {
+            let price = route.price(&app);
+            price.check_allowed(&caller.key)?;
+            Ok((route, price))
+        });
     let (route, price) = match priced {
         Ok(priced) => priced,
         Err(rejection) => return refuse(&app, &caller, rejection).await,
@@ -101,7 +103,10 @@ async fn serve<R: Route>(app: Arc<App>, request: Request) -> Result<Response, Ap
         match route.run(&mut ticket).await {
             Ok(Served::Whole { response, used }) => ticket.complete(used).await.map(|()| response),
             Ok(Served::Stream { events, dialect }) => {
-                stream::respond(events(ticket), dialect).await
+                let (app, span) = (Arc::clone(&app), tracing::Span::current());
+                let on_failure =
+                    move |error: &ApiError| span.in_scope(|| stream_failed(&app, error));
+                stream::respond(events(ticket), dialect, on_failure).await
             }
             Err(error) => Err(ticket.fail(error).await),
         }
@@ -118,10 +123,7 @@ pub async fn unpriced<Reply: IntoResponse>(
 ) -> Result<Response, ApiError> {
     let caller = authenticate(app, headers, headers.contains_key("anthropic-version")).await?;
     let terms = Terms::of(app, &caller, Policy::Builtin, None);
-    if caller.organization.settings.suspended {
-        return Ok(admission::read(app, terms).await?.stamp(ApiError::Suspended.into_response()));
-    }
-    let (standing, spent) = admission::spend_one_unit(app, terms).await?;
+    let (standing, spent) = admission::spend_one_unit(app, &caller, terms).await?;
     let response = match spent {
         Ok(()) => reply(&caller, &standing).await.into_response(),
         Err(refusal) => refusal.into_response(),
@@ -137,7 +139,7 @@ pub async fn refuse(
     let model = rejection.engine_model.as_deref();
     let policy = if model.is_some() { Policy::Engine } else { Policy::Builtin };
     let (standing, spent) =
-        admission::spend_one_unit(app, Terms::of(app, caller, policy, model)).await?;
+        admission::spend_one_unit(app, caller, Terms::of(app, caller, policy, model)).await?;
     Ok(standing.stamp(spent.err().unwrap_or(rejection.error).into_response()))
 }
 

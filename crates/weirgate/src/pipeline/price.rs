@@ -12,38 +12,6 @@ const TOKENS_PER_PRICE: u128 = 1_000_000;
 /// No call costs more, whatever an engine reports, so no sum of charges can overflow.
 const MAX_CHARGE: u128 = 1 << 47;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tokens {
-    /// Cached ones included.
-    pub input: u64,
-    pub cached: u64,
-    pub output: u64,
-    pub is_input_estimated: bool,
-    pub is_output_estimated: bool,
-}
-
-impl From<Counts> for Tokens {
-    fn from(
-        Counts { input, cached, output, is_input_estimated, is_output_estimated }: Counts,
-    ) -> Self {
-        Self { input, cached, output, is_input_estimated, is_output_estimated }
-    }
-}
-
-impl Tokens {
-    pub fn input(input: u64) -> Self {
-        Self { input, ..Self::default() }
-    }
-
-    pub fn prompt_only(self) -> Self {
-        Self { output: 0, is_output_estimated: false, ..self }
-    }
-
-    pub fn uncached_input(&self) -> u64 {
-        self.input.saturating_sub(self.cached)
-    }
-}
-
 /// Dollars for a million tokens.
 #[derive(Clone, Copy, Debug)]
 pub struct Tariff {
@@ -58,7 +26,7 @@ impl Tariff {
     }
 
     /// The exact cost, in millionths of the smallest amount.
-    fn exact_cost(&self, tokens: Tokens) -> u128 {
+    fn exact_cost(&self, tokens: Counts) -> u128 {
         let parts = [
             (tokens.uncached_input(), self.input),
             (tokens.cached, self.cached_input),
@@ -77,7 +45,7 @@ pub struct Price {
     pub units: u64,
     pub tariff: Tariff,
     /// The most that the call could use.
-    pub most: Tokens,
+    pub most: Counts,
     pub metering: Metering,
 }
 
@@ -115,7 +83,7 @@ pub enum Payer {
 
 impl Payer {
     /// A fraction rounds up, once for the call.
-    pub fn usage(self, price: &Price, tokens: Tokens) -> Usage {
+    pub fn usage(self, price: &Price, tokens: Counts) -> Usage {
         let charge = |divisor: u128| {
             price.tariff.exact_cost(tokens).div_ceil(divisor).min(MAX_CHARGE) as u64
         };

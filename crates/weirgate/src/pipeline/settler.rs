@@ -10,10 +10,11 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
-use weirgate_accounts::{Accounts, Books, CallRecord, Month, OrganizationId, Outcome, Usage};
+use weirgate_accounts::{Accounts, Books, CallRecord, OrganizationId, Outcome, Usage};
 use weirgate_limits::{Settlement, Store};
 
 use super::price::Payer;
+use super::terms::recorded_spent;
 use crate::error::ApiError;
 
 const MAX_UNSETTLED_CALLS: u32 = 100_000;
@@ -146,8 +147,9 @@ impl Writer {
         let mut retries = std::pin::pin!(async {
             loop {
                 tokio::time::sleep(RETRY_INTERVAL).await;
-                if let Ok(books) = accounts.record_again(&records).await {
-                    return books;
+                match accounts.record_again(&records).await {
+                    Ok(books) => return books,
+                    Err(error) => tracing::debug!("the ledger still cannot be written: {error}"),
                 }
             }
         });
@@ -189,15 +191,10 @@ fn records(group: &[Entry]) -> Vec<CallRecord> {
 async fn release(limits: &dyn Store, entry: Entry, books: &BTreeMap<OrganizationId, Books>) {
     let CallRecord { id, organization_id, usage, .. } = entry.record;
     let books = books.get(&organization_id).copied().unwrap_or_default();
-    let recorded_spent = match entry.payer {
-        Payer::TestAllowance { .. } => {
-            books.test_tokens_spent_in(Month::of(id.admitted_at())).cast_signed()
-        }
-        Payer::Credits | Payer::Nobody => books.spent.0,
-    };
+    let (pool, period) = entry.payer.pool(id.admitted_at());
     let settlement = Settlement {
         tokens: usage.input_tokens.saturating_sub(usage.cached_tokens) + usage.output_tokens,
-        recorded_spent,
+        recorded_spent: recorded_spent(&books, pool, period),
         ..entry.settlement
     };
     if let Err(error) = limits.settle(&settlement).await {

@@ -10,9 +10,10 @@ use jiff::Timestamp;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use weirgate_accounts::*;
+use weirgate_engines::Counts;
 use weirgate_limits::{MemoryStore, Scope};
 
-use super::{Policy, Price, Tariff, Ticket, Tokens, admission};
+use super::{Policy, Price, Tariff, Ticket, admission};
 use crate::app::{App, Parts};
 use crate::error::{ApiError, LimitCause, RateLimit};
 
@@ -172,7 +173,7 @@ impl World {
             policy,
             units: 1,
             tariff,
-            most: Tokens::input(most_tokens),
+            most: Counts::of_input(most_tokens),
             metering: super::Metering::Usual,
         };
         let (left, held) = self.pool(customer, is_test);
@@ -201,7 +202,7 @@ impl World {
             1 => drop(call.ticket),
             _ => {
                 let used = self.random.random_range(0..=call.most_tokens + 100);
-                call.ticket.complete(Tokens::input(used)).await.unwrap();
+                call.ticket.complete(Counts::of_input(used)).await.unwrap();
                 match (call.is_test, call.month.cmp(&books.test_spent.0)) {
                     (false, _) => books.spent += used as i64 * 40,
                     (true, std::cmp::Ordering::Greater) => {
@@ -225,7 +226,7 @@ impl World {
     async fn begin_planned_call(&mut self, customer: usize) {
         let books = &mut self.customers[customer];
         let caller = self.app.accounts.authenticate(&books.keys[0]).await.unwrap().unwrap();
-        let (tariff, most) = (Tariff::input_only(Usd::dollars(1)), Tokens::input(1_000));
+        let (tariff, most) = (Tariff::input_only(Usd::dollars(1)), Counts::of_input(1_000));
         let price = Price {
             model: "planned".into(),
             policy: Policy::Engine,
@@ -256,7 +257,7 @@ impl World {
                 (self.random.random_range(500..900), self.random.random_range(0..500));
             let output = u64::from(books.paced_at(now_ms) <= 24_000);
             ticket.pace(output).await.unwrap();
-            ticket.owed = Tokens { input, cached, output, ..Tokens::default() };
+            ticket.owed = Counts { input, cached, output, ..Counts::default() };
             books.paced =
                 (books.paced_at(now_ms) + (output * 1_000 + (input - cached) * 330) as i64, now_ms);
             if self.random.random() {

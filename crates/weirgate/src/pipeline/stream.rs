@@ -27,12 +27,17 @@ async fn next_or_comment(events: &mut Events) -> Option<Result<Bytes, ApiError>>
 pub async fn respond(
     mut events: Events,
     dialect: &'static dyn Dialect,
+    on_failure: impl Fn(&ApiError) + Send + 'static,
 ) -> Result<Response, ApiError> {
     let first = next_or_comment(&mut events).await.transpose()?;
-    let rest = stream::unfold(events, move |mut events| async move {
-        let error_event =
-            |error: ApiError| dialect.error_event(error.code(), &error.to_string()).into();
-        Some((next_or_comment(&mut events).await?.unwrap_or_else(error_event), events))
+    let rest = stream::unfold(events, async |mut events| {
+        Some((next_or_comment(&mut events).await?, events))
+    });
+    let rest = rest.map(move |event| {
+        event.unwrap_or_else(|error| {
+            on_failure(&error);
+            dialect.error_event(error.code(), &error.to_string()).into()
+        })
     });
     let headers = [
         (header::CONTENT_TYPE.as_str(), "text/event-stream"),
@@ -53,7 +58,7 @@ mod tests {
             tokio::time::sleep(Duration::from_secs(seconds)).await;
             Err(ApiError::ModelUnavailable)
         });
-        respond(events.boxed(), &weirgate_engines::CHAT).await
+        respond(events.boxed(), &weirgate_engines::CHAT, |_| {}).await
     }
 
     #[tokio::test(start_paused = true)]

@@ -13,6 +13,16 @@ use crate::config::{Pace, Rates};
 const CREDIT_POOL: u8 = 0;
 const TEST_POOL: u8 = 1;
 
+impl Payer {
+    /// The pool that it draws on, and that pool's period.
+    pub(super) fn pool(self, now: Timestamp) -> (u8, u32) {
+        match self {
+            Self::TestAllowance { .. } => (TEST_POOL, Month::of(now).0),
+            Self::Credits | Self::Nobody => (CREDIT_POOL, 0),
+        }
+    }
+}
+
 /// What the books show as spent from a pool in one of its periods.
 pub fn recorded_spent(books: &Books, pool: u8, period: u32) -> i64 {
     if pool == TEST_POOL {
@@ -116,25 +126,16 @@ impl Terms {
         now: Timestamp,
     ) -> Option<PoolClaim> {
         let organization = &caller.organization;
-        match self.payer {
-            Payer::Credits => Some(PoolClaim {
-                id: CREDIT_POOL,
-                period: 0,
-                funded: organization.funded.0,
-                recorded_spent: organization.books.spent.0,
-                hold: most.cost.0,
-            }),
-            Payer::TestAllowance { .. } => {
-                let month = Month::of(now);
-                Some(PoolClaim {
-                    id: TEST_POOL,
-                    period: month.0,
-                    funded: app.accounts.rules().test_tokens_per_month.cast_signed(),
-                    recorded_spent: organization.books.test_tokens_spent_in(month).cast_signed(),
-                    hold: most.test_tokens.cast_signed(),
-                })
-            }
-            Payer::Nobody => None,
-        }
+        let (funded, hold) = match self.payer {
+            Payer::Credits => (organization.funded.0, most.cost.0),
+            Payer::TestAllowance { .. } => (
+                app.accounts.rules().test_tokens_per_month.cast_signed(),
+                most.test_tokens.cast_signed(),
+            ),
+            Payer::Nobody => return None,
+        };
+        let (id, period) = self.payer.pool(now);
+        let recorded_spent = recorded_spent(&organization.books, id, period);
+        Some(PoolClaim { id, period, funded, recorded_spent, hold })
     }
 }

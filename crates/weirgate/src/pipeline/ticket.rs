@@ -5,9 +5,10 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 use weirgate_accounts::{CallId, CallRecord, Caller, KeyId, OrganizationId, Outcome};
 use weirgate_decide::Judge;
+use weirgate_engines::Counts;
 use weirgate_limits::{Pacer, Settlement, THOUSANDTHS_PER_TOKEN};
 
-use super::price::{Price, Tokens};
+use super::price::Price;
 use super::settler::{Entry, Room};
 use super::terms::Terms;
 use crate::app::App;
@@ -29,7 +30,7 @@ pub struct Ticket {
     /// It has no place yet, and so leaves no trace if it ends.
     pub(super) is_queued: bool,
     /// What the call is charged if it ends now. Its runner keeps this current.
-    pub owed: Tokens,
+    pub owed: Counts,
     /// `None` once it is settled.
     room: Option<Room>,
 }
@@ -47,7 +48,7 @@ impl Ticket {
             Pacer::new(Arc::clone(&app.limits), terms.scope, pace.claim.tokens_per_second)
         });
         let (organization_id, key_id, owed) =
-            (caller.organization.id, caller.key.id, Tokens::default());
+            (caller.organization.id, caller.key.id, Counts::default());
         Self {
             app,
             id,
@@ -97,8 +98,9 @@ impl Ticket {
         Ok(pacer.wait_for(output_tokens).await?)
     }
 
-    /// Waits for the ledger. If that fails, the call costs nothing and must not be answered.
-    pub(super) async fn complete(mut self, used: Tokens) -> Result<(), ApiError> {
+    /// Waits for the ledger. If that fails, the call must not be answered, and costs only its units
+    /// unless the commit went through unseen.
+    pub(super) async fn complete(mut self, used: Counts) -> Result<(), ApiError> {
         self.owed = used;
         self.settle(Outcome::Completed, true).await.map_err(|_| ApiError::StoreUnavailable)
     }
@@ -112,7 +114,7 @@ impl Ticket {
     /// that a retry finds the holds released.
     pub async fn fail(mut self, error: ApiError) -> ApiError {
         if self.owed.output == 0 {
-            self.owed = Tokens::default();
+            self.owed = Counts::default();
         }
         let _ = self.settle(Outcome::Failed, false).await;
         error

@@ -79,7 +79,8 @@ pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
         let terms = Terms::of(&app, caller, Policy::Engine, None);
         Ok(Json(Account {
             organization: OrganizationView::new(organization, &app.accounts),
-            key: Key::clone(&caller.key),
+            // The cached one does not know when it was last used.
+            key: app.accounts.key(caller.key.id).await?,
             region: app.config.region.clone(),
             limits: buckets(standing),
             engine_limits: buckets(&read_standing(&app, terms).await?),

@@ -1,16 +1,16 @@
 //! What the routes of the built-in model share: the body, the price and the per-call headers.
 
-use axum::extract::Request;
 use axum::http::HeaderValue;
 use axum::response::IntoResponse;
 use serde_json::Value;
 use weirgate_decide::{Deciders, Judge};
+use weirgate_engines::Counts;
 
 use crate::app::App;
 use crate::decisions::MODEL;
 use crate::error::ApiError;
 use crate::observe::SlotWait;
-use crate::pipeline::{BudgetShare, Metering, Policy, Price, Served, Tariff, Tokens};
+use crate::pipeline::{BudgetShare, Incoming, Metering, Policy, Price, Served, Tariff};
 use crate::wire::{billed_tokens, compact_length, parse_json};
 
 pub struct BuiltinBody {
@@ -19,12 +19,11 @@ pub struct BuiltinBody {
 }
 
 impl BuiltinBody {
-    pub async fn read(app: &App, request: Request) -> Result<Self, ApiError> {
+    pub async fn read(app: &App, mut request: Incoming) -> Result<Self, ApiError> {
         if app.decider.is_none() {
             return Err(super::models::unknown(app, MODEL));
         }
-        let (parts, body) = request.into_parts();
-        let (bytes, memory) = app.read_body(&parts.headers, body).await?;
+        let (bytes, memory) = request.read(app).await?;
         let json = parse_json(&bytes)?;
         Ok(Self { json, memory })
     }
@@ -36,7 +35,7 @@ impl BuiltinBody {
 
 pub fn price(app: &App, units: u64, input_tokens: u64) -> Price {
     let (tariff, most) =
-        (Tariff::input_only(app.catalog().builtin_price), Tokens::input(input_tokens));
+        (Tariff::input_only(app.catalog().builtin_price), Counts::of_input(input_tokens));
     Price {
         model: MODEL.into(),
         policy: Policy::Builtin,
@@ -68,5 +67,5 @@ pub fn served(
     };
     headers.insert("x-decided-by", HeaderValue::from_static(decided_by));
     response.extensions_mut().insert(SlotWait(judge.slot_wait_time()));
-    Served::Whole { response, used: Tokens::input(input_tokens) }
+    Served::Whole { response, used: Counts::of_input(input_tokens) }
 }

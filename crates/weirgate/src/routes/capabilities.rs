@@ -1,13 +1,12 @@
 //! `POST /v1/decision-machine-1/{capability}`.
 
 use axum::Json;
-use axum::extract::Request;
 
 use super::builtin::{self, BuiltinBody};
 use crate::app::App;
 use crate::decisions::{Capability, Decision};
 use crate::error::ApiError;
-use crate::pipeline::{BudgetShare, Price, Rejection, Route, Served, Ticket};
+use crate::pipeline::{BudgetShare, Incoming, Price, Rejection, Route, Served, Ticket};
 
 pub struct Call {
     decision: Decision,
@@ -16,8 +15,8 @@ pub struct Call {
 }
 
 impl Route for Call {
-    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
-        let name = request.uri().path().rsplit('/').next().unwrap_or_default();
+    async fn parse(app: &App, request: Incoming) -> Result<Self, Rejection> {
+        let name = request.parts.uri.path().rsplit('/').next().unwrap_or_default();
         let capability: Capability = name.parse().map_err(|_| ApiError::Internal)?;
         let mut body = BuiltinBody::read(app, request).await?;
         let decision = Decision::parse(capability, &body.json, &app.config.limits)?;

@@ -1,7 +1,6 @@
 //! `POST /v1/chat/completions`, whose model decides who answers: an engine, or the built-in model.
 
 use axum::Json;
-use axum::extract::Request;
 use axum::http::header;
 use axum::response::IntoResponse;
 use serde_json::{Value, json};
@@ -13,7 +12,7 @@ use crate::decisions::MODEL;
 use crate::decisions::chat::{Chat, ChatAnswer};
 use crate::error::ApiError;
 use crate::observe::random_id;
-use crate::pipeline::{BudgetShare, Policy, Price, Rejection, Route, Served, Ticket};
+use crate::pipeline::{BudgetShare, Incoming, Policy, Price, Rejection, Route, Served, Ticket};
 use crate::wire::{parse_json, tokens_of_length, utf16_length};
 
 pub enum Call {
@@ -24,7 +23,7 @@ pub enum Call {
 impl Route for Call {
     const LIKELY_POLICY: Policy = Policy::Engine;
 
-    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
+    async fn parse(app: &App, request: Incoming) -> Result<Self, Rejection> {
         let body = EngineBody::read(app, request).await?;
         if body.request.model != MODEL || app.decider.is_none() {
             return Ok(Self::Engine(EngineCall::new(app, body)?.into()));

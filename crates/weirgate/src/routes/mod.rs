@@ -10,6 +10,7 @@ mod engines;
 mod health;
 mod models;
 mod questionnaires;
+mod read_ahead;
 
 use std::sync::Arc;
 

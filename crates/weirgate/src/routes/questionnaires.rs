@@ -1,6 +1,5 @@
 //! `POST /v1/systemone`, as TypeSafe's clients send it, and `POST /v1/decisions`, as OpenAI's do.
 
-use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
@@ -12,8 +11,8 @@ use crate::decisions::MODEL;
 use crate::decisions::questionnaire::{Question, QuestionKind, Questionnaire};
 use crate::error::ApiError;
 use crate::observe::RequestId;
-use crate::pipeline::{BudgetShare, Price, Rejection, Route, Served, Ticket};
-use crate::wire::{Rounded, utf16_length};
+use crate::pipeline::{BudgetShare, Incoming, Price, Rejection, Route, Served, Ticket};
+use crate::wire::{Rounded, json_of, utf16_length};
 
 pub const SYSTEMONE: &str = "/v1/systemone";
 
@@ -25,8 +24,8 @@ pub struct Call {
 }
 
 impl Route for Call {
-    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
-        let is_systemone = request.uri().path() == SYSTEMONE;
+    async fn parse(app: &App, request: Incoming) -> Result<Self, Rejection> {
+        let is_systemone = request.parts.uri.path() == SYSTEMONE;
         let body = BuiltinBody::read(app, request).await?;
         let questionnaire = match is_systemone {
             true => Questionnaire::parse_systemone(&body.json, &app.config.limits)?,
@@ -146,8 +145,7 @@ pub async fn for_typesafe(
     if !matches!(parts.status, StatusCode::BAD_REQUEST | StatusCode::UNAUTHORIZED) {
         return Response::from_parts(parts, body);
     }
-    let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-    let mut envelope: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let mut envelope = json_of(body).await;
     let message = envelope["error"]["message"].as_str().unwrap_or_default().to_owned();
     let problem = |problem: &str| {
         let (path, message) = problem.split_once(": ").unwrap_or(("body", problem));

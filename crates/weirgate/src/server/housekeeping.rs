@@ -13,7 +13,6 @@ use weirgate_nn::{Hub, LoadError};
 
 use crate::app::App;
 
-const BILLING_INTERVAL: Duration = Duration::from_hours(1);
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 const MODEL_RETRY_INTERVAL: Duration = Duration::from_mins(1);
 
@@ -21,7 +20,7 @@ const MODEL_RETRY_INTERVAL: Duration = Duration::from_mins(1);
 pub async fn start(app: &Arc<App>) -> JoinSet<()> {
     // A status that went stale while the server was down must not refuse the first calls. The
     // others are still good, and are synchronized once the server is listening.
-    let nearly_stale = app.accounts.rules().status_lifetime.saturating_sub(BILLING_INTERVAL);
+    let nearly_stale = app.accounts.rules().status_lifetime.saturating_sub(billing_interval(app));
     synchronize_billing(app, nearly_stale).await;
     let mut tasks = JoinSet::new();
     tasks.spawn(load_models(Arc::clone(app)));
@@ -106,8 +105,14 @@ async fn keep_books(app: Arc<App>) {
         {
             tracing::error!("old calls were not expired: {error}");
         }
-        sleep(BILLING_INTERVAL).await;
+        sleep(billing_interval(&app)).await;
     }
+}
+
+/// Every status is renewed before it can go stale.
+fn billing_interval(app: &App) -> Duration {
+    let half_lifetime = app.accounts.rules().status_lifetime / 2;
+    half_lifetime.clamp(Duration::from_secs(1), Duration::from_hours(1))
 }
 
 async fn synchronize_billing(app: &App, older_than: Duration) {

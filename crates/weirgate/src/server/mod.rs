@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::net::TcpListener;
-use weirgate_accounts::AccountsError;
+use weirgate_accounts::{Accounts, AccountsError};
 use weirgate_limits::StoreError;
 
 use self::data_folder::DataFolder;
@@ -48,6 +48,10 @@ pub enum StartError {
     Database(AccountsError),
     #[error("stopped with {0} calls that could not be written to the ledger")]
     Unrecorded(usize),
+    #[error(
+        "an organization is on the plan {0}, which the config file lacks. Add it under [plans], or move them with `weirgate org set`"
+    )]
+    UnknownPlan(String),
     #[error("TLS: {0}")]
     Tls(String),
     #[error("{0} needs a restart")]
@@ -78,6 +82,7 @@ pub(crate) async fn serve(
     if !accounts.claim_region(&config.region, config.store.limits.is_some()).await? {
         return Err(StartError::UnsharedLimits);
     }
+    check_plans(&config, &accounts).await?;
     let limits = limits_store::open(&config, &accounts)?;
     let app = App::start(Parts { config, accounts, limits, secrets: secret_from_environment })?;
     // A stream takes two files, and the usual soft limit is 1,024.
@@ -93,7 +98,7 @@ pub(crate) async fn serve(
     .await?;
     let background = housekeeping::start(&app).await;
     tracing::info!("listening on {url}");
-    let reloading = reloads.for_each(async |()| reload::reload(&app, config_file, &tls));
+    let reloading = reloads.for_each(async |()| reload::reload(&app, config_file, &tls).await);
     tokio::select! {
         () = listener::serve(listener, &tls, &app, stop) => {}
         () = async { reloading.await; std::future::pending().await } => {}
@@ -109,6 +114,13 @@ pub(crate) async fn serve(
     let _ = tokio::time::timeout(FINAL_WRITE_WAIT, app.accounts.close()).await;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// An organization whose plan is gone would be billed by the token.
+async fn check_plans(config: &Config, accounts: &Accounts) -> Result<(), StartError> {
+    let is_unknown = |plan: &String| config.plans.names().all(|name| name != plan);
+    let unknown = accounts.plans_in_use().await?.into_iter().find(is_unknown);
+    unknown.map_or(Ok(()), |plan| Err(StartError::UnknownPlan(plan)))
 }
 
 pub(crate) fn secret_from_environment(name: &str) -> Option<String> {

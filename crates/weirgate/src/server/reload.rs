@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::listener::Tls;
-use super::{StartError, secret_from_environment, tls};
+use super::{StartError, check_plans, secret_from_environment, tls};
 use crate::app::App;
 use crate::catalog::Catalog;
 use crate::config::Config;
 
-pub fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
-    match try_reload(app, config_file, tls) {
+pub async fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
+    match try_reload(app, config_file, tls).await {
         Ok(()) => tracing::info!(
             "reloaded the engines, prices, plans and certificate; other settings need a restart"
         ),
@@ -17,8 +17,9 @@ pub fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
     }
 }
 
-fn try_reload(app: &App, config_file: Option<&Path>, tls: &Tls) -> Result<(), StartError> {
+async fn try_reload(app: &App, config_file: Option<&Path>, tls: &Tls) -> Result<(), StartError> {
     let config = Config::load(config_file)?;
+    check_plans(&config, &app.accounts).await?;
     let (catalog, acceptor) = (
         Catalog::new(&config, secret_from_environment, Some(&app.catalog()))?,
         tls::acceptor(&config.server)?,

@@ -20,6 +20,12 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value, ApiError> {
         .map_err(|error| ApiError::InvalidRequest(format!("body: Invalid JSON: {error}")))
 }
 
+/// The body of one of the server's own responses.
+pub async fn json_of(body: axum::body::Body) -> Value {
+    let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
 /// Refuses what is too deep or too many before any of it is built in memory.
 fn check_ceilings(bytes: &[u8]) -> Result<(), ApiError> {
     let (mut depth, mut values, mut in_string) = (0_usize, 0, false);

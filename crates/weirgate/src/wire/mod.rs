@@ -7,5 +7,7 @@ mod rounded;
 
 pub use checker::{Checker, Path};
 pub use headers::RESPONSE_HEADERS;
-pub use json::{billed_tokens, compact_length, parse_json, tokens_of_length, utf16_length};
+pub use json::{
+    billed_tokens, compact_length, json_of, parse_json, tokens_of_length, utf16_length,
+};
 pub use rounded::Rounded;

@@ -192,7 +192,7 @@ async fn the_key_is_checked_before_the_route() {
         "GET /v1/decision-machine-1/rate",
         "POST /v1/decision-machine-1/guess",
         "PUT /v1/models",
-        "GET /",
+        "GET /v2",
     ] {
         let reply = server.call(&key, line, "").await;
         assert_eq!(reply.error(), (404, "unknown_route"));

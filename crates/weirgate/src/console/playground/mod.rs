@@ -18,10 +18,12 @@ use weirgate_accounts::Caller;
 
 use self::tasks::{Form, TASKS, TRANSCRIBE, Task};
 use super::layout::{key_title, tab};
-use super::visit::{Member, json_of};
+use super::visit::Member;
 use super::{Failure, Page};
 use crate::decisions::{AUDIO_MODEL, MODEL};
 use crate::error::ApiError;
+use crate::pipeline::Incoming;
+use crate::wire::json_of;
 
 /// What the form holds.
 struct Trial {
@@ -74,8 +76,8 @@ pub async fn show(member: Member) -> Page {
 }
 
 pub async fn run(mut member: Member, request: Request) -> Page {
-    let (parts, body) = request.into_parts();
-    let (fields, _memory) = member.0.app.read_form(&parts.headers, body).await?;
+    let (fields, _memory) =
+        Incoming::new(request, Some(member.1.id)).read_form(&member.0.app).await?;
     let mut trial = Trial::new(&member, fields)?;
     let outcome = call(&member, &mut trial).await.unwrap_or_else(|failure| {
         if let Failure::Page(status, message) = failure {
@@ -111,7 +113,7 @@ async fn call(member: &Member, trial: &mut Trial) -> Result<Markup, Failure> {
     let [tokens, ms] = ["x-input-tokens", "x-inference-ms"].map(|name| {
         response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or("0").to_owned()
     });
-    let (status, result) = (response.status(), json_of(response).await);
+    let (status, result) = (response.status(), json_of(response.into_body()).await);
     if let Some(message) = result["error"]["message"].as_str() {
         return Err(Failure::Page(status, message.to_owned()));
     }

@@ -6,7 +6,6 @@ mod upload;
 
 use std::time::Duration;
 
-use axum::extract::Request;
 use weirgate_media::{Recording, SAMPLES_PER_SECOND};
 
 use self::reply::Format;
@@ -16,7 +15,7 @@ use super::builtin;
 use crate::app::App;
 use crate::decisions::AUDIO_MODEL;
 use crate::error::ApiError;
-use crate::pipeline::{BudgetShare, Metering, Price, Rejection, Route, Served, Ticket};
+use crate::pipeline::{BudgetShare, Incoming, Metering, Price, Rejection, Route, Served, Ticket};
 
 pub const RAKEAUDIO: &str = "/v1/rakeaudio/transcribe";
 const LONGEST: Duration = Duration::from_hours(1);
@@ -34,11 +33,11 @@ fn tokens(sample_count: u64) -> u64 {
 }
 
 impl Route for Call {
-    async fn parse(app: &App, request: Request) -> Result<Self, Rejection> {
+    async fn parse(app: &App, request: Incoming) -> Result<Self, Rejection> {
         if !app.config.models.builtin {
             return Err(super::models::unknown(app, AUDIO_MODEL).into());
         }
-        let Upload { file, language, format, memory } = match request.uri().path() {
+        let Upload { file, language, format, memory } = match request.parts.uri.path() {
             RAKEAUDIO => Upload::of_body(app, request).await?,
             _ => Upload::of_form(app, request).await?,
         };

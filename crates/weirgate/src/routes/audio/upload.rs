@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use axum::extract::{Query, Request};
+use axum::extract::Query;
 use axum::http::{HeaderMap, header};
 
 use super::reply::Format;
 use crate::app::App;
 use crate::error::ApiError;
-use crate::pipeline::BudgetShare;
+use crate::pipeline::{BudgetShare, Incoming};
 
 const NO_SPEAKERS: ApiError = ApiError::UnsupportedRequest(
     "This server does not tell speakers apart. Leave out diarization.",
@@ -32,16 +32,15 @@ fn language_code(tag: &str) -> Option<String> {
 }
 
 impl Upload {
-    pub async fn of_body(app: &App, request: Request) -> Result<Self, ApiError> {
-        let (parts, body) = request.into_parts();
-        let media_type = content_type(&parts.headers).to_ascii_lowercase();
+    pub async fn of_body(app: &App, mut request: Incoming) -> Result<Self, ApiError> {
+        let media_type = content_type(&request.parts.headers).to_ascii_lowercase();
         if !["audio/", "application/octet-stream"].iter().any(|known| media_type.starts_with(known))
         {
             return Err(ApiError::UnsupportedMediaType(
                 "Send the audio file as the body, with Content-Type audio/* or application/octet-stream.",
             ));
         }
-        let Query(options) = Query::<HashMap<String, String>>::try_from_uri(&parts.uri)
+        let Query(options) = Query::<HashMap<String, String>>::try_from_uri(&request.parts.uri)
             .map_err(|error| ApiError::InvalidRequest(error.body_text()))?;
         match options.get("diarize").map(|value| value.to_ascii_lowercase()).as_deref() {
             None | Some("false" | "0") => {}
@@ -52,16 +51,14 @@ impl Upload {
                 ));
             }
         }
-        let (file, memory) =
-            app.read_body_within(app.config.limits.audio_bytes.get(), &parts.headers, body).await?;
+        let (file, memory) = request.read_recording(app).await?;
         let language = options.get("language").and_then(|tag| language_code(tag));
         Ok(Self { file, language, format: Format::Rakeaudio, memory })
     }
 
     /// Any `model` is taken, since code written for OpenAI names one of theirs.
-    pub async fn of_form(app: &App, request: Request) -> Result<Self, ApiError> {
-        let (parts, body) = request.into_parts();
-        let (mut fields, memory) = app.read_form(&parts.headers, body).await?;
+    pub async fn of_form(app: &App, mut request: Incoming) -> Result<Self, ApiError> {
+        let (mut fields, memory) = request.read_form(app).await?;
         let file = fields.remove("file").ok_or_else(|| {
             ApiError::InvalidRequest(
                 "file: Invalid input: expected file, received undefined".to_owned(),
