@@ -24,7 +24,9 @@ def peer_model() -> WhisperModel:
         subprocess.run(
             ["ct2-transformers-converter", *options, "--output_dir", str(CONVERTED)], check=True
         )
-    return WhisperModel(str(CONVERTED), "cpu", compute_type="int8", cpu_threads=len(os.sched_getaffinity(0)))
+    return WhisperModel(
+        str(CONVERTED), "cpu", compute_type="int8", cpu_threads=len(os.sched_getaffinity(0))
+    )
 
 
 def by_peer(model: WhisperModel, file: Path, _round: int) -> str:
