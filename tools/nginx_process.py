@@ -1,5 +1,7 @@
 """Runs a real nginx on loopback."""
 
+import grp
+import os
 import socket
 import subprocess
 from collections.abc import Iterator
@@ -20,9 +22,10 @@ def nginx(folder: Path, port: int, http_block: str) -> Iterator[int]:
     folder.mkdir(exist_ok=True)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     paths = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-    main = (
-        f"daemon off; master_process off; pid {folder}/pid; events {{ worker_connections 4096; }}"
-    )
+    # As root it looks up its default user and group, which not every system has.
+    user = f"user root {grp.getgrgid(os.getgid()).gr_name};" if os.geteuid() == 0 else ""
+    main = f"{user} daemon off; master_process off; pid {folder}/pid;"
+    main += " events { worker_connections 4096; }"
     (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {paths}\n{http_block}\n}}")
     process = subprocess.Popen(["nginx", "-e", folder / "error.txt", "-c", folder / "nginx.conf"])
     try:

@@ -14,6 +14,7 @@ mod error;
 mod ids;
 mod keys;
 mod ledger;
+mod migrations;
 mod money;
 mod organizations;
 mod page;

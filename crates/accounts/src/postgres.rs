@@ -6,14 +6,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::migrate::MigrateError;
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 use tokio::time::{Instant, timeout};
 
 use crate::database::{Database, Dialect};
 use crate::{Accounts, AccountsError, Clock, time};
-
-static MIGRATOR: Migrator = sqlx::migrate!("migrations/postgres");
 
 /// A node that freezes inside a transaction would otherwise keep the others from its rows.
 const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s'";
@@ -72,8 +70,9 @@ async fn ping(connection: &mut AnyConnection) -> sqlx::Result<bool> {
 
 /// The migrator holds a lock, so nodes may start at once.
 async fn migrate(connection: &mut AnyConnection) -> Result<(), AccountsError> {
-    let known = MIGRATOR.iter().map(|migration| migration.version).max().unwrap_or(0);
-    match MIGRATOR.run_direct(None, connection, false).await {
+    let known =
+        crate::migrations::postgres().iter().map(|migration| migration.version).max().unwrap_or(0);
+    match crate::migrations::postgres().run_direct(None, connection, false).await {
         Err(MigrateError::VersionMissing(found)) => Err(AccountsError::NewerStore { found, known }),
         other => Ok(other?),
     }

@@ -12,13 +12,11 @@ use sqlx::{AnyPool, ConnectOptions, Executor};
 use crate::database::{Database, Dialect};
 use crate::{Accounts, AccountsError};
 
-static MIGRATOR: Migrator = sqlx::migrate!("migrations/sqlite");
-
 const READERS: u32 = 4;
 const CONNECTION_WAIT: Duration = Duration::from_secs(10);
 
 pub async fn open(path: &Path) -> Result<Database, AccountsError> {
-    open_with(path, &MIGRATOR).await
+    open_with(path, &crate::migrations::sqlite()).await
 }
 
 async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, AccountsError> {
@@ -150,7 +148,9 @@ mod tests {
     fn next_release() -> Migrator {
         let sql = "CREATE TABLE added (id INTEGER)".into_sql_str();
         let added = Migration::new(9_999, "added".into(), MigrationType::Simple, sql, false);
-        Migrator::with_migrations(MIGRATOR.iter().cloned().chain([added]).collect())
+        Migrator::with_migrations(
+            crate::migrations::sqlite().iter().cloned().chain([added]).collect(),
+        )
     }
 
     #[tokio::test]

@@ -71,13 +71,10 @@ pub struct Event {
 
 /// Dropping it closes the connection, which makes the engine stop.
 pub struct EventStream {
-    engine: Arc<Engine>,
-    dialect: &'static dyn Dialect,
-    part: Part,
     /// `None` once the engine has sent everything.
     source: Option<(Incoming, Lease)>,
     decoder: Decoder,
-    tally: Tally,
+    counter: Counter,
     /// An event that is read, and not yet returned.
     ready: Option<Event>,
     /// Likewise an error.
@@ -90,78 +87,92 @@ impl EventStream {
         body: Incoming,
         lease: Lease,
     ) -> Result<Self, EngineError> {
-        let mut stream = Self {
+        let counter = Counter {
             engine: Arc::clone(&call.engine),
             dialect: call.dialect(),
             part: Part::Event { wants_usage: call.demand.wants_usage },
-            source: Some((body, lease)),
-            decoder: Decoder::default(),
             tally: call.tally(),
-            ready: None,
-            failure: None,
+            is_cut_off: false,
         };
+        let (source, decoder) = (Some((body, lease)), Decoder::default());
+        let mut stream = Self { source, decoder, counter, ready: None, failure: None };
         stream.ready = Some(stream.next().await?);
         Ok(stream)
     }
 
     /// Adds to `event` those that have arrived with it, so that they travel as one write.
     pub fn join_arrived(&mut self, event: &mut Event) {
-        while !event.is_last
-            && self.ready.is_none()
-            && self.failure.is_none()
-            && event.bytes.len() < MAX_JOINED_BYTES
-        {
-            match self
+        if event.is_last || self.ready.is_some() || self.failure.is_some() {
+            return;
+        }
+        event.bytes.reserve(self.decoder.unread_bytes().min(MAX_JOINED_BYTES));
+        while event.bytes.len() < MAX_JOINED_BYTES && self.ready.is_none() {
+            let read = self
                 .decoder
                 .next()
-                .and_then(|frame| frame.map(|frame| self.read(&frame)).transpose())
-            {
+                .and_then(|frame| frame.map(|frame| self.counter.add(frame, event)).transpose());
+            match read {
                 Ok(None) => return,
-                Ok(Some(last)) if last.is_last => self.ready = Some(last),
-                Ok(Some(next)) => {
-                    event.bytes.extend_from_slice(&next.bytes);
-                    event.counts = next.counts;
-                }
-                Err(error) => self.failure = Some(error),
+                Ok(Some(last)) => self.ready = last,
+                Err(error) => return self.failure = Some(error),
             }
         }
+    }
+
+    /// Whether the next event is the last, and has arrived.
+    pub fn is_ending(&self) -> bool {
+        self.ready.as_ref().is_some_and(|event| event.is_last)
     }
 
     /// Safe to cancel. Do not call it after the last event or an error.
     pub async fn next(&mut self) -> Result<Event, EngineError> {
         self.failure.take().map_or(Ok(()), Err)?;
         loop {
-            if let Some((body, _)) = self
-                .source
-                .as_mut()
-                .filter(|_| self.ready.as_ref().is_some_and(|event| event.is_last))
-            {
-                let _ = next_bytes(body, BODY_END_WAIT).await;
+            if self.is_ending() {
+                if let Some((body, _)) = self.source.as_mut().filter(|_| !self.counter.is_cut_off) {
+                    let _ = next_bytes(body, BODY_END_WAIT).await;
+                }
                 self.source = None;
             }
             if let Some(event) = self.ready.take() {
                 return Ok(event);
             }
+            let counts = self.counter.tally.counts();
+            let mut event = Event { bytes: Vec::new(), counts, is_last: false };
             if let Some(frame) = self.decoder.next()? {
-                self.ready = Some(self.read(&frame)?);
+                self.ready = Some(self.counter.add(frame, &mut event)?.unwrap_or(event));
             } else if let Some((body, _)) = &mut self.source {
-                match next_bytes(body, self.engine.settings.timeout).await? {
+                match next_bytes(body, self.counter.engine.settings.timeout).await? {
                     Some(bytes) => self.decoder.push(&bytes),
                     None => {
                         self.source = None;
                         self.decoder.push_end();
                     }
                 }
-            } else if self.tally.has_finished {
-                return Ok(Event { bytes: Vec::new(), counts: self.tally.counts(), is_last: true });
+            } else if self.counter.tally.has_finished {
+                return Ok(Event { is_last: true, ..event });
             } else {
                 return Err(EngineError::Broken("the engine's stream ended early"));
             }
         }
     }
+}
 
-    fn read(&mut self, Frame { name, data }: &Frame) -> Result<Event, EngineError> {
-        let before = self.tally.counts();
+struct Counter {
+    engine: Arc<Engine>,
+    dialect: &'static dyn Dialect,
+    part: Part,
+    tally: Tally,
+    is_cut_off: bool,
+}
+
+impl Counter {
+    /// Counts a frame and adds it to `event`. The last one is returned as an event of its own.
+    fn add(
+        &mut self,
+        Frame { name, data }: &Frame,
+        event: &mut Event,
+    ) -> Result<Option<Event>, EngineError> {
         // What cannot be counted is not served.
         let reading = self.dialect.read(data, self.part, &mut self.tally);
         let reading = reading
@@ -173,17 +184,19 @@ impl EventStream {
         }
         let data = reading.rewrite(data, &self.engine.quoted_model);
         if reading.has_output && self.tally.is_over_cap() {
-            self.source = None;
-            return Ok(Event {
-                bytes: self.dialect.cut_off(&data, &self.tally),
-                counts: before,
-                is_last: true,
-            });
+            self.is_cut_off = true;
+            let bytes = self.dialect.cut_off(&data, &self.tally);
+            return Ok(Some(Event { bytes, counts: event.counts, is_last: true }));
         }
         if reading.is_last {
             self.engine.note_cached_counts(&self.tally);
+            let bytes = if reading.is_unasked { Vec::new() } else { sse::encode(name, &data) };
+            return Ok(Some(Event { bytes, counts: self.tally.counts(), is_last: true }));
         }
-        let bytes = if reading.is_unasked { Vec::new() } else { sse::encode(name, &data) };
-        Ok(Event { bytes, counts: self.tally.counts(), is_last: reading.is_last })
+        if !reading.is_unasked {
+            sse::append(&mut event.bytes, name, &data);
+        }
+        event.counts = self.tally.counts();
+        Ok(None)
     }
 }

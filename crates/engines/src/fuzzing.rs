@@ -9,7 +9,7 @@ fn frames(bytes: &[u8], read_bytes: usize) -> Vec<Frame> {
     let (mut frames, mut decoder) = (Vec::new(), Decoder::default());
     for part in bytes.chunks(read_bytes).chain([&b"\n\n\n"[..]]) {
         decoder.push(part);
-        frames.extend(std::iter::from_fn(|| decoder.next().ok().flatten()));
+        frames.extend(std::iter::from_fn(|| decoder.next().ok().flatten().cloned()));
     }
     frames
 }

@@ -10,13 +10,13 @@ mod config;
 mod error;
 mod generation;
 mod hub;
+mod kernel;
 mod layers;
 mod matrix;
 mod models;
 mod pins;
 mod simd;
 mod tokenizer;
-mod vnni;
 mod vocabulary;
 mod weights;
 

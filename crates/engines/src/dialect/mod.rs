@@ -103,7 +103,7 @@ struct Text<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Text<'a> {
     fn get(self) -> Cow<'a, str> {
-        let raw = self.0.map_or("", RawValue::get);
+        let Some(raw) = self.0.map(RawValue::get) else { return Cow::Borrowed("") };
         match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
             _ => serde_json::from_str(raw).map_or(Cow::Borrowed(raw), Cow::Owned),

@@ -9,9 +9,9 @@ use rten_vecmath::Softmax;
 use super::distance_bias::DistanceBias;
 use super::int16_attention;
 use super::relative::{HeadInputs, RelativePositions, RelativeScores};
+use crate::kernel::Kernel;
 use crate::matrix::{Matrix, Tile};
 use crate::simd::{COLUMN_STEP, Strided, multiply};
-use crate::vnni::Vnni;
 
 /// The scores of this many queries stay in the cache between the two products.
 const QUERIES_PER_BLOCK: usize = 32;
@@ -23,7 +23,7 @@ pub struct Attention {
     pub is_causal: bool,
     pub position_term: PositionTerm,
     /// Set once its layer is quantized.
-    pub vnni: Option<Vnni>,
+    pub kernel: Option<Kernel>,
 }
 
 /// How a model knows the order of its tokens.
@@ -96,10 +96,10 @@ impl Attention {
 
     fn attend(&self, inputs: &HeadInputs, values: Strided, mut tile: Tile, room: &mut HeadScratch) {
         let is_plain = matches!(self.position_term, PositionTerm::None) && !self.is_causal;
-        if let Some(vnni) =
-            self.vnni.filter(|_| is_plain && self.head_size == int16_attention::HEAD_SIZE)
+        if let Some(kernel) =
+            self.kernel.filter(|_| is_plain && self.head_size == int16_attention::HEAD_SIZE)
         {
-            return room.integers.attend(vnni, inputs, values, tile);
+            return room.integers.attend(kernel, inputs, values, tile);
         }
         let &HeadInputs { head_size, queries, query_count, keys, key_count, .. } = inputs;
         let HeadScratch { transposed_keys, values: packed_values, scores, product, .. } = room;

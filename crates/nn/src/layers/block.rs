@@ -7,7 +7,6 @@ use super::{Dense, Geometry, LayerNorm, Precision};
 use crate::LoadError;
 use crate::matrix::Matrix;
 use crate::simd::Strided;
-use crate::vnni::Vnni;
 use crate::weights::Weights;
 
 /// The hidden states of several sequences, end to end.
@@ -104,7 +103,7 @@ impl AttentionBlock {
             head_count: geometry.head_count,
             head_size: geometry.head_size(),
             is_causal: false,
-            vnni: None,
+            kernel: None,
             position_term: match positions {
                 Positions::Absolute => PositionTerm::None,
                 Positions::Biased(bias) => PositionTerm::Bias(bias.clone()),
@@ -208,7 +207,7 @@ impl Layer {
     ) -> Self {
         if precision != Precision::F32 {
             self.apply(sample, memory, Keep::AllRows, &mut Scratch::default());
-            self.attention.attention.vnni = Vnni::detect().filter(|_| precision == Precision::Int8);
+            self.attention.attention.kernel = precision.kernel();
             (self.attention.linears())
                 .chain(self.cross_attention.iter_mut().flat_map(AttentionBlock::linears))
                 .chain(self.feed_forward.linears())

@@ -1,12 +1,12 @@
-//! One head's attention in 16-bit integers, which VNNI multiplies twice as fast as floats.
+//! One head's attention in 16-bit integers, which x86 multiplies twice as fast as floats.
 
 use std::f32::consts::LOG2_E;
 
 use super::relative::HeadInputs;
 use crate::approximate::{exp2, nearest};
+use crate::kernel::{COLUMNS, Kernel, Sums, Words};
 use crate::matrix::Tile;
 use crate::simd::{Strided, vectorized};
-use crate::vnni::{COLUMNS, Sums, Vnni, Words};
 
 pub const HEAD_SIZE: usize = COLUMNS;
 const PAIRS: usize = HEAD_SIZE / 2;
@@ -124,7 +124,7 @@ impl Room {
         factor * totals[0]
     }
 
-    pub fn attend(&mut self, vnni: Vnni, inputs: &HeadInputs, values: Strided, mut tile: Tile) {
+    pub fn attend(&mut self, kernel: Kernel, inputs: &HeadInputs, values: Strided, mut tile: Tile) {
         let &HeadInputs { queries, query_count, keys, key_count, .. } = inputs;
         let (key_blocks, key_pairs) = (key_count.div_ceil(COLUMNS), key_count.div_ceil(2));
         let mut sums = [Words([0; COLUMNS]); QUERIES_PER_BLOCK];
@@ -144,7 +144,7 @@ impl Room {
                         *numbers = rounded(row(queries, first + query), query_factor);
                     }
                     for (keys, scores) in self.keys.chunks(PAIRS).zip(&mut self.scores) {
-                        vnni.multiply_pairs(
+                        kernel.multiply_pairs(
                             block[..count].as_flattened().as_chunks().0,
                             keys,
                             &mut scores[..count],
@@ -153,7 +153,7 @@ impl Room {
                     for (query, total) in totals[..count].iter_mut().enumerate() {
                         *total = self.weigh(query, key_count, LOG2_E / (query_factor * key_factor));
                     }
-                    vnni.multiply_pairs(
+                    kernel.multiply_pairs(
                         &self.weights[..count * key_pairs],
                         &self.values,
                         &mut sums[..count],

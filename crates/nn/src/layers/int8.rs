@@ -10,23 +10,19 @@ use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
 use super::dense::Dense;
-use super::linear::Finish;
+use super::linear::{Finish, Precision};
 use super::rounding::{ChannelStatistics, Rounding, spread};
 use crate::approximate::{gelu, nearest};
+use crate::kernel::{self, GROUP_BYTES, Kernel, Sums, WeightRange, Words};
 use crate::matrix::{Matrix, Tile};
 use crate::simd::vectorized;
-use crate::vnni::{self, Sums, Vnni, Words};
 
 /// A tile of sums stays in the first-level cache until it is scaled and stored.
 const TILE_ROWS: usize = 24;
-pub const TILE_COLUMNS: usize = vnni::COLUMNS;
+pub const TILE_COLUMNS: usize = kernel::COLUMNS;
 
 thread_local! {
     static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
-}
-
-pub fn kernel_may_saturate() -> bool {
-    GEMM.with(GemmExecutor::may_saturate)
 }
 
 pub struct Int8Linear {
@@ -34,6 +30,7 @@ pub struct Int8Linear {
     channel_factors: Vec<f32>,
     strips: Vec<WeightStrip>,
     outputs: usize,
+    row_step: usize,
 }
 
 /// The weights of [`TILE_COLUMNS`] outputs. Past the last output they are zero.
@@ -46,7 +43,7 @@ struct WeightStrip {
 }
 
 enum PackedWeights {
-    Vnni(Vnni, Vec<Words<[i8; 4]>>),
+    Own(Kernel, Vec<Words<[i8; 4]>>),
     Portable(PackedBMatrix<i8>),
 }
 
@@ -60,26 +57,29 @@ struct InputBlock {
 }
 
 impl Int8Linear {
-    pub fn new(
-        dense: &Dense,
-        statistics: &ChannelStatistics,
-        largest_weight: f32,
-        vnni: Option<Vnni>,
-    ) -> Self {
-        let rounding = Rounding::new(statistics, &dense.weight, largest_weight);
-        let (bias, vnni) = (
-            dense.apply_to_row(&statistics.means),
-            vnni.filter(|_| dense.weight.columns.is_multiple_of(4)),
-        );
+    pub fn new(dense: &Dense, statistics: &ChannelStatistics, precision: Precision) -> Self {
+        let kernel =
+            precision.kernel().filter(|_| dense.weight.columns.is_multiple_of(GROUP_BYTES));
+        let range = match kernel {
+            Some(kernel) => kernel.weight_range(),
+            // The portable kernel may add pairs of products in 16 bits: 2 × 255 × 63 still fits.
+            None if precision == Precision::Int7 || GEMM.with(GemmExecutor::may_saturate) => {
+                WeightRange::Each(63.0)
+            }
+            None => WeightRange::Each(127.0),
+        };
+        let rounding = Rounding::new(statistics, &dense.weight, range);
+        let bias = dense.apply_to_row(&statistics.means);
         let strips = (dense.weight.values.par_chunks(TILE_COLUMNS * dense.weight.columns))
             .zip(bias.par_chunks(TILE_COLUMNS))
-            .map(|(weights, bias)| WeightStrip::new(weights, bias, &rounding, vnni))
+            .map(|(weights, bias)| WeightStrip::new(weights, bias, &rounding, kernel))
             .collect();
         Self {
             channel_means: statistics.means.clone(),
             channel_factors: rounding.divisors.iter().map(|divisor| divisor.recip()).collect(),
             strips,
             outputs: bias.len(),
+            row_step: kernel.map_or(6, Kernel::rows),
         }
     }
 
@@ -88,7 +88,7 @@ impl Int8Linear {
         let block_rows = input
             .rows()
             .div_ceil(input.rows().div_ceil(TILE_ROWS).max(1))
-            .next_multiple_of(6)
+            .next_multiple_of(self.row_step)
             .max(1);
         let blocks: Vec<InputBlock> = input
             .values
@@ -156,16 +156,16 @@ impl Int8Linear {
 }
 
 impl WeightStrip {
-    fn new(weights: &[f32], bias: &[f32], rounding: &Rounding, vnni: Option<Vnni>) -> Self {
+    fn new(weights: &[f32], bias: &[f32], rounding: &Rounding, kernel: Option<Kernel>) -> Self {
         let (bytes, scales) = rounding.round(weights);
-        let packed = match vnni {
-            Some(vnni) => {
+        let packed = match kernel {
+            Some(kernel) => {
                 let words = |channels: &[[i8; TILE_COLUMNS]; 4]| {
                     Words(std::array::from_fn(|output| {
                         channels.each_ref().map(|channel| channel[output])
                     }))
                 };
-                PackedWeights::Vnni(vnni, bytes.as_chunks().0.iter().map(words).collect())
+                PackedWeights::Own(kernel, bytes.as_chunks().0.iter().map(words).collect())
             }
             None => PackedWeights::Portable(GEMM.with(|gemm| {
                 gemm.prepack_b(NdTensorView::from_data(
@@ -191,13 +191,13 @@ impl WeightStrip {
 
     /// Empty for the portable kernel.
     fn words(&self) -> &[Words<[i8; 4]>] {
-        if let PackedWeights::Vnni(_, words) = &self.packed { words } else { &[] }
+        if let PackedWeights::Own(_, words) = &self.packed { words } else { &[] }
     }
 
     fn multiply(&self, block: &InputBlock, upcoming: &[Words<[i8; 4]>], sums: &mut [Sums]) {
         match (&self.packed, &block.packed) {
-            (PackedWeights::Vnni(vnni, words), _) => {
-                vnni.multiply_bytes(block.bytes.as_chunks().0, words, upcoming, sums)
+            (PackedWeights::Own(kernel, words), _) => {
+                kernel.multiply_bytes(block.bytes.as_chunks().0, words, upcoming, sums)
             }
             (PackedWeights::Portable(weights), inputs) => {
                 let inputs = inputs.as_ref().expect("the block was made for this layer");

@@ -6,19 +6,25 @@ use rten_simd::SimdUnaryOp;
 use rten_vecmath::Gelu;
 
 use super::dense::Dense;
-use super::int8::{Int8Linear, kernel_may_saturate};
+use super::int8::Int8Linear;
 use super::rounding::ChannelStatistics;
+use crate::kernel::Kernel;
 use crate::matrix::Matrix;
-use crate::vnni::Vnni;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     /// The reference: four times the memory, and about four times the time.
     F32,
-    /// 8-bit weights, or 7-bit ones on a processor whose kernel may saturate.
+    /// The fastest kernel, and weights with as much of 8 bits as it can take.
     Int8,
     /// 7-bit weights and the portable kernels, on any processor.
     Int7,
+}
+
+impl Precision {
+    pub(crate) fn kernel(self) -> Option<Kernel> {
+        Kernel::available().next().filter(|_| self == Self::Int8)
+    }
 }
 
 /// What becomes of a layer's result.
@@ -45,20 +51,12 @@ impl From<Dense> for Linear {
 impl Linear {
     /// Replaces the f32 weights. The layer must have been applied to a sample first.
     pub fn quantize(&mut self, precision: Precision) {
-        let largest_weight = match precision {
-            Precision::F32 => return,
-            Precision::Int8 if !kernel_may_saturate() => 127.0,
-            // Without VNNI, x86 adds pairs of products in 16 bits: 2 × 255 × 63 still fits.
-            Precision::Int8 | Precision::Int7 => 63.0,
-        };
+        if precision == Precision::F32 {
+            return;
+        }
         if let Self::F32(dense, statistics) = self {
             let statistics = statistics.get().expect("a sample ran through the layer");
-            *self = Self::Int8(Int8Linear::new(
-                dense,
-                statistics,
-                largest_weight,
-                Vnni::detect().filter(|_| precision == Precision::Int8),
-            ));
+            *self = Self::Int8(Int8Linear::new(dense, statistics, precision));
         }
     }
 

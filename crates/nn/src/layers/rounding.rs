@@ -12,6 +12,7 @@ use rten_vecmath::MinMax;
 
 use super::int8::TILE_COLUMNS;
 use crate::approximate::nearest;
+use crate::kernel::{GROUP_BYTES, WeightRange};
 use crate::matrix::Matrix;
 use crate::simd::vectorized;
 
@@ -74,11 +75,11 @@ pub struct Rounding {
     /// For each channel, the sketch as the rounded weights will meet it.
     sketch: Vec<[f32; SKETCH_ROWS]>,
     damping: f32,
-    largest_weight: f32,
+    range: WeightRange,
 }
 
 impl Rounding {
-    pub fn new(statistics: &ChannelStatistics, weight: &Matrix, largest_weight: f32) -> Self {
+    pub fn new(statistics: &ChannelStatistics, weight: &Matrix, range: WeightRange) -> Self {
         let divisors = statistics.divisors(weight);
         let mut sketch = vec![[0.0; SKETCH_ROWS]; divisors.len()];
         for index in 0..SKETCH_ROWS {
@@ -89,7 +90,7 @@ impl Rounding {
         }
         let energy = sketch.as_flattened().iter().map(|value| value * value).sum::<f32>()
             / divisors.len() as f32;
-        Self { divisors, sketch, damping: (DAMPING * energy).max(1e-20), largest_weight }
+        Self { divisors, sketch, damping: (DAMPING * energy).max(1e-20), range }
     }
 
     /// Rounds the weights of up to [`TILE_COLUMNS`] outputs. Returns them by channel, and the
@@ -101,8 +102,7 @@ impl Rounding {
             let mut smoothed: Vec<f32> =
                 row.iter().zip(&self.divisors).map(|(w, d)| w * d).collect();
             let gain = spread(&mut smoothed);
-            let (least, most) = MinMax::new(&smoothed).dispatch();
-            let scale = (most.max(-least) / self.largest_weight).max(f32::MIN_POSITIVE);
+            let scale = self.scale(&smoothed).max(f32::MIN_POSITIVE);
             exact
                 .iter_mut()
                 .zip(smoothed)
@@ -114,7 +114,15 @@ impl Rounding {
             #[inline(always)]
             || {
                 let mut errors = [[0.0; TILE_COLUMNS]; SKETCH_ROWS];
-                for ((bytes, exact), inputs) in bytes.iter_mut().zip(&exact).zip(&self.sketch) {
+                let (WeightRange::Each(limit) | WeightRange::Lane(limit)) = self.range;
+                // For both lanes of a group, the least and the most that a weight may still be.
+                let mut room = [([0.0; TILE_COLUMNS], [0.0; TILE_COLUMNS]); 2];
+                for (channel, (bytes, exact)) in bytes.iter_mut().zip(&exact).enumerate() {
+                    if channel % GROUP_BYTES == 0 || matches!(self.range, WeightRange::Each(_)) {
+                        room = [([-limit; TILE_COLUMNS], [limit; TILE_COLUMNS]); 2];
+                    }
+                    let (inputs, (least, most)) =
+                        (&self.sketch[channel], &mut room[channel / 2 % 2]);
                     let mut wanted = *exact;
                     let feedback =
                         (self.damping + inputs.iter().map(|x| x * x).sum::<f32>()).recip();
@@ -123,10 +131,12 @@ impl Rounding {
                     }
                     let mut added = [0.0; TILE_COLUMNS];
                     for output in 0..TILE_COLUMNS {
-                        let within =
-                            wanted[output].max(-self.largest_weight).min(self.largest_weight);
+                        let within = wanted[output].max(least[output]).min(most[output]);
                         bytes[output] = nearest(within) as i8;
-                        added[output] = f32::from(bytes[output]) - exact[output];
+                        let rounded = f32::from(bytes[output]);
+                        least[output] -= rounded.min(0.0);
+                        most[output] -= rounded.max(0.0);
+                        added[output] = rounded - exact[output];
                     }
                     for (errors, input) in errors.iter_mut().zip(inputs) {
                         add_scaled(errors, &added, *input);
@@ -135,6 +145,26 @@ impl Rounding {
             },
         );
         (bytes, scales)
+    }
+
+    /// The divisor that brings one output's weights into range.
+    fn scale(&self, weights: &[f32]) -> f32 {
+        match self.range {
+            WeightRange::Each(limit) => {
+                let (least, most) = MinMax::new(weights).dispatch();
+                most.max(-least) / limit
+            }
+            WeightRange::Lane(limit) => {
+                // The larger of the two signs' sums.
+                let load = |[a, b, c, d]: [f32; 4]| {
+                    (a.abs() + b.abs() + c.abs() + d.abs() + (a + b + c + d).abs()) / 2.0
+                };
+                let groups = weights.as_chunks::<GROUP_BYTES>().0.iter();
+                let loads = groups
+                    .map(|&[a, b, c, d, e, f, g, h]| load([a, b, e, f]).max(load([c, d, g, h])));
+                loads.fold(0.0, f32::max) / limit
+            }
+        }
     }
 }
 
@@ -210,4 +240,34 @@ fn mix<const DISTANCE: usize>(vector: [f32; LANES]) -> [f32; LANES] {
             vector[lane ^ DISTANCE] + if lane & DISTANCE == 0 { 1.0 } else { -1.0 } * vector[lane];
     }
     mixed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_weights_of_a_lane_never_overflow_it() {
+        let noise = |rows: usize, salt: usize| {
+            let mut matrix = Matrix::default();
+            matrix.reshape(rows, 128);
+            for (index, value) in matrix.values.iter_mut().enumerate() {
+                *value = ((index * index + salt) as f32).sin();
+            }
+            matrix
+        };
+        let (statistics, weights) = (ChannelStatistics::of(&noise(40, 1)), noise(TILE_COLUMNS, 2));
+        let rounding = Rounding::new(&statistics, &weights, WeightRange::Lane(127.0));
+        let bytes = rounding.round(&weights.values).0;
+        let mut largest = 0;
+        for (group, output) in
+            bytes.chunks(GROUP_BYTES).flat_map(|g| (0..TILE_COLUMNS).map(move |o| (g, o)))
+        {
+            for (lane, sign) in [(0, 1), (0, -1), (2, 1), (2, -1)] {
+                let part = |at: usize| (sign * i32::from(group[lane + at][output])).max(0);
+                largest = largest.max([0, 1, 4, 5].map(part).iter().sum());
+            }
+        }
+        assert_eq!(largest, 127);
+    }
 }

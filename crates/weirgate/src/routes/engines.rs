@@ -120,6 +120,8 @@ impl EngineCall {
     /// The last event is sent only once the call is in the ledger.
     fn relay(self, mut ticket: Ticket) -> Events {
         let events = async_stream::stream! {
+            // What arrives with the last event waits for it, so that both leave in one write.
+            let mut held = None;
             // Boxed, so that a stream that runs for minutes does not keep the room for opening it.
             let error = match Box::pin(self.open(&mut ticket)).await {
                 Err(error) => error,
@@ -127,10 +129,15 @@ impl EngineCall {
                     match source.next_paced(&mut ticket).await {
                         Err(error) => break error,
                         Ok(event) if event.is_last => {
-                            yield ticket.complete_stream().await.map(|()| Bytes::from(event.bytes));
+                            let settled = ticket.complete_stream().await;
+                            if let Some(bytes) = held {
+                                yield Ok(bytes);
+                            }
+                            yield settled.map(|()| Bytes::from(event.bytes));
                             return;
                         }
                         Ok(event) if event.bytes.is_empty() => {}
+                        Ok(event) if !ticket.is_paced() && source.is_ending() => held = Some(Bytes::from(event.bytes)),
                         Ok(event) => yield Ok(Bytes::from(event.bytes)),
                     }
                 },

@@ -60,6 +60,11 @@ impl ReadAhead {
         Ok(event)
     }
 
+    /// Whether the last event has arrived. Without a pace it is the next one.
+    pub fn is_ending(&self) -> bool {
+        self.upstream.as_ref().is_some_and(EventStream::is_ending)
+    }
+
     /// Output is owed as it is served, but the prompt by the best count that has been read.
     fn owe(&self, ticket: &mut Ticket, current: &Event, served_output: Option<u64>) {
         let newest = self.queue.iter().rev().find_map(|item| item.as_ref().ok()).unwrap_or(current);

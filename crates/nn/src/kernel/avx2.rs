@@ -1,0 +1,68 @@
+//! The products with AVX2. Widening a sum to 32 bits costs as much as multiplying, so the
+//! products of two words of bytes are first added in 16 bits. The weights are rounded to fit.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::{Sums, Tile, Words};
+
+const VECTORS: usize = 8;
+
+pub fn tile_for<const IS_PAIRS: bool, Left, Right>(rows: usize) -> Tile<Left, Right> {
+    match rows {
+        1 => tile::<IS_PAIRS, 1, 8, Left, Right>,
+        2 => tile::<IS_PAIRS, 2, 2, Left, Right>,
+        3 => tile::<IS_PAIRS, 3, 2, Left, Right>,
+        _ => tile::<IS_PAIRS, 4, 2, Left, Right>,
+    }
+}
+
+/// Takes the columns `WIDTH` vectors at a time.
+///
+/// # Safety
+/// See [`Tile`].
+#[target_feature(enable = "avx2")]
+unsafe fn tile<const IS_PAIRS: bool, const ROWS: usize, const WIDTH: usize, Left, Right>(
+    left: &[Left],
+    right: &[Words<Right>],
+    mut ahead: *const i8,
+    sums: &mut [Sums],
+) {
+    let steps = if IS_PAIRS { 1 } else { 2 };
+    for first in (0..VECTORS).step_by(WIDTH) {
+        let mut totals = [[_mm256_setzero_si256(); WIDTH]; ROWS];
+        for (index, group) in right.chunks_exact(steps).enumerate() {
+            _mm_prefetch::<_MM_HINT_T1>(ahead);
+            ahead = ahead.wrapping_add(64 * steps * WIDTH / VECTORS);
+            for (row, totals) in totals.iter_mut().enumerate() {
+                // SAFETY: The caller vouches for the length. A bounds check would halve the speed.
+                let word = |step: usize| unsafe {
+                    let place = left.as_ptr().add(row * right.len() + index * steps + step);
+                    _mm256_set1_epi32(place.cast::<i32>().read_unaligned())
+                };
+                for (vector, total) in (first..).zip(totals) {
+                    // SAFETY: `Words` of four-byte words is `VECTORS` aligned vectors.
+                    let weights = |step: usize| unsafe {
+                        std::ptr::from_ref(&group[step]).cast::<__m256i>().add(vector).read()
+                    };
+                    let products = if IS_PAIRS {
+                        _mm256_madd_epi16(word(0), weights(0))
+                    } else {
+                        let narrow = |step| _mm256_maddubs_epi16(word(step), weights(step));
+                        _mm256_madd_epi16(
+                            _mm256_add_epi16(narrow(0), narrow(1)),
+                            _mm256_set1_epi16(1),
+                        )
+                    };
+                    *total = _mm256_add_epi32(*total, products);
+                }
+            }
+        }
+        for (sums, totals) in sums[..ROWS].iter_mut().zip(totals) {
+            for (cells, total) in sums.0.as_chunks_mut::<8>().0[first..].iter_mut().zip(totals) {
+                // SAFETY: Both are eight integers.
+                *cells = unsafe { std::mem::transmute::<__m256i, [i32; 8]>(total) };
+            }
+        }
+    }
+}
