@@ -1,8 +1,8 @@
-"""For each file of cases, the calibration error at a temperature fitted on the other files.
+"""Fits the temperatures on files of cases, and prints each file's calibration error as shipped.
 
-Run: scripts/python checks python tools/fit_temperatures.py FILE...
-A factor multiplies the capability's TEMPERATURE in crates/decide. A tree's levels are rescaled one
-by one, which only approximates rescaling its leaves.
+Run: scripts/python checks python tools/fit_temperatures.py eval/{everyday,ordinary,hard}.jsonl
+A factor multiplies the capability's temperature in crates/decide, so it is near 1 when they fit.
+A tree's levels are rescaled one by one, which only approximates rescaling its leaves.
 """
 
 import json
@@ -10,78 +10,98 @@ import math
 import sys
 import tempfile
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from weirgate_process import Weirgate
 
-# classify and classify-tree share one temperature.
-GROUPS = {"classify": "classify", "classify-tree": "classify", "yes-no": "yes-no", "rate": "rate"}
 FACTORS = [2 ** (step / 16) for step in range(-32, 33)]
+BLURS = [step / 50 for step in range(11)]
+# BLUR_PER_LEVEL of rate.rs, which is undone before another is tried.
+SHIPPED_BLUR = 0.1
+MOST_BLURRED_LEVELS = 3
 # Half of the last decimal that a reply has, spread over the options that were rounded to 0.
 LEAST_SCORE = 1e-5
 BINS = 10
 
-# The scores of each choice on the way to an answer, and whether the answer was right.
-Outcome = tuple[list[list[float]], bool]
+
+def blurring(levels: int, blur: float) -> Any:
+    neighbours = np.eye(levels, k=1) + np.eye(levels, k=-1)
+    neighbours[0, 0] = neighbours[-1, -1] = 1
+    share = blur * min(levels - 2, MOST_BLURRED_LEVELS)
+    return (1 - share) * np.eye(levels) + share / 2 * neighbours
 
 
-def outcome(case: Any, reply: Any) -> Outcome:
-    expected = case["expected"]
-    if case["capability"] == "yes-no":
-        return [[reply["probability"], 1 - reply["probability"]]], reply["answer"] == expected
-    if case["capability"] == "rate":
-        return [reply["scores"]], expected in (reply["level"], reply["label"])
-    choices = [list(level["scores"].values()) for level in reply.get("levels", [reply])]
-    return choices, reply["label"] == expected
+def rescaled(scores: Any, factor: float) -> Any:
+    weights = np.maximum(scores, LEAST_SCORE) ** (1 / factor)
+    return weights / weights.sum()
 
 
-def stated(choices: list[list[float]], factor: float) -> float:
-    rescaled = [[max(score, LEAST_SCORE) ** (1 / factor) for score in scores] for scores in choices]
-    return float(math.prod(max(weights) / sum(weights) for weights in rescaled))
+@dataclass
+class Answered:
+    case: Any
+    reply: Any
+
+    def group(self) -> str:
+        if self.case["capability"] == "yes-no":
+            return "question" if self.case["request"]["statement"].endswith("?") else "statement"
+        return str(self.case["capability"]).removesuffix("-tree")
+
+    def gap(self, factor: float, blur: float) -> tuple[float, float]:
+        """The answer's probability, and by how much that exceeds the truth."""
+        expected, reply = self.case["expected"], self.reply
+        if self.group() == "rate":
+            levels = len(reply["scores"])
+            sharp = np.linalg.solve(blurring(levels, SHIPPED_BLUR), reply["scores"])
+            scores = blurring(levels, blur) @ rescaled(sharp, factor)
+            level = int(scores.argmax())
+            stated, is_right = (
+                scores[level],
+                expected in (level, self.case["request"]["scale"][level]),
+            )
+        elif self.group() == "classify":
+            choices = [list(level["scores"].values()) for level in reply.get("levels", [reply])]
+            stated = math.prod(rescaled(scores, factor).max() for scores in choices)
+            is_right = reply["label"] == expected
+        else:
+            stated = rescaled([reply["probability"], 1 - reply["probability"]], factor).max()
+            is_right = reply["answer"] == expected
+        return stated, stated - is_right
 
 
-def calibration_error(outcomes: list[Outcome], factor: float) -> float:
+def shipped_error(answers: list[Answered]) -> float:
     gaps = [0.0] * BINS
-    for choices, is_right in outcomes:
-        probability = stated(choices, factor)
-        gaps[min(int(probability * BINS), BINS - 1)] += probability - is_right
-    return sum(map(abs, gaps)) / len(outcomes)
+    for stated, gap in (answer.gap(1, SHIPPED_BLUR) for answer in answers):
+        gaps[min(int(stated * BINS), BINS - 1)] += gap
+    return sum(map(abs, gaps)) / len(answers)
 
 
-def fit(outcomes: list[Outcome]) -> float:
-    """The factor with the least squared error."""
+def fit(answers: list[Answered], blurs: list[float]) -> tuple[float, float]:
+    """The factor and the blur with the least squared error."""
     return min(
-        FACTORS,
-        key=lambda factor: sum(
-            (stated(choices, factor) - is_right) ** 2 for choices, is_right in outcomes
-        ),
+        ((factor, blur) for factor in FACTORS for blur in blurs),
+        key=lambda setting: sum(answer.gap(*setting)[1] ** 2 for answer in answers),
     )
 
 
 def main() -> None:
-    groups: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[str, dict[str, list[Answered]]] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as folder, Weirgate(Path(folder)) as server:
         key = server.customer(unmetered=True, tier_override=4)[1]
         for file in map(Path, sys.argv[1:]):
             for case in map(json.loads, file.read_text().splitlines()):
-                if group := GROUPS.get(case["capability"]):
-                    reply = server.call(
-                        key, f"POST /v1/decision-machine-1/{case['capability']}", case["request"]
-                    )
-                    groups[group][file.stem].append(outcome(case, reply.json()))
+                route = f"POST /v1/decision-machine-1/{case['capability']}"
+                answer = Answered(case, server.call(key, route, case["request"]).json())
+                groups[answer.group()][file.stem].append(answer)
     for group, sets in groups.items():
-        print(f"{group}: factor {fit([one for own in sets.values() for one in own]):.2f} on all")
+        answers = [answer for own in sets.values() for answer in own]
+        factor, blur = fit(answers, BLURS if group == "rate" else [0])
+        print(f"{group}: factor {factor:.2f}" + (f", blur {blur}" if group == "rate" else ""))
         for name, own in sets.items():
-            accuracy = sum(is_right for _, is_right in own) / len(own)
-            line = f"  {name}: {len(own)} cases, {accuracy:.1%} right"
-            line += f", error {calibration_error(own, 1):.3f} as shipped"
-            if others := [one for other in sets.values() if other is not own for one in other]:
-                factor = fit(others)
-                line += (
-                    f", {calibration_error(own, factor):.3f} at the others' factor of {factor:.2f}"
-                )
-            print(line)
+            print(f"  {name}: {len(own)} cases, calibration error {shipped_error(own):.3f}")
 
 
 if __name__ == "__main__":

@@ -78,6 +78,7 @@ mod tests {
             format!("{:.3} {:.3}", levels.expectation(), levels.confidence()),
             "1.600 0.270"
         );
+        assert_eq!(Distribution::from_weights(vec![0.0, 0.5, 0.5]).winner(), 1);
         assert_eq!(Distribution::from_logits(&[-3.0]).confidence(), 1.0);
     }
 }

@@ -27,7 +27,7 @@ const UNJUDGED_ODDS: f32 = -4.0;
 /// The score of a label that neither resembles nor follows from the text. A catch-all never scores
 /// less, and so wins when nothing else fits.
 const CATCH_ALL_SCORE: f32 = -0.5;
-const TEMPERATURE: f32 = 2.5;
+const TEMPERATURE: f32 = 2.7;
 
 #[derive(Clone, Debug)]
 pub struct Label {

@@ -6,10 +6,10 @@ use crate::grammar::words_of_name;
 use crate::reading::{Probe, Reading};
 use crate::{DecideError, Distribution, Session};
 
-const TEMPERATURE: f32 = 2.2;
+const TEMPERATURE: f32 = 2.7;
 /// The finer a scale, the more people themselves differ by one level. This share of a level's
 /// probability goes to its neighbours, for each level past the second.
-const BLUR_PER_LEVEL: f64 = 0.0;
+const BLUR_PER_LEVEL: f64 = 0.1;
 const MAX_BLUR: f64 = 0.3;
 const GRADES: [&str; 5] = ["very bad", "bad", "average", "good", "excellent"];
 

@@ -18,7 +18,7 @@ const OPPOSITE_WEIGHT: f32 = 0.5;
 const BIAS: f32 = 1.0;
 const TEMPERATURE: f32 = 1.5;
 /// A question must first be turned into a statement, and is wrong more often at the same odds.
-const QUESTION_TEMPERATURE: f32 = 3.6;
+const QUESTION_TEMPERATURE: f32 = 3.7;
 
 /// What counts as yes and as no. They refine the statement, which is always judged too.
 #[derive(Clone, Debug, Default)]

@@ -125,9 +125,15 @@ fn located(error: &toml::de::Error, text: &str) -> String {
     let name = line.split_once('=').map_or(line, |(name, _)| name.trim_end());
     let is_name = line.contains(['=', '['])
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.[]".contains(c));
+    // serde quotes a string that stands where another type belongs.
+    let (message, expected) = (error.message(), error.message().rsplit_once(", expected"));
+    let message = match (message.split_once(" string \""), expected) {
+        (Some((fault, _)), Some((_, expected))) => format!("{fault} string, expected{expected}"),
+        _ => message.to_owned(),
+    };
     match is_name {
-        true => format!("line {number}, {name}: {}", error.message()),
-        false => format!("line {number}: {}", error.message()),
+        true => format!("line {number}, {name}: {message}"),
+        false => format!("line {number}: {message}"),
     }
 }
 

@@ -50,13 +50,14 @@ async fn classify_and_rate_keep_the_order_and_the_names_of_the_request() {
         json!({ "label": "only", "probability": 1, "confidence": 1, "scores": { "only": 1 } })
     );
 
+    // Two levels are even, and each gives a twentieth of its half to either neighbour.
     let result = server
         .decide(&key, "rate", json!({ "text": "drip flood", "scale": ["dry", "drip", "flood"] }))
         .await
         .ok();
     assert_eq!(
         result,
-        json!({ "score": 1.5, "level": 1, "label": "drip", "confidence": 0.369, "scores": [0, 0.5, 0.5] })
+        json!({ "score": 1.475, "level": 2, "label": "flood", "confidence": 0.279, "scores": [0.025, 0.475, 0.5] })
     );
 }
 

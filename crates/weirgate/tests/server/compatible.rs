@@ -160,7 +160,7 @@ async fn systemone_costs_a_unit_a_question_and_speaks_typesafes_dialect() {
         (9_998, true)
     );
     let input_tokens = reply.number("x-input-tokens");
-    let rush = json!({ "type": "score", "score": 1.5, "legend": { "0": "dry", "1": "drip", "2": "leak" }, "probabilities": { "0": 0, "1": 0.5, "2": 0.5 }, "confidence": 0.25 });
+    let rush = json!({ "type": "score", "score": 1.475, "legend": { "0": "dry", "1": "drip", "2": "leak" }, "probabilities": { "0": 0.025, "1": 0.475, "2": 0.5 }, "confidence": 0.25 });
     let answers = json!({ "leak": { "type": "noul", "noul": 1 }, "rush": rush });
     assert_eq!(
         reply.ok(),
