@@ -20,10 +20,13 @@ const CONTEXT_BYTES: usize = 70;
 const MAX_PHRASE_WORDS: usize = 3;
 /// A common phrase less similar than this to every type is no mention.
 const MIN_PHRASE_SIMILARITY: f32 = 0.2;
+/// A bare number is a little like everything, and should be a year but not an award.
+const MIN_NUMBER_SIMILARITY: f32 = 0.3;
 /// Common phrases that are judged, for each 100 bytes of text.
 const PHRASES_PER_100_BYTES: usize = 4;
 const CLASS_NOUNS: [&str; 3] = ["a person", "an organization", "a place"];
 const BROAD_TYPES: [&str; 5] = ["person", "organisation", "organization", "location", "place"];
+const BROAD_TYPE_PENALTY: f32 = 4.0;
 const PATTERN_PROBABILITY: f64 = 0.95;
 
 #[derive(Clone, Debug)]
@@ -41,8 +44,6 @@ struct Type {
     vector: Vector,
     /// From -1 to 1: is one of these a person, an organization, a place?
     classes: [f32; 3],
-    /// "person" is true of every writer, so it must yield to any narrower type that holds.
-    yields: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +58,18 @@ struct Mention {
     source: Source,
     /// Types with their scores: first from what is cheap to know, and then with entailment.
     scores: Vec<(usize, f32)>,
+}
+
+impl Mention {
+    /// "person" is true of every writer, so it must yield to any narrower type that holds.
+    fn prefer_narrow(&mut self, types: &[Type]) {
+        let is_broad = |label: usize| BROAD_TYPES.contains(&types[label].name.as_str());
+        if self.scores.iter().any(|&(label, score)| !is_broad(label) && score > 0.0) {
+            for (_, score) in self.scores.iter_mut().filter(|(label, _)| is_broad(*label)) {
+                *score -= BROAD_TYPE_PENALTY;
+            }
+        }
+    }
 }
 
 fn with_article(noun: &str) -> String {
@@ -93,9 +106,7 @@ impl Type {
             + match source {
                 Source::Pattern(_) => 5.0,
                 Source::Name(Class::Other) => -1.8 - 0.9 * best,
-                Source::Name(_) => {
-                    2.5 + 1.4 * fit - 2.6 * (best - fit) - if self.yields { 4.0 } else { 0.0 }
-                }
+                Source::Name(_) => 2.5 + 1.4 * fit - 2.6 * (best - fit),
                 Source::Phrase => -4.0 - 3.0 * best,
             }
     }
@@ -217,26 +228,14 @@ impl Session<'_> {
                 .filter(|kind| !kind.is_name())
         };
         let types = names.into_iter().zip(labels).zip(vectors).zip(odds.as_chunks::<3>().0);
-        let mut types: Vec<Type> = types
+        Ok(types
             .map(|(((name, label), vector), odds)| Type {
                 pattern: pattern(&name, label),
                 name,
                 vector,
                 classes: odds.map(|odds| (odds / 3.0).tanh()),
-                yields: false,
             })
-            .collect();
-        let is_broad = |kind: &Type| BROAD_TYPES.contains(&kind.name.as_str());
-        let has_narrower = [0, 1, 2]
-            .map(|class| types.iter().any(|kind| !is_broad(kind) && kind.classes[class] > 0.0));
-        for kind in types.iter_mut().filter(|kind| is_broad(kind)) {
-            kind.yields = kind
-                .classes
-                .iter()
-                .zip(has_narrower)
-                .any(|(fit, has_narrower)| *fit > 0.0 && has_narrower);
-        }
-        Ok(types)
+            .collect())
     }
 
     async fn mentions(
@@ -303,9 +302,10 @@ impl Session<'_> {
                     .name
                     .contains(written[range.clone()].to_lowercase().trim_end_matches('s'))
             };
+            let has_letters = written[range.clone()].contains(char::is_alphabetic);
+            let least = if has_letters { MIN_PHRASE_SIMILARITY } else { MIN_NUMBER_SIMILARITY };
             let close = close.filter(|&(index, closeness)| {
-                source != Source::Phrase
-                    || (closeness >= MIN_PHRASE_SIMILARITY && !is_type_word(index))
+                source != Source::Phrase || (closeness >= least && !is_type_word(index))
             });
             let mut scores: Vec<_> = close
                 .map(|(index, closeness)| (index, types[index].promise(source, closeness)))
@@ -359,6 +359,7 @@ impl Session<'_> {
                 let odds = odds[indexes[&(&text.readable[mention.range.clone()], *label)]];
                 *score = types[*label].score(mention.source, odds);
             }
+            mention.prefer_narrow(types);
         }
         Ok(())
     }

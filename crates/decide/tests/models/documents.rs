@@ -72,6 +72,20 @@ async fn a_script_without_spaces_is_never_split_inside_a_character() {
 }
 
 #[tokio::test]
+async fn a_broad_type_yields_only_to_a_narrower_one_that_holds() {
+    let text = "The novelist Ida Brandt wrote her first book in 1998.";
+    for (types, expected) in [
+        (["person", "writer", "year"], [(1, "Ida Brandt"), (2, "1998")]),
+        (["person", "vehicle", "year"], [(0, "Ida Brandt"), (2, "1998")]),
+    ] {
+        let entities = session().await.entities(&text.into(), &labels(&types)).await.unwrap();
+        let found: Vec<_> =
+            entities.iter().map(|entity| (entity.label, entity.excerpt.text.as_str())).collect();
+        assert_eq!(found, expected);
+    }
+}
+
+#[tokio::test]
 async fn entities_are_of_any_type_and_repeats_count() {
     let text =
         "On 4 May she took ibuprofen, paid $12.50 for order A-7731, and took ibuprofen again.";
