@@ -185,7 +185,7 @@ impl Counter {
         let data = reading.rewrite(data, &self.engine.quoted_model);
         if reading.has_output && self.tally.is_over_cap() {
             self.is_cut_off = true;
-            let bytes = self.dialect.cut_off(&data, &self.tally);
+            let bytes = self.dialect.cut_off(&data, self.part, &self.tally, event.counts);
             return Ok(Some(Event { bytes, counts: event.counts, is_last: true }));
         }
         if reading.is_last {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Dialect, Part, Reading, Text, count};
 use crate::sse;
-use crate::tally::Tally;
+use crate::tally::{Counts, Tally};
 
 pub struct Messages {
     only_counts: bool,
@@ -114,11 +114,11 @@ impl Dialect for Messages {
         Ok(reading)
     }
 
-    fn cut_off(&self, last: &str, tally: &Tally) -> Vec<u8> {
+    fn cut_off(&self, last: &str, _: Part, _: &Tally, served: Counts) -> Vec<u8> {
         let last: Value = serde_json::from_str(last).unwrap_or_default();
         let (delta, usage) = (
             json!({ "stop_reason": "max_tokens", "stop_sequence": null }),
-            json!({ "output_tokens": tally.cap }),
+            json!({ "output_tokens": served.output }),
         );
         let events = [
             json!({ "type": "content_block_stop", "index": last["index"].as_u64().unwrap_or(0) }),

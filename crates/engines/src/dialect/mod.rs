@@ -15,7 +15,7 @@ pub use self::openai::{CHAT, COMPLETIONS, EMBEDDINGS};
 pub use self::responses::RESPONSES;
 use crate::request::range_in;
 use crate::tally::Tally;
-use crate::{Kind, Request, RequestError};
+use crate::{Counts, Kind, Request, RequestError};
 
 pub trait Dialect: Send + Sync {
     /// The path below an engine's base URL.
@@ -52,8 +52,8 @@ pub trait Dialect: Send + Sync {
     ) -> serde_json::Result<Reading<'data>>;
 
     /// The events that end a stream which the gateway cut at its cap. `last` is the event that
-    /// passed the cap.
-    fn cut_off(&self, last: &str, tally: &Tally) -> Vec<u8>;
+    /// passed the cap, and `served` is what the caller is charged for.
+    fn cut_off(&self, last: &str, part: Part, tally: &Tally, served: Counts) -> Vec<u8>;
 
     fn error_event(&self, code: &str, message: &str) -> Vec<u8>;
 }
@@ -109,14 +109,20 @@ impl<'a> Text<'a> {
             _ => serde_json::from_str(raw).map_or(Cow::Borrowed(raw), Cow::Owned),
         }
     }
+
+    #[inline]
+    fn add_to(self, all: &mut Cow<'a, str>) {
+        let Some(text) = self.0.map(|_| self.get()).filter(|text| !text.is_empty()) else { return };
+        if all.is_empty() { *all = text } else { all.to_mut().extend([" ", &text]) }
+    }
 }
 
 /// Counts `texts` for a choice as one delta, and says whether there was any.
 fn count<'a>(tally: &mut Tally, choice: usize, texts: impl IntoIterator<Item = Text<'a>>) -> bool {
-    let mut texts = texts.into_iter().map(Text::get).filter(|text| !text.is_empty());
-    let Some(first) = texts.next() else { return false };
-    tally.add_text(choice, &texts.fold(first, |all, text| all + " " + text));
-    true
+    let mut all = Cow::Borrowed("");
+    texts.into_iter().for_each(|text| text.add_to(&mut all));
+    tally.add_text(choice, &all);
+    !all.is_empty()
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

@@ -1,13 +1,15 @@
 //! `/chat/completions`, `/completions` and `/embeddings`.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{CachedDetails, Dialect, Part, Reading, Text, count};
+use super::{CachedDetails, Dialect, Part, Reading, Text};
 use crate::tally::Tally;
-use crate::{Kind, Request, sse};
+use crate::{Counts, Kind, Request, sse};
 
 pub struct OpenAi {
     path: &'static str,
@@ -36,7 +38,8 @@ struct Choice<'a> {
     #[serde(borrow)]
     text: Text<'a>,
     delta: Option<Delta<'a>>,
-    message: Option<Delta<'a>>,
+    /// Boxed, since it would double the size of every event's choice.
+    message: Option<Box<Delta<'a>>>,
     finish_reason: Option<IgnoredAny>,
 }
 
@@ -83,29 +86,25 @@ struct Timings {
 }
 
 impl<'a> Choice<'a> {
-    fn texts(&self) -> impl Iterator<Item = Text<'a>> {
-        let of_delta = |delta: &Delta<'a>| {
+    /// All that it has generated, as one text.
+    fn generated(&self) -> Cow<'a, str> {
+        let mut all = Cow::Borrowed("");
+        for delta in self.delta.iter().chain(self.message.as_deref()) {
+            delta.content.add_to(&mut all);
+            delta.refusal.add_to(&mut all);
             // Some engines send the same reasoning under both names.
-            let reasoning = if delta.reasoning.get().is_empty() {
-                delta.reasoning_content
-            } else {
-                delta.reasoning
-            };
-            [delta.content, delta.refusal, reasoning]
-        };
-        let deltas = || self.delta.iter().chain(&self.message);
-        let functions = deltas().flat_map(|delta| {
-            delta
-                .tool_calls
-                .iter()
-                .flatten()
-                .filter_map(|call| call.function.as_ref())
-                .chain(&delta.function_call)
-        });
-        deltas()
-            .flat_map(of_delta)
-            .chain(functions.flat_map(|function| [function.name, function.arguments]))
-            .chain([self.text])
+            let has_reasoning = !delta.reasoning.get().is_empty();
+            if has_reasoning { delta.reasoning } else { delta.reasoning_content }.add_to(&mut all);
+            let calls = delta.tool_calls.as_deref().unwrap_or_default().iter();
+            for function in
+                calls.filter_map(|call| call.function.as_ref()).chain(&delta.function_call)
+            {
+                function.name.add_to(&mut all);
+                function.arguments.add_to(&mut all);
+            }
+        }
+        self.text.add_to(&mut all);
+        all
     }
 }
 
@@ -160,7 +159,9 @@ impl Dialect for OpenAi {
         let choices = chunk.choices.as_deref().unwrap_or_default();
         let mut reading = Reading { model: chunk.model, error: chunk.error, ..Reading::default() };
         for choice in choices {
-            reading.has_output |= count(tally, choice.index.unwrap_or(0), choice.texts());
+            let generated = choice.generated();
+            tally.add_text(choice.index.unwrap_or(0), &generated);
+            reading.has_output |= !generated.is_empty();
             if choice.finish_reason.is_some() && tally.awaiting_usage.len() < tally.choice_count() {
                 tally.awaiting_usage.push_back(choice.index.unwrap_or(0));
                 tally.has_finished = true;
@@ -189,15 +190,23 @@ impl Dialect for OpenAi {
         Ok(reading)
     }
 
-    fn cut_off(&self, last: &str, tally: &Tally) -> Vec<u8> {
+    fn cut_off(&self, last: &str, part: Part, tally: &Tally, served: Counts) -> Vec<u8> {
         let last: Value = serde_json::from_str(last).unwrap_or_default();
         let choice = |index| match self.path == CHAT.path {
             true => json!({ "index": index, "delta": {}, "finish_reason": "length" }),
             false => json!({ "index": index, "text": "", "finish_reason": "length" }),
         };
         let choices: Value = (0..tally.choice_count()).map(choice).collect();
-        let end = json!({ "id": last["id"], "object": last["object"], "created": last["created"], "model": last["model"], "choices": choices });
-        [sse::encode("", &end.to_string()), sse::encode("", "[DONE]")].concat()
+        let mut end = json!({ "id": last["id"], "object": last["object"], "created": last["created"], "model": last["model"], "choices": choices });
+        let mut bytes = sse::encode("", &end.to_string());
+        if part == (Part::Event { wants_usage: true }) {
+            let Counts { input, output, .. } = served;
+            end["choices"] = json!([]);
+            end["usage"] = json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output });
+            sse::append(&mut bytes, "", &end.to_string());
+        }
+        sse::append(&mut bytes, "", "[DONE]");
+        bytes
     }
 
     fn error_event(&self, code: &str, message: &str) -> Vec<u8> {
@@ -259,7 +268,7 @@ fn count_whole(
     // Some builds of llama.cpp report only the first of several choices. Their usage then equals
     // the timings, which are always the first choice's, and is far too little for all the text.
     if let ([first, _, ..], Some(timings)) = (choices, timings) {
-        let of_first: u64 = first.texts().map(|text| crate::estimate::of_output(&text.get())).sum();
+        let of_first = crate::estimate::of_output(&first.generated());
         if output == timings.predicted_n
             && output <= tally.cap
             && output.abs_diff(of_first) < output.abs_diff(estimated)

@@ -7,7 +7,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{CachedDetails, Dialect, Part, Reading, Text, count};
-use crate::tally::Tally;
+use crate::tally::{Counts, Tally};
 use crate::{Kind, Request, RequestError, sse};
 
 pub struct Responses;
@@ -110,9 +110,11 @@ impl Dialect for Responses {
         Ok(reading)
     }
 
-    fn cut_off(&self, _: &str, _: &Tally) -> Vec<u8> {
+    fn cut_off(&self, _: &str, _: Part, _: &Tally, served: Counts) -> Vec<u8> {
+        let Counts { input, output, .. } = served;
+        let usage = json!({ "input_tokens": input, "output_tokens": output, "total_tokens": input + output });
         let details = json!({ "reason": "max_output_tokens" });
-        let response = json!({ "object": "response", "status": "incomplete", "incomplete_details": details, "output": [] });
+        let response = json!({ "object": "response", "status": "incomplete", "incomplete_details": details, "output": [], "usage": usage });
         sse::encode(
             "response.incomplete",
             &json!({ "type": "response.incomplete", "response": response }).to_string(),

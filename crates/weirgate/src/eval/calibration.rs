@@ -3,6 +3,7 @@
 use std::fmt;
 
 const BINS: usize = 10;
+const FEWEST_TELLING_CASES: usize = 30;
 
 /// The probability that an answer gave itself, and whether it was right.
 pub type Stated = (f64, bool);
@@ -12,14 +13,15 @@ pub struct Threshold {
     precision: f64,
     /// `None` if no threshold reaches the precision.
     min_probability: Option<f64>,
+    kept_cases: usize,
     kept_share: f64,
 }
 
 pub fn parse_share(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a share from 0 to 1, such as 0.95")
+        .filter(|share| *share > 0.0 && *share <= 1.0)
+        .ok_or("expected a share above 0 and up to 1, such as 0.95")
 }
 
 /// The mean gap between stated probability and accuracy, over bins of equal width.
@@ -38,7 +40,7 @@ pub fn threshold(answers: &[Stated], case_count: usize, precision: f64) -> Optio
     let mut surest_first = answers.to_vec();
     surest_first.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut kept, mut right, mut found) =
-        (0, 0, Threshold { precision, min_probability: None, kept_share: 0.0 });
+        (0, 0, Threshold { precision, min_probability: None, kept_cases: 0, kept_share: 0.0 });
     for equals in surest_first.chunk_by(|a, b| a.0 == b.0) {
         (kept, right) =
             (kept + equals.len(), right + equals.iter().filter(|(_, is_right)| *is_right).count());
@@ -46,6 +48,7 @@ pub fn threshold(answers: &[Stated], case_count: usize, precision: f64) -> Optio
             found = Threshold {
                 precision,
                 min_probability: Some(equals[0].0),
+                kept_cases: kept,
                 kept_share: kept as f64 / case_count as f64,
             };
         }
@@ -55,15 +58,20 @@ pub fn threshold(answers: &[Stated], case_count: usize, precision: f64) -> Optio
 
 impl fmt::Display for Threshold {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{:<18} ", format!("for {:.1}% right", self.precision * 100.0))?;
-        match self.min_probability {
-            Some(least) => write!(
-                out,
-                "accept a probability from {least:.3}, which keeps {:.1}%",
-                self.kept_share * 100.0
-            ),
-            None => write!(out, "no threshold is enough"),
+        write!(out, "{:<18} ", format!("for {}% right", (self.precision * 100.0) as f32))?;
+        let Some(least) = self.min_probability else {
+            return write!(out, "no threshold is enough");
+        };
+        write!(
+            out,
+            "accept an answer whose own probability is {least:.3} or more, which keeps {} ({:.1}%)",
+            self.kept_cases,
+            self.kept_share * 100.0
+        )?;
+        if self.kept_cases < FEWEST_TELLING_CASES {
+            write!(out, ": too few cases to rely on")?;
         }
+        Ok(())
     }
 }
 
@@ -78,6 +86,11 @@ mod tests {
             threshold(&answers, 5, precision).map(|found| (found.min_probability, found.kept_share))
         };
         assert_eq!([found(0.75), found(0.9)], [Some((Some(0.75), 0.8)), Some((Some(0.95), 0.2))]);
+        let line = threshold(&answers, 5, 0.9999).unwrap().to_string();
+        assert!(
+            line.starts_with("for 99.99% right")
+                && line.ends_with("1 (20.0%): too few cases to rely on")
+        );
         assert!((error(&answers).unwrap() - (0.05 + 0.7 + 0.25 + 0.55) / 5.0).abs() < 1e-9);
     }
 }

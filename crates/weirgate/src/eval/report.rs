@@ -146,7 +146,8 @@ fn confusions(cases: &[Graded]) -> Vec<Confusion> {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for (name, summary) in &self.capabilities {
-            writeln!(out, "{name}: {} cases", summary.cases)?;
+            let plural = if summary.cases == 1 { "" } else { "s" };
+            writeln!(out, "{name}: {} case{plural}", summary.cases)?;
             let measure = match name.as_str() {
                 "entities" => "F1",
                 "extract" => "fields right",

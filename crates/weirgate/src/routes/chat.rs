@@ -45,9 +45,10 @@ impl Route for Call {
             Self::Engine(call) => return call.run(ticket).await,
         };
         let mut judge = ticket.judge()?;
+        // Boxed, so that a call to an engine does not carry the room for a decision.
         let completion = Completion::new(
             chat,
-            chat.decide(&mut judge).await?,
+            Box::pin(chat.decide(&mut judge)).await?,
             ticket.app().accounts.now().as_second(),
         );
         let reply = match chat.is_stream {

@@ -141,6 +141,17 @@ async fn an_engine_that_ignores_the_cap_is_cut_off() {
         assert_eq!((served, gateway.last_tokens().await[2]), (12, 12));
         assert_eq!(events(&reply).last().unwrap()["choices"][0]["finish_reason"], "length");
         eventually(async || gateway.engine.open_answers() == 0).await;
+
+        let options = json!({ "include_usage": true });
+        let reply = gateway
+            .chat(json!({ "max_tokens": 10, "stream": true, "stream_options": options }))
+            .await;
+        let ([input, _, output], last) =
+            (gateway.last_tokens().await, events(&reply).pop().unwrap());
+        assert_eq!(
+            [&last["usage"]["prompt_tokens"], &last["usage"]["completion_tokens"]],
+            [input, output]
+        );
     }
 }
 
