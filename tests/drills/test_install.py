@@ -14,9 +14,13 @@ INSTALL = ["cargo", "install", "--locked", "--target-dir", ROOT / "target"]
 
 
 def from_git(folder):
+    # Cargo takes the checkout's build of a crate for the clone's, and the other way round.
+    forget_own_crates = ["cargo", "clean", "--release", "--workspace"]
+    subprocess.run(forget_own_crates, cwd=ROOT, check=True)
     subprocess.run(
         [*INSTALL, "--root", folder, "--git", ROOT.as_uri(), "weirgate"], cwd=folder, check=True
     )
+    subprocess.run(forget_own_crates, cwd=ROOT, check=True)
     return folder / "bin/weirgate"
 
 
