@@ -70,9 +70,9 @@ async fn ping(connection: &mut AnyConnection) -> sqlx::Result<bool> {
 
 /// The migrator holds a lock, so nodes may start at once.
 async fn migrate(connection: &mut AnyConnection) -> Result<(), AccountsError> {
-    let known =
-        crate::migrations::postgres().iter().map(|migration| migration.version).max().unwrap_or(0);
-    match crate::migrations::postgres().run_direct(None, connection, false).await {
+    let migrator = crate::migrations::postgres();
+    let known = migrator.iter().map(|migration| migration.version).max().unwrap_or(0);
+    match migrator.run_direct(None, connection, false).await {
         Err(MigrateError::VersionMissing(found)) => Err(AccountsError::NewerStore { found, known }),
         other => Ok(other?),
     }

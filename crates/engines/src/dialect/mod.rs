@@ -112,8 +112,12 @@ impl<'a> Text<'a> {
 
     #[inline]
     fn add_to(self, all: &mut Cow<'a, str>) {
-        let Some(text) = self.0.map(|_| self.get()).filter(|text| !text.is_empty()) else { return };
-        if all.is_empty() { *all = text } else { all.to_mut().extend([" ", &text]) }
+        let text = self.get();
+        if all.is_empty() {
+            *all = text;
+        } else if !text.is_empty() {
+            all.to_mut().extend([" ", &text]);
+        }
     }
 }
 
