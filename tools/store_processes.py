@@ -6,7 +6,8 @@ import signal
 import subprocess
 import tempfile
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -116,6 +117,20 @@ class Postgres(Service):
         return subprocess.check_output(
             ["psql", "--no-align", "--tuples-only", "--command", sql, url], text=True
         ).strip()
+
+    @contextmanager
+    def transaction(self, url: str, sql: str) -> Iterator[None]:
+        """Runs `sql`, which returns no rows, and keeps its locks until the block ends."""
+        with subprocess.Popen(
+            ["psql", "--quiet", "--set=ON_ERROR_STOP=1", url],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as session:
+            print(f"BEGIN; {sql};\n\\echo done", file=session.stdin, flush=True)
+            if not (session.stdout and session.stdout.readline()):
+                raise RuntimeError(f"failed: {sql}")
+            yield
 
     def new_database(self) -> str:
         name = f"db{uuid.uuid4().hex}"

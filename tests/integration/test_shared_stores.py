@@ -3,6 +3,8 @@
 import os
 import subprocess
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -38,6 +40,27 @@ def test_nodes_that_start_at_once_make_one_first_organization(three):
     assert sum((server.data / "first-start.txt").exists() for server in three) == 1
 
 
+def test_nodes_that_join_at_once_take_different_numbers(tmp_path, engine_url, postgres, valkey):
+    database, count = postgres.new_database(), 12
+    config = store_config(database, valkey.url)
+    waiting = "SELECT COUNT(*) FROM pg_locks WHERE NOT granted"
+
+    def start_and_stop(folder, count):
+        with nodes(tmp_path / folder, engine_url, [config] * count):
+            pass
+
+    start_and_stop("first", 1)
+    # Spare rows make choosing a number slow, and a lock lets all nodes begin together.
+    postgres.query(database, "INSERT INTO nodes (number) SELECT generate_series(1024, 9000)")
+    with ThreadPoolExecutor() as pool:
+        with postgres.transaction(database, "LOCK nodes"):
+            started = pool.submit(start_and_stop, "others", count)
+            wait_until(lambda: int(postgres.query(database, waiting)) == count)
+        started.result()
+    taken = postgres.query(database, "SELECT COUNT(*) FROM nodes WHERE seen_at > 'epoch'")
+    assert int(taken) == 1 + count
+
+
 def test_three_nodes_admit_the_requests_tokens_and_credit_of_one(three):
     organization, _ = three[0].customer(credit="10")
 
@@ -51,8 +74,8 @@ def test_three_nodes_admit_the_requests_tokens_and_credit_of_one(three):
     assert statuses(three, key_with(tokens_per_minute=30), 60).count(200) == 1
 
     organization, key = three[0].customer(credit=str(100 * CALL_USD), tier_override=1)
-    served = statuses(three, key, 600).count(200)
-    assert (served, spent_usd(three[2], organization)) == (100, 100 * CALL_USD)
+    assert Counter(statuses(three, key, 600)) == {200: 100, 429: 500}
+    assert spent_usd(three[2], organization) == 100 * CALL_USD
 
 
 def test_a_plan_has_its_places_and_its_pace_once_for_all_nodes(three):

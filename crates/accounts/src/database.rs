@@ -43,7 +43,7 @@ pub enum Dialect {
 pub enum WriteKind {
     /// Payments, keys and settings. One runs at a time, so the audit feed commits in order.
     Change,
-    /// Synchronizing and expiring, which take turns with the changes.
+    /// Joining, synchronizing and expiring, which take turns with the changes.
     Upkeep,
     /// It only adds, so in PostgreSQL the nodes write it side by side.
     Usage,

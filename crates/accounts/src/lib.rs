@@ -83,7 +83,7 @@ impl Accounts {
         clock: Option<Clock>,
     ) -> Result<Self, AccountsError> {
         let database = postgres::open(url).await?;
-        let node = postgres::Node::join(&database.readers).await?;
+        let node = postgres::Node::join(&database).await?;
         let store_id =
             sqlx::query_scalar("SELECT id FROM store").fetch_one(&database.readers).await?;
         let clock = clock.unwrap_or_else(|| node.clock());

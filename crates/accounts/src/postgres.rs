@@ -10,11 +10,13 @@ use sqlx::migrate::MigrateError;
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 use tokio::time::{Instant, timeout};
 
-use crate::database::{Database, Dialect};
+use crate::database::{Database, Dialect, WriteKind};
 use crate::{Accounts, AccountsError, Clock, time};
 
-/// A node that freezes inside a transaction would otherwise keep the others from its rows.
-const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s'";
+/// A node that freezes inside a transaction must not keep the others from its rows, and one that
+/// waited for a lock must see what was committed meanwhile.
+const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s';
+     SET default_transaction_isolation = 'read committed'";
 const CONNECTION_WAIT: Duration = Duration::from_secs(10);
 const PING_WAIT: Duration = Duration::from_secs(2);
 /// A connection that was idle for longer may have died with a restart of the server.
@@ -114,13 +116,17 @@ impl RegionClaim {
 }
 
 impl Node {
-    pub async fn join(pool: &AnyPool) -> Result<Self, AccountsError> {
+    /// Nodes take turns. A row lock is not enough: rows are sorted before they are locked, so a
+    /// node could pick the number that another has just taken, and repeat its calls' ids.
+    pub async fn join(database: &Database) -> Result<Self, AccountsError> {
         let claim = "UPDATE nodes SET seen_at = now() WHERE number =
-             (SELECT number FROM nodes ORDER BY seen_at, number LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING number";
-        let number = sqlx::query_scalar(claim).fetch_one(pool).await?;
+             (SELECT number FROM nodes ORDER BY seen_at, number LIMIT 1) RETURNING number";
+        let mut write = database.write(WriteKind::Upkeep).await?;
+        let number = sqlx::query_scalar(claim).fetch_one(&mut *write).await?;
+        write.commit().await?;
         Ok(Self {
             number,
-            heard: Arc::new(heartbeat(pool, number).await?.into()),
+            heard: Arc::new(heartbeat(&database.readers, number).await?.into()),
             region_claim: Default::default(),
         })
     }
