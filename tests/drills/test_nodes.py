@@ -23,6 +23,13 @@ UNEQUAL_BALANCES = """
 SELECT id FROM organizations o
 WHERE funded - spent <> (SELECT COALESCE(SUM(amount), 0) FROM ledger WHERE organization_id = o.id)
 """
+ONE_SLOW_COMMIT = """
+CREATE SEQUENCE commits;
+CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+AS $$ BEGIN IF nextval('commits') = 1 THEN PERFORM pg_sleep(3); END IF; RETURN NULL; END $$;
+CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON ledger INITIALLY DEFERRED
+FOR EACH ROW EXECUTE FUNCTION stall();
+"""
 SKEWED_CLOCK = """
 #include <sys/syscall.h>
 #include <time.h>
@@ -71,8 +78,7 @@ class Cluster:
             30,
         )
 
-    def assert_books_are_whole(self, unanswered=0):
-        """`unanswered` calls may have been committed just as their store went away."""
+    def assert_books_are_whole(self):
         served = sum(status == 200 for status, *_ in self.replies)
         assert {reply[:2] for reply in self.replies} <= {(200, None), (503, "2")}
         assert max(seconds for *_, seconds in self.replies) < 2
@@ -88,7 +94,7 @@ class Cluster:
             30,
         )
         charged = spent_usd(self.servers[-1], self.organization) / CALL_USD
-        assert served <= charged <= served + unanswered
+        assert charged == served
         assert self.postgres.query(self.postgres.url(), UNEQUAL_BALANCES) == ""
 
 
@@ -134,11 +140,21 @@ def test_calls_are_refused_while_a_store_is_away_and_service_resumes(cluster, st
             service.start() if how == "stop" else service.signal_all(signal.SIGCONT)
         cluster.wait_until_ready(200)
         wait_until(lambda: all(status == 200 for status, *_ in cluster.replies[-30:]))
-    cluster.assert_books_are_whole(unanswered=6 if store == "postgres" else 0)
+    cluster.assert_books_are_whole()
     assert (
         cluster.servers[1].admin(f"GET {organization}/usage")["totals"]["output_tokens"]
         >= stream.tokens
     )
+
+
+def test_a_commit_that_ends_after_its_callers_were_refused_is_reversed(cluster):
+    postgres = cluster.postgres
+    with cluster.load():
+        postgres.query(postgres.url(), ONE_SLOW_COMMIT)
+        wait_until(lambda: any(status == 503 for status, *_ in cluster.replies))
+        wait_until(lambda: all(status == 200 for status, *_ in cluster.replies[-30:]))
+    cluster.assert_books_are_whole()
+    assert "reversal" in postgres.query(postgres.url(), "SELECT DISTINCT kind FROM ledger")
 
 
 def test_an_emptied_valkey_is_rebuilt(cluster):

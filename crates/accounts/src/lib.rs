@@ -21,6 +21,7 @@ mod page;
 mod passes;
 mod payments;
 mod postgres;
+mod recording;
 mod reports;
 mod retention;
 mod rows;
@@ -54,7 +55,7 @@ pub struct Accounts {
     store_id: String,
     cache: cache::Cache,
     call_ids: ids::CallIds,
-    stamped_keys: calls::StampedKeys,
+    stamped_keys: recording::StampedKeys,
     rules: BillingRules,
     clock: Clock,
 }
@@ -101,7 +102,7 @@ impl Accounts {
             cache: cache::Cache::new(&database).await?,
             call_ids: ids::CallIds::resume(&database, node.as_ref().map_or(0, |node| node.number))
                 .await?,
-            stamped_keys: calls::StampedKeys::default(),
+            stamped_keys: recording::StampedKeys::default(),
             database,
             node,
             store_id,

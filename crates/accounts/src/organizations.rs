@@ -33,7 +33,7 @@ pub struct Organization {
     pub id: OrganizationId,
     pub settings: OrganizationSettings,
     pub created_at: Timestamp,
-    /// Credit that was bought or granted, less refunds.
+    /// Credit that was bought, granted or returned by a reversal, less refunds.
     pub funded: Usd,
     pub books: Books,
     pub billing: BillingStatus,

@@ -98,8 +98,7 @@ impl Ticket {
         Ok(pacer.wait_for(output_tokens).await?)
     }
 
-    /// Waits for the ledger. If that fails, the call must not be answered, and costs only its units
-    /// unless the commit went through unseen.
+    /// Waits for the ledger. If that fails, the call must not be answered, and costs only its units.
     pub(super) async fn complete(mut self, used: Counts) -> Result<(), ApiError> {
         self.owed = used;
         self.settle(Outcome::Completed, true).await.map_err(|_| ApiError::StoreUnavailable)

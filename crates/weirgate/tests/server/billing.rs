@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use weirgate_accounts::{Outcome, PageRequest, Usage};
 
 use crate::harness::{DAY, Server, eventually};
 
@@ -237,6 +238,46 @@ async fn nothing_is_served_while_the_ledger_cannot_be_written() {
     eventually(async || server.call("", "GET /readyz", "").await.status == 200).await;
     server.app.settled().await;
     assert_eq!(server.get(&organization).await["balance_usd"], ONE_CALL);
+    server.ask(&key).await.ok();
+    assert_eq!(server.get(&organization).await["balance_usd"], "0.00");
+}
+
+#[tokio::test]
+async fn a_call_that_failed_after_an_unseen_commit_is_paid_back_once() {
+    let server = Server::start("").await;
+    let (organization, key) = with_credit(&server, ONE_CALL).await;
+    let test_key = server.key(&organization, "test").await;
+    for key in [&test_key, &test_key, &key] {
+        server.ask(key).await.ok();
+    }
+    let (accounts, id) = (&server.app.accounts, organization.rsplit('/').next().unwrap());
+    let stored =
+        async || accounts.calls(id.parse().unwrap(), PageRequest::default()).await.unwrap();
+    let mut group = stored().await.items;
+    for call in &mut group[..2] {
+        (call.outcome, call.usage) = (Outcome::Failed, Usage { requests: 1, ..Usage::default() });
+    }
+    for _ in 0..2 {
+        accounts.record_again(&group).await.unwrap();
+    }
+
+    assert_eq!(json!(stored().await.items), json!(group));
+    let account = server.call(&test_key, "GET /v1/account", "").await.ok();
+    assert_eq!(
+        (&account["balance_usd"], &account["test_tokens_left"]),
+        (&json!(ONE_CALL), &json!(125_000_000 - 206))
+    );
+    let totals = &account["usage"]["totals"];
+    assert_eq!(
+        [&totals["calls"], &totals["input_tokens"], &totals["cost_usd"]],
+        [&json!(3), &json!(206), &json!("0.00")]
+    );
+    let ledger = server.get(&format!("{organization}/ledger")).await;
+    let kinds: Vec<&Value> =
+        ledger["data"].as_array().unwrap().iter().map(|entry| &entry["kind"]).collect();
+    assert_eq!(kinds, ["reversal", "usage", "grant"]);
+    assert_eq!(ledger["data"][0]["reference"], json!(group[0].id));
+
     server.ask(&key).await.ok();
     assert_eq!(server.get(&organization).await["balance_usd"], "0.00");
 }

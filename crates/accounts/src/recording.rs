@@ -1,0 +1,258 @@
+//! Recording usage. One transaction holds a group's calls, their daily totals, and for each
+//! organization one ledger entry and its new balance.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use sqlx::AssertSqlSafe;
+
+use crate::database::{Statement, Write, WriteKind};
+use crate::organizations::{self, read_books};
+use crate::time::DAY_MS;
+use crate::{
+    Accounts, AccountsError, Books, CallRecord, KeyId, LedgerEntry, Month, OrganizationId, Outcome,
+    Usage, UsageTotals, Usd, ledger,
+};
+
+/// No caller waits for a retry, so a slow database gets longer.
+const RETRY_DEADLINE: Duration = Duration::from_secs(15);
+
+const CALLS: (&str, &str, &str) = (
+    "calls",
+    "id, organization_id, key_id, model, outcome, estimated,
+     requests, input_tokens, cached_tokens, output_tokens, cost, test_tokens",
+    "",
+);
+const USAGE_DAYS: (&str, &str, &str) = (
+    "usage_days",
+    "organization_id, day, key_id, model, calls, estimated_calls,
+     requests, input_tokens, cached_tokens, output_tokens, cost, test_tokens",
+    "ON CONFLICT (organization_id, day, key_id, model) DO UPDATE SET
+         calls = usage_days.calls + excluded.calls,
+         estimated_calls = usage_days.estimated_calls + excluded.estimated_calls,
+         requests = usage_days.requests + excluded.requests,
+         input_tokens = usage_days.input_tokens + excluded.input_tokens,
+         cached_tokens = usage_days.cached_tokens + excluded.cached_tokens,
+         output_tokens = usage_days.output_tokens + excluded.output_tokens,
+         cost = usage_days.cost + excluded.cost,
+         test_tokens = usage_days.test_tokens + excluded.test_tokens",
+);
+
+#[derive(Clone, Copy)]
+enum Sign {
+    Plus = 1,
+    Minus = -1,
+}
+
+/// The keys whose `last_used_at` was written in the current minute. Once a minute is enough.
+#[derive(Default)]
+pub(crate) struct StampedKeys(Mutex<(i64, HashSet<KeyId>)>);
+
+impl Accounts {
+    /// Commits a group of calls, and returns the books of each organization that it charged.
+    pub async fn record(
+        &self,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        self.database.promptly(self.commit_calls(calls)).await
+    }
+
+    /// Rows are locked in the order of their keys, so that nodes cannot deadlock.
+    async fn commit_calls(
+        &self,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        let mut write = self.database.write(WriteKind::Usage).await?;
+        insert_calls(&mut write, calls).await?;
+        let books = self.charge(&mut write, calls).await?;
+        self.stamp_keys(&mut write, calls).await?;
+        write.commit().await?;
+        Ok(books)
+    }
+
+    /// Like [`Self::record`], for a group whose earlier commit may or may not have gone through.
+    /// If it did, a call that it stored as completed and that has since failed is corrected.
+    pub async fn record_again(
+        &self,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        self.database.within(RETRY_DEADLINE, self.commit_unless_stored(calls)).await
+    }
+
+    async fn commit_unless_stored(
+        &self,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        let Some(first) = calls.first() else { return Ok(BTreeMap::new()) };
+        let stored = sqlx::query("SELECT id FROM calls WHERE id = $1").bind(first.id.0);
+        if stored.fetch_optional(&self.database.readers).await?.is_none() {
+            return self.commit_calls(calls).await;
+        }
+        self.correct_failed_calls(calls).await?;
+        let mut books = BTreeMap::new();
+        for id in calls.iter().map(|call| call.organization_id).collect::<HashSet<_>>() {
+            self.cache.forget_organizations(&[id]);
+            books.insert(id, organizations::load(&self.database.readers, id).await?.books);
+        }
+        Ok(books)
+    }
+
+    async fn correct_failed_calls(&self, calls: &[CallRecord]) -> Result<(), AccountsError> {
+        let failed = || calls.iter().filter(|call| call.outcome == Outcome::Failed);
+        let ids: Vec<String> = failed().map(|call| call.id.0.to_string()).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let mut write = self.database.write(WriteKind::Usage).await?;
+        let delete = format!(
+            "DELETE FROM calls WHERE outcome = 'completed' AND id IN ({}) RETURNING *",
+            ids.join(",")
+        );
+        let rows = sqlx::query(AssertSqlSafe(delete)).fetch_all(&mut *write).await?;
+        let wrong = rows.iter().map(CallRecord::read).collect::<sqlx::Result<Vec<_>>>()?;
+        let right: Vec<_> =
+            failed().filter(|call| wrong.iter().any(|old| old.id == call.id)).cloned().collect();
+        add_to_days(&mut write, &wrong, Sign::Minus).await?;
+        insert_calls(&mut write, &right).await?;
+        self.reverse_charges(&mut write, &wrong).await?;
+        write.commit().await
+    }
+
+    /// Money goes back as funding, because the limits stores take `spent` as never falling.
+    async fn reverse_charges(
+        &self,
+        write: &mut Write<'_>,
+        calls: &[CallRecord],
+    ) -> Result<(), AccountsError> {
+        for ((organization_id, month), usage) in charges(calls) {
+            let update = sqlx::query(
+                "UPDATE organizations SET funded = funded + $1,
+                     test_spent = CASE WHEN test_month = $2 THEN test_spent - $3 ELSE test_spent END
+                 WHERE id = $4",
+            );
+            let update = update
+                .bind(usage.cost.0)
+                .bind(i64::from(month.0))
+                .bind(usage.test_tokens.cast_signed());
+            update.bind(organization_id.0).execute(&mut **write).await?;
+        }
+        let entry = |call: &CallRecord| LedgerEntry {
+            organization_id: call.organization_id,
+            at: self.now(),
+            kind: "reversal".to_owned(),
+            amount: call.usage.cost,
+            reference: Some(call.id.to_string()),
+        };
+        let entries: Vec<_> = calls.iter().map(entry).filter(|entry| entry.amount.0 > 0).collect();
+        ledger::append(write, &entries).await
+    }
+
+    async fn charge(
+        &self,
+        write: &mut Write<'_>,
+        calls: &[CallRecord],
+    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+        let (mut books, mut entries) = (BTreeMap::new(), Vec::new());
+        for ((organization_id, month), usage) in charges(calls) {
+            let row = sqlx::query(
+                "UPDATE organizations SET spent = spent + $1,
+                     test_spent = CASE WHEN test_month = $2 THEN test_spent + $3
+                                       WHEN test_month < $2 THEN $3 ELSE test_spent END,
+                     test_month = CASE WHEN test_month < $2 THEN $2 ELSE test_month END
+                 WHERE id = $4 RETURNING spent, test_month, test_spent",
+            );
+            let row = row
+                .bind(usage.cost.0)
+                .bind(i64::from(month.0))
+                .bind(usage.test_tokens.cast_signed());
+            let row = row.bind(organization_id.0).fetch_one(&mut **write).await?;
+            books.insert(organization_id, read_books(&row)?);
+            if usage.cost.0 > 0 {
+                let (at, kind, amount) = (self.now(), "usage".to_owned(), Usd(-usage.cost.0));
+                entries.push(LedgerEntry { organization_id, at, kind, amount, reference: None });
+            }
+        }
+        ledger::append(write, &entries).await?;
+        Ok(books)
+    }
+
+    async fn stamp_keys(
+        &self,
+        write: &mut Write<'_>,
+        calls: &[CallRecord],
+    ) -> Result<(), AccountsError> {
+        let minute = self.now().as_second() / 60;
+        let mut unstamped: Vec<&CallRecord> = {
+            let (stamped_minute, stamped) = &mut *self.stamped_keys.0.lock();
+            if std::mem::replace(stamped_minute, minute) != minute {
+                stamped.clear();
+            }
+            calls.iter().filter(|call| stamped.insert(call.key_id)).collect()
+        };
+        unstamped.sort_by_key(|call| call.key_id);
+        for call in unstamped {
+            let stamp = sqlx::query("UPDATE api_keys SET last_used_ms = $1 WHERE id = $2");
+            stamp
+                .bind(call.id.admitted_at().as_millisecond())
+                .bind(call.key_id.0)
+                .execute(&mut **write)
+                .await?;
+        }
+        Ok(())
+    }
+}
+
+fn charges(calls: &[CallRecord]) -> BTreeMap<(OrganizationId, Month), Usage> {
+    let mut charges: BTreeMap<_, Usage> = BTreeMap::new();
+    for call in calls.iter().filter(|call| call.usage.cost.0 > 0 || call.usage.test_tokens > 0) {
+        *charges.entry((call.organization_id, Month::of(call.id.admitted_at()))).or_default() +=
+            call.usage;
+    }
+    charges
+}
+
+async fn insert_calls(write: &mut Write<'_>, calls: &[CallRecord]) -> Result<(), AccountsError> {
+    let rows = write.insert_all(CALLS, calls, |statement, call| {
+        let statement = statement.bind(call.id.0).bind(call.organization_id.0).bind(call.key_id.0);
+        let statement = statement.bind(&*call.model).bind(call.outcome.as_ref());
+        bind_usage(statement.bind(i64::from(call.estimated)), &call.usage, Sign::Plus)
+    });
+    rows.await?;
+    add_to_days(write, calls, Sign::Plus).await
+}
+
+async fn add_to_days(
+    write: &mut Write<'_>,
+    calls: &[CallRecord],
+    sign: Sign,
+) -> Result<(), AccountsError> {
+    let mut days: BTreeMap<(OrganizationId, i64, KeyId, &str), UsageTotals> = BTreeMap::new();
+    for call in calls {
+        let day = call.id.admitted_at().as_millisecond() / DAY_MS;
+        let totals =
+            UsageTotals { calls: 1, estimated_calls: u64::from(call.estimated), usage: call.usage };
+        *days.entry((call.organization_id, day, call.key_id, &call.model)).or_default() += totals;
+    }
+    let days: Vec<_> = days.into_iter().collect();
+    let rows = write.insert_all(
+        USAGE_DAYS,
+        &days,
+        |statement, ((organization, day, key, model), totals)| {
+            let statement = statement.bind(organization.0).bind(*day).bind(key.0).bind(*model);
+            let statement = statement
+                .bind(sign as i64 * totals.calls.cast_signed())
+                .bind(sign as i64 * totals.estimated_calls.cast_signed());
+            bind_usage(statement, &totals.usage, sign)
+        },
+    );
+    rows.await
+}
+
+fn bind_usage<'q>(statement: Statement<'q>, usage: &Usage, sign: Sign) -> Statement<'q> {
+    let counts = [usage.requests, usage.input_tokens, usage.cached_tokens, usage.output_tokens];
+    let amounts = counts.map(u64::cast_signed).into_iter();
+    amounts
+        .chain([usage.cost.0, usage.test_tokens.cast_signed()])
+        .fold(statement, |statement, amount| statement.bind(sign as i64 * amount))
+}
