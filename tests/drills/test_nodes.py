@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from lossy_relay import lossy_relay
 from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
 from store_processes import Postgres, Valkey, store_config
-from weirgate_process import wait_until
+from weirgate_process import ADMIN_TOKEN, wait_until
 
 SETTINGS = "limits.key.requests_per_minute = 1000000\n"
 ALL_FIELDS = """
@@ -155,6 +156,22 @@ def test_a_commit_that_ends_after_its_callers_were_refused_is_reversed(cluster):
         wait_until(lambda: all(status == 200 for status, *_ in cluster.replies[-30:]))
     cluster.assert_books_are_whole()
     assert "reversal" in postgres.query(postgres.url(), "SELECT DISTINCT kind FROM ledger")
+
+
+def test_changes_go_on_after_answers_to_commits_were_lost(tmp_path, engine_url, postgres, valkey):
+    with lossy_relay(postgres.port) as relay:
+        database = postgres.new_database().replace(f":{postgres.port}/", f":{relay.port}/")
+        config = store_config(f"{database}?sslmode=disable", valkey.url)
+        with nodes(tmp_path, engine_url, [config]) as [server]:
+            organization, _ = server.customer()
+            # More of them than a node has connections for changes.
+            for reference in ("first-payment", "second-payment", "third-payment"):
+                relay.mark, started = reference.encode(), time.monotonic()
+                body = {"reference": reference, "amount_usd": "10"}
+                reply = server.call(ADMIN_TOKEN, f"POST /admin/v1{organization}/payments", body)
+                assert reply.status == 503 and time.monotonic() - started < 8
+                server.admin(f"POST {organization}/payments", body)
+            assert server.admin(f"GET {organization}")["balance_usd"] == "30.00"
 
 
 def test_an_emptied_valkey_is_rebuilt(cluster):

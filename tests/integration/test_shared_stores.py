@@ -11,7 +11,9 @@ import pytest
 from free_port import free_port
 from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
 from store_processes import PASSWORD, Postgres, Valkey, store_config
-from weirgate_process import ROOT, Weirgate, wait_until
+from weirgate_process import GATEWAY_ONLY, ROOT, Weirgate, wait_until
+
+TAKEN_NUMBERS = "SELECT COUNT(*) FROM nodes WHERE seen_at > 'epoch'"
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,8 @@ def test_nodes_that_join_at_once_take_different_numbers(tmp_path, engine_url, po
         with nodes(tmp_path / folder, engine_url, [config] * count):
             pass
 
+    strictest = f"ALTER DATABASE {database.rsplit('/')[-1]} SET default_transaction_isolation"
+    postgres.query(database, f"{strictest} = serializable")
     start_and_stop("first", 1)
     # Spare rows make choosing a number slow, and a lock lets all nodes begin together.
     postgres.query(database, "INSERT INTO nodes (number) SELECT generate_series(1024, 9000)")
@@ -57,8 +61,17 @@ def test_nodes_that_join_at_once_take_different_numbers(tmp_path, engine_url, po
             started = pool.submit(start_and_stop, "others", count)
             wait_until(lambda: int(postgres.query(database, waiting)) == count)
         started.result()
-    taken = postgres.query(database, "SELECT COUNT(*) FROM nodes WHERE seen_at > 'epoch'")
-    assert int(taken) == 1 + count
+    assert int(postgres.query(database, TAKEN_NUMBERS)) == 1 + count
+
+
+def test_a_command_takes_no_number_and_a_node_none_that_is_in_use(tmp_path, postgres, valkey):
+    database = postgres.new_database()
+    node = Weirgate(tmp_path, GATEWAY_ONLY + store_config(database, valkey.url))
+    assert node.command("org", "list").returncode == 0
+    assert postgres.query(database, TAKEN_NUMBERS) == "0"
+    postgres.query(database, "UPDATE nodes SET seen_at = now()")
+    with pytest.raises(RuntimeError, match="node numbers"), node:
+        pass
 
 
 def test_three_nodes_admit_the_requests_tokens_and_credit_of_one(three):

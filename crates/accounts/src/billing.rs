@@ -117,8 +117,15 @@ impl Organization {
         }
     }
 
+    pub fn test_allowance(&self, rules: &BillingRules, month: Month) -> u64 {
+        let books = self.books;
+        let returned = if month == books.test_month { books.test_tokens_returned } else { 0 };
+        rules.test_tokens_per_month.saturating_add(returned).min(i64::MAX.cast_unsigned())
+    }
+
     pub fn test_tokens_left(&self, rules: &BillingRules, now: Timestamp) -> u64 {
-        rules.test_tokens_per_month.saturating_sub(self.books.test_tokens_spent_in(Month::of(now)))
+        let month = Month::of(now);
+        self.test_allowance(rules, month).saturating_sub(self.books.test_tokens_spent_in(month))
     }
 }
 

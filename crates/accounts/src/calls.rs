@@ -67,6 +67,8 @@ pub struct Books {
     pub spent: Usd,
     pub test_month: Month,
     pub test_tokens_spent: u64,
+    /// By reversals. They add to the month's allowance, so that spending never falls.
+    pub test_tokens_returned: u64,
 }
 
 impl Books {

@@ -20,6 +20,8 @@ pub enum AccountsError {
     File { path: PathBuf, source: std::io::Error },
     #[error("the store could not be migrated: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("all 1,023 node numbers were in use within the last two minutes")]
+    NoNodeNumber,
     #[error("the store did not answer in time")]
     Silent,
     #[error("the store failed: {0}")]

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use crate::database::Database;
+use crate::postgres::Node;
 use crate::{Accounts, AccountsError, time};
 
 /// Declares a row id that is shown with a prefix, as `org_12`, and read with or without it.
@@ -62,17 +63,15 @@ impl CallId {
 pub struct CallIds {
     /// The last id's time and sequence number, without the node number between them.
     last: AtomicI64,
-    node: i64,
 }
 
 impl CallIds {
     /// Starts past the stored calls, in case the clock went back while the server was down.
-    pub async fn resume(database: &Database, node: i64) -> Result<Self, AccountsError> {
+    pub async fn resume(database: &Database) -> Result<Self, AccountsError> {
         let query = sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM calls");
         let last = CallId(query.fetch_one(&database.readers).await?);
         Ok(Self {
             last: AtomicI64::new((last.admitted_at().as_millisecond() + 1) << SEQUENCE_BITS),
-            node,
         })
     }
 }
@@ -86,7 +85,7 @@ impl Accounts {
         let (milliseconds, sequence) = (next >> SEQUENCE_BITS, next & ((1 << SEQUENCE_BITS) - 1));
         CallId(
             milliseconds << (NODE_BITS + SEQUENCE_BITS)
-                | self.call_ids.node << SEQUENCE_BITS
+                | self.node.as_ref().map_or(0, Node::number) << SEQUENCE_BITS
                 | sequence,
         )
     }

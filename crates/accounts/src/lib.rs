@@ -76,7 +76,7 @@ impl Accounts {
         Self::new(database, None, store_id, rules, clock).await
     }
 
-    /// Joins the PostgreSQL store at `url`, creating or migrating it as needed. Without a `clock`,
+    /// Opens the PostgreSQL store at `url`, creating or migrating it as needed. Without a `clock`,
     /// the time is the store's.
     pub async fn open_postgres(
         url: &str,
@@ -84,7 +84,7 @@ impl Accounts {
         clock: Option<Clock>,
     ) -> Result<Self, AccountsError> {
         let database = postgres::open(url).await?;
-        let node = postgres::Node::join(&database).await?;
+        let node = postgres::Node::new(&database.readers).await?;
         let store_id =
             sqlx::query_scalar("SELECT id FROM store").fetch_one(&database.readers).await?;
         let clock = clock.unwrap_or_else(|| node.clock());
@@ -100,8 +100,7 @@ impl Accounts {
     ) -> Result<Self, AccountsError> {
         Ok(Self {
             cache: cache::Cache::new(&database).await?,
-            call_ids: ids::CallIds::resume(&database, node.as_ref().map_or(0, |node| node.number))
-                .await?,
+            call_ids: ids::CallIds::resume(&database).await?,
             stamped_keys: recording::StampedKeys::default(),
             database,
             node,
@@ -122,6 +121,16 @@ impl Accounts {
 
     pub fn now(&self) -> jiff::Timestamp {
         (self.clock)()
+    }
+
+    /// Gives up on `work` after `deadline`, if the store is across a network: a connection there
+    /// can fall silent, and would stay taken for ever.
+    pub async fn within<T>(
+        &self,
+        deadline: std::time::Duration,
+        work: impl Future<Output = T>,
+    ) -> Result<T, AccountsError> {
+        self.database.within(deadline, async { Ok(work.await) }).await
     }
 
     /// Waits for open work, and closes every connection.

@@ -6,14 +6,20 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 pub fn sqlite() -> Migrator {
     migrator(&[
         ("accounts", include_str!("../migrations/sqlite/0001_accounts.sql")),
-        ("console", include_str!("../migrations/sqlite/0002_console.sql")),
+        (
+            "passes and reversals",
+            include_str!("../migrations/sqlite/0002_passes_and_reversals.sql"),
+        ),
     ])
 }
 
 pub fn postgres() -> Migrator {
     migrator(&[
         ("accounts", include_str!("../migrations/postgres/0001_accounts.sql")),
-        ("console", include_str!("../migrations/postgres/0002_console.sql")),
+        (
+            "passes and reversals",
+            include_str!("../migrations/postgres/0002_passes_and_reversals.sql"),
+        ),
     ])
 }
 

@@ -108,6 +108,7 @@ pub(crate) fn read_books(row: &AnyRow) -> sqlx::Result<Books> {
         spent: row.usd("spent")?,
         test_month: Month(row.count("test_month")? as u32),
         test_tokens_spent: row.count("test_spent")?,
+        test_tokens_returned: row.count("test_returned")?,
     })
 }
 

@@ -1,6 +1,7 @@
 //! A store in PostgreSQL, and what a node needs in order to share it: a number and the store's time.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -82,7 +83,8 @@ async fn migrate(connection: &mut AnyConnection) -> Result<(), AccountsError> {
 
 /// This process among the store's nodes.
 pub struct Node {
-    pub number: i64,
+    /// 0 in a process that serves no calls, such as a command.
+    number: AtomicI64,
     /// The store's time, and when it was read.
     heard: Arc<RwLock<(Timestamp, Instant)>>,
     region_claim: tokio::sync::Mutex<Option<RegionClaim>>,
@@ -116,19 +118,29 @@ impl RegionClaim {
 }
 
 impl Node {
-    /// Nodes take turns. A row lock is not enough: rows are sorted before they are locked, so a
-    /// node could pick the number that another has just taken, and repeat its calls' ids.
-    pub async fn join(database: &Database) -> Result<Self, AccountsError> {
-        let claim = "UPDATE nodes SET seen_at = now() WHERE number =
-             (SELECT number FROM nodes ORDER BY seen_at, number LIMIT 1) RETURNING number";
-        let mut write = database.write(WriteKind::Upkeep).await?;
-        let number = sqlx::query_scalar(claim).fetch_one(&mut *write).await?;
-        write.commit().await?;
+    pub async fn new(pool: &AnyPool) -> Result<Self, AccountsError> {
         Ok(Self {
-            number,
-            heard: Arc::new(heartbeat(&database.readers, number).await?.into()),
+            number: AtomicI64::new(0),
+            heard: Arc::new(heartbeat(pool, 0).await?.into()),
             region_claim: Default::default(),
         })
+    }
+
+    /// Nodes take turns. A row lock is not enough: rows are sorted before they are locked, so a
+    /// node could pick the number that another has just taken, and repeat its calls' ids.
+    async fn take_number(&self, database: &Database) -> Result<(), AccountsError> {
+        let claim = "UPDATE nodes SET seen_at = now() WHERE number =
+             (SELECT number FROM nodes WHERE seen_at < now() - interval '2 minutes'
+              ORDER BY seen_at, number LIMIT 1) RETURNING number";
+        let mut write = database.write(WriteKind::Upkeep).await?;
+        let number = sqlx::query_scalar(claim).fetch_optional(&mut *write).await?;
+        write.commit().await?;
+        self.number.store(number.ok_or(AccountsError::NoNodeNumber)?, Ordering::Relaxed);
+        Ok(())
+    }
+
+    pub fn number(&self) -> i64 {
+        self.number.load(Ordering::Relaxed)
     }
 
     /// The store's time, so that a node whose own clock is wrong cannot start next month early.
@@ -148,7 +160,7 @@ impl Node {
             {
                 tracing::error!("another node serves this region without sharing its limits");
             }
-            let heard = heartbeat(pool, self.number).await?;
+            let heard = heartbeat(pool, self.number()).await?;
             *self.heard.write() = heard;
         }
         Ok(())
@@ -156,7 +168,8 @@ impl Node {
 }
 
 async fn heartbeat(pool: &AnyPool, number: i64) -> sqlx::Result<(Timestamp, Instant)> {
-    let seen = "UPDATE nodes SET seen_at = now() WHERE number = $1 RETURNING CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)";
+    let seen = "WITH seen AS (UPDATE nodes SET seen_at = now() WHERE number = $1)
+         SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)";
     Ok((
         time::from_ms(sqlx::query_scalar(seen).bind(number).fetch_one(pool).await?),
         Instant::now(),
@@ -164,8 +177,9 @@ async fn heartbeat(pool: &AnyPool, number: i64) -> sqlx::Result<(Timestamp, Inst
 }
 
 impl Accounts {
-    /// Says whether this node may serve `region`: one whose limits are its own must be alone there.
-    pub async fn claim_region(
+    /// Makes this process a node of `region`, and says whether it may be: one whose limits are its
+    /// own must be alone there.
+    pub async fn join_region(
         &self,
         region: &str,
         shares_limits: bool,
@@ -175,6 +189,9 @@ impl Accounts {
             RegionClaim { region: region.to_owned(), is_shared: shares_limits, connection: None };
         let is_claimed = claim.renew(&self.database.reporters).await?;
         *node.region_claim.lock().await = Some(claim);
+        if is_claimed {
+            self.database.within(CONNECTION_WAIT, node.take_number(&self.database)).await?;
+        }
         Ok(is_claimed)
     }
 }

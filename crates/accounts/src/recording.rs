@@ -116,10 +116,14 @@ impl Accounts {
         add_to_days(&mut write, &wrong, Sign::Minus).await?;
         insert_calls(&mut write, &right).await?;
         self.reverse_charges(&mut write, &wrong).await?;
-        write.commit().await
+        write.commit().await?;
+        for call in wrong {
+            tracing::info!("{} was not answered, and its charge is reversed", call.id);
+        }
+        Ok(())
     }
 
-    /// Money goes back as funding, because the limits stores take `spent` as never falling.
+    /// A charge goes back as funding, because the limits stores take spending as never falling.
     async fn reverse_charges(
         &self,
         write: &mut Write<'_>,
@@ -128,7 +132,7 @@ impl Accounts {
         for ((organization_id, month), usage) in charges(calls) {
             let update = sqlx::query(
                 "UPDATE organizations SET funded = funded + $1,
-                     test_spent = CASE WHEN test_month = $2 THEN test_spent - $3 ELSE test_spent END
+                     test_returned = test_returned + CASE WHEN test_month = $2 THEN $3 ELSE 0 END
                  WHERE id = $4",
             );
             let update = update
@@ -159,8 +163,9 @@ impl Accounts {
                 "UPDATE organizations SET spent = spent + $1,
                      test_spent = CASE WHEN test_month = $2 THEN test_spent + $3
                                        WHEN test_month < $2 THEN $3 ELSE test_spent END,
+                     test_returned = CASE WHEN test_month < $2 THEN 0 ELSE test_returned END,
                      test_month = CASE WHEN test_month < $2 THEN $2 ELSE test_month END
-                 WHERE id = $4 RETURNING spent, test_month, test_spent",
+                 WHERE id = $4 RETURNING spent, test_month, test_spent, test_returned",
             );
             let row = row
                 .bind(usage.cost.0)

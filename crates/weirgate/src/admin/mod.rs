@@ -13,7 +13,11 @@ mod tokens;
 mod usage;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
 use axum::routing::{delete, get, post};
 use axum::{Json, Router, middleware};
 use schemars::JsonSchema;
@@ -27,6 +31,9 @@ use crate::config::Plans;
 use crate::error::ApiError;
 
 pub const PREFIX: &str = "/admin/v1";
+const CHANGE_DEADLINE: Duration = Duration::from_secs(5);
+/// A report may be long.
+const READ_DEADLINE: Duration = Duration::from_mins(2);
 
 #[derive(Clone)]
 pub struct Admin {
@@ -70,7 +77,17 @@ pub fn router(admin: Admin) -> Router {
         .route("/tokens/{id}", delete(tokens::revoke))
         .method_not_allowed_fallback(unknown_route)
         .fallback(unknown_route)
+        .layer(middleware::from_fn_with_state(admin.clone(), within_deadline))
         .with_state(admin)
+}
+
+async fn within_deadline(
+    State(admin): State<Admin>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    let deadline = if request.method().is_safe() { READ_DEADLINE } else { CHANGE_DEADLINE };
+    Ok(admin.accounts.within(deadline, next.run(request)).await?)
 }
 
 async fn unknown_route() -> ApiError {

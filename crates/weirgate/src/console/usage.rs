@@ -72,13 +72,13 @@ pub async fn show(member: Member, Query(period): Query<Period>) -> Page {
 }
 
 fn chart(days: &[UsageRow], from: Date, to: Date, day_count: i32) -> Markup {
-    let most = days.iter().map(|row| tokens(&row.totals)).max().unwrap_or(0).max(1);
+    let most = days.iter().map(|row| tokens(&row.totals)).max().unwrap_or(0);
     html! {
         @if days.is_empty() { p.quiet { "No calls in this period." } } @else {
             p.quiet { "The busiest day had " (count(most)) " tokens." }
             svg.chart viewBox={ "0 0 " (day_count * 10) " " (CHART_HEIGHT) } preserveAspectRatio="none" role="img" aria-label="Tokens by day. The CSV has the figures." {
                 @for (day, totals) in days.iter().filter_map(|row| Some((row.day?, &row.totals))) {
-                    @let height = (tokens(totals) * CHART_HEIGHT).div_ceil(most);
+                    @let height = (tokens(totals) * CHART_HEIGHT).div_ceil(most.max(1));
                     rect x=((day - from).get_days() * 10 + 1) y=(CHART_HEIGHT - height) width="8" height=(height) {
                         title { (day) ": " (count(tokens(totals))) " tokens, " (dollars(totals.usage.cost)) }
                     }

@@ -129,7 +129,7 @@ impl Terms {
         let (funded, hold) = match self.payer {
             Payer::Credits => (organization.funded.0, most.cost.0),
             Payer::TestAllowance { .. } => (
-                app.accounts.rules().test_tokens_per_month.cast_signed(),
+                organization.test_allowance(app.accounts.rules(), Month::of(now)).cast_signed(),
                 most.test_tokens.cast_signed(),
             ),
             Payer::Nobody => return None,

@@ -14,6 +14,8 @@ use weirgate_nn::{Hub, LoadError};
 use crate::app::App;
 
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+/// Upkeep commits in steps, so the next round goes on where one was given up.
+const UPKEEP_DEADLINE: Duration = Duration::from_mins(30);
 const MODEL_RETRY_INTERVAL: Duration = Duration::from_mins(1);
 
 /// The work stops when the set is dropped.
@@ -101,8 +103,8 @@ async fn watch_limits(app: Arc<App>) {
 async fn keep_books(app: Arc<App>) {
     loop {
         synchronize_billing(&app, Duration::ZERO).await;
-        if let Err(error) = app.accounts.expire_calls(ago(&app, app.config.store.keep_calls)).await
-        {
+        let expiring = app.accounts.expire_calls(ago(&app, app.config.store.keep_calls));
+        if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, expiring).await.flatten() {
             tracing::error!("old calls were not expired: {error}");
         }
         sleep(billing_interval(&app)).await;
@@ -116,7 +118,8 @@ fn billing_interval(app: &App) -> Duration {
 }
 
 async fn synchronize_billing(app: &App, older_than: Duration) {
-    if let Err(error) = app.accounts.synchronize_billing(ago(app, older_than)).await {
+    let synchronizing = app.accounts.synchronize_billing(ago(app, older_than));
+    if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, synchronizing).await.flatten() {
         tracing::error!("billing was not synchronized: {error}");
     }
 }

@@ -46,7 +46,7 @@ pub enum StartError {
     UnsharedLimits,
     #[error("[store] database: {0}")]
     Database(AccountsError),
-    #[error("stopped with {0} calls that could not be written to the ledger")]
+    #[error("stopped with {0} calls that the ledger has not confirmed")]
     Unrecorded(usize),
     #[error(
         "an organization is on the plan {0}, which the config file lacks. Add it under [plans], or move them with `weirgate org set`"
@@ -79,7 +79,7 @@ pub(crate) async fn serve(
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
     let accounts = Arc::new(folder.open_accounts(&config).await?);
-    if !accounts.claim_region(&config.region, config.store.limits.is_some()).await? {
+    if !accounts.join_region(&config.region, config.store.limits.is_some()).await? {
         return Err(StartError::UnsharedLimits);
     }
     check_plans(&config, &accounts).await?;

@@ -244,7 +244,7 @@ async fn nothing_is_served_while_the_ledger_cannot_be_written() {
 
 #[tokio::test]
 async fn a_call_that_failed_after_an_unseen_commit_is_paid_back_once() {
-    let server = Server::start("").await;
+    let server = Server::start("billing.test_tokens_per_month = 412").await;
     let (organization, key) = with_credit(&server, ONE_CALL).await;
     let test_key = server.key(&organization, "test").await;
     for key in [&test_key, &test_key, &key] {
@@ -265,7 +265,7 @@ async fn a_call_that_failed_after_an_unseen_commit_is_paid_back_once() {
     let account = server.call(&test_key, "GET /v1/account", "").await.ok();
     assert_eq!(
         (&account["balance_usd"], &account["test_tokens_left"]),
-        (&json!(ONE_CALL), &json!(125_000_000 - 206))
+        (&json!(ONE_CALL), &json!(206))
     );
     let totals = &account["usage"]["totals"];
     assert_eq!(
@@ -280,4 +280,10 @@ async fn a_call_that_failed_after_an_unseen_commit_is_paid_back_once() {
 
     server.ask(&key).await.ok();
     assert_eq!(server.get(&organization).await["balance_usd"], "0.00");
+    server.ask(&test_key).await.ok();
+    assert_eq!(server.ask(&test_key).await.status, 429);
+
+    server.advance(31 * DAY);
+    server.ask(&test_key).await.ok();
+    assert_eq!(refreshed(&server, &organization).await["test_tokens_left"], 206);
 }

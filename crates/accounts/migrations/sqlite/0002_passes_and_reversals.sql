@@ -9,3 +9,6 @@ CREATE TABLE console_passes (
     expires_ms INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX console_passes_by_expiry ON console_passes (expires_ms);
+
+-- The part of test_spent that reversals gave back.
+ALTER TABLE organizations ADD COLUMN test_returned INTEGER NOT NULL DEFAULT 0;

@@ -6,3 +6,5 @@ CREATE TABLE console_passes (
     expires_ms BIGINT NOT NULL
 );
 CREATE INDEX console_passes_by_expiry ON console_passes (expires_ms);
+
+ALTER TABLE organizations ADD COLUMN test_returned BIGINT NOT NULL DEFAULT 0;
