@@ -50,12 +50,12 @@ class Cluster:
         self.replies = []
 
     @contextmanager
-    def load(self):
+    def load(self, pause_s=0.01):
         """Six callers, for at most a minute."""
         done, deadline = threading.Event(), time.monotonic() + 60
 
         def call(server):
-            while not done.wait(0.01) and time.monotonic() < deadline:
+            while not done.wait(pause_s) and time.monotonic() < deadline:
                 started = time.monotonic()
                 reply = server.call(self.key, CHAT, BODY)
                 self.replies.append(
@@ -146,6 +146,17 @@ def test_calls_are_refused_while_a_store_is_away_and_service_resumes(cluster, st
         cluster.servers[1].admin(f"GET {organization}/usage")["totals"]["output_tokens"]
         >= stream.tokens
     )
+
+
+def test_no_call_waits_for_a_frozen_valkey_twice(cluster):
+    with cluster.load(pause_s=0):
+        for _ in range(8):
+            cluster.valkey.signal_all(signal.SIGSTOP)
+            time.sleep(2.5)
+            cluster.valkey.signal_all(signal.SIGCONT)
+            time.sleep(1)
+    assert max(seconds for *_, seconds in cluster.replies) < 1.8
+    cluster.assert_books_are_whole()
 
 
 def test_a_commit_that_ends_after_its_callers_were_refused_is_reversed(cluster):

@@ -1,5 +1,6 @@
 //! Runs the script, within a deadline, on a connection that is made again after any failure.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -26,6 +27,7 @@ pub struct Link {
     pub settings: ValkeySettings,
     client: Client,
     connection: Mutex<Option<Arc<Connection>>>,
+    is_silent: AtomicBool,
 }
 
 impl Link {
@@ -39,7 +41,13 @@ impl Link {
             client: client.map_err(|error| StoreError(error.to_string()))?,
             settings,
             connection: Mutex::default(),
+            is_silent: AtomicBool::new(false),
         })
+    }
+
+    /// Whether the last run that ended had waited out its deadline.
+    pub fn is_silent(&self) -> bool {
+        self.is_silent.load(Ordering::Relaxed)
     }
 
     pub async fn run<Reply: FromRedisValue>(
@@ -56,8 +64,9 @@ impl Link {
             .arg(self.settings.lease.as_millis() as u64)
             .arg(self.settings.test_clock_ms.as_ref().map(|now_ms| now_ms()));
         let mut used = None;
-        let reason = match tokio::time::timeout(DEADLINE, self.invoke(&invocation, &mut used)).await
-        {
+        let outcome = tokio::time::timeout(DEADLINE, self.invoke(&invocation, &mut used)).await;
+        self.is_silent.store(outcome.is_err(), Ordering::Relaxed);
+        let reason = match outcome {
             Ok(Ok(reply)) => return Ok(reply),
             Ok(Err(error)) => error.to_string(),
             Err(_) => "it did not answer in time".to_owned(),

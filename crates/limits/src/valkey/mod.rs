@@ -177,11 +177,14 @@ impl Store for ValkeyStore {
         let Some(live) = self.live.lock().remove(&(settlement.scope, settlement.call)) else {
             return Ok(());
         };
-        self.send_settlement(
-            settlement.scope,
-            arguments::settlement(settlement, live.admission.pool),
-        )
-        .await
+        let (scope, fields) =
+            (settlement.scope, arguments::settlement(settlement, live.admission.pool));
+        // Its caller may have waited out one deadline already.
+        if self.link.is_silent() {
+            self.settle_later(scope, fields);
+            return Ok(());
+        }
+        self.send_settlement(scope, fields).await
     }
 
     async fn wait_for_place(&self, scope: Scope, call: CallId) -> Result<(), StoreError> {
