@@ -128,9 +128,9 @@ impl Accounts {
     pub async fn within<T>(
         &self,
         deadline: std::time::Duration,
-        work: impl Future<Output = T>,
+        work: impl Future<Output = Result<T, AccountsError>>,
     ) -> Result<T, AccountsError> {
-        self.database.within(deadline, async { Ok(work.await) }).await
+        self.database.within(deadline, work).await
     }
 
     /// Waits for open work, and closes every connection.

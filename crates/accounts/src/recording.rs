@@ -90,9 +90,11 @@ impl Accounts {
             return self.commit_calls(calls).await;
         }
         self.correct_failed_calls(calls).await?;
+        let ids: HashSet<_> = calls.iter().map(|call| call.organization_id).collect();
+        let ids = Vec::from_iter(ids);
+        self.cache.forget_organizations(&ids);
         let mut books = BTreeMap::new();
-        for id in calls.iter().map(|call| call.organization_id).collect::<HashSet<_>>() {
-            self.cache.forget_organizations(&[id]);
+        for id in ids {
             books.insert(id, organizations::load(&self.database.readers, id).await?.books);
         }
         Ok(books)

@@ -87,7 +87,7 @@ async fn within_deadline(
     next: Next,
 ) -> Result<Response, ApiError> {
     let deadline = if request.method().is_safe() { READ_DEADLINE } else { CHANGE_DEADLINE };
-    Ok(admin.accounts.within(deadline, next.run(request)).await?)
+    Ok(admin.accounts.within(deadline, async { Ok(next.run(request).await) }).await?)
 }
 
 async fn unknown_route() -> ApiError {

@@ -104,7 +104,7 @@ async fn keep_books(app: Arc<App>) {
     loop {
         synchronize_billing(&app, Duration::ZERO).await;
         let expiring = app.accounts.expire_calls(ago(&app, app.config.store.keep_calls));
-        if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, expiring).await.flatten() {
+        if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, expiring).await {
             tracing::error!("old calls were not expired: {error}");
         }
         sleep(billing_interval(&app)).await;
@@ -119,7 +119,7 @@ fn billing_interval(app: &App) -> Duration {
 
 async fn synchronize_billing(app: &App, older_than: Duration) {
     let synchronizing = app.accounts.synchronize_billing(ago(app, older_than));
-    if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, synchronizing).await.flatten() {
+    if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, synchronizing).await {
         tracing::error!("billing was not synchronized: {error}");
     }
 }
