@@ -5,10 +5,9 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use weirgate_accounts::{AccountsError, Usd};
-use weirgate_decide::DecideError;
 use weirgate_engines::{EngineError, RequestError};
 use weirgate_limits::{Meter, StoreError};
-use weirgate_media::{AudioError, ImageError, OcrError};
+use weirgate_media::{AudioError, OcrError};
 
 use crate::observe::Cause;
 use crate::pipeline::Policy;
@@ -219,35 +218,6 @@ impl IntoResponse for ApiError {
             headers.insert("x-should-retry", HeaderValue::from_static("false"));
         }
         response
-    }
-}
-
-impl From<DecideError> for ApiError {
-    fn from(error: DecideError) -> Self {
-        match error {
-            DecideError::ModelUnavailable => Self::ModelUnavailable,
-            DecideError::Overloaded => Self::Overloaded,
-            DecideError::FailedTwice => Self::FailedTwice,
-            DecideError::Audio(error) => error.into(),
-            DecideError::Image(error) => error.into(),
-            DecideError::Ocr(OcrError::NotInstalled) => Self::NoOcr,
-            DecideError::UnknownLanguage => Self::InvalidRequest(format!("language: {error}")),
-            DecideError::EngineRefused(message) => Self::InvalidRequest(message),
-            DecideError::Ocr(OcrError::Failed) | DecideError::EngineFailed(_) => {
-                Self::InferenceFailed(error.to_string())
-            }
-        }
-    }
-}
-
-impl From<ImageError> for ApiError {
-    fn from(error: ImageError) -> Self {
-        match error {
-            ImageError::TooManyPixels => Self::ImageTooLarge(error.to_string()),
-            ImageError::UnknownFormat | ImageError::Damaged => {
-                Self::InvalidImage(error.to_string())
-            }
-        }
     }
 }
 

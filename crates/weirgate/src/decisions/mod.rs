@@ -7,6 +7,7 @@ mod classify;
 pub mod description;
 mod entities;
 mod extract;
+mod failure;
 mod image;
 pub mod questionnaire;
 mod rate;

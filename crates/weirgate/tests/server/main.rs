@@ -2,9 +2,11 @@
 
 mod admin;
 mod billing;
+mod bounds;
 mod capabilities;
 mod command_line;
 mod compatible;
+mod confinement;
 mod console;
 mod consultation;
 mod gateway;
@@ -12,6 +14,7 @@ mod harness;
 mod media;
 mod rate_limits;
 mod slots;
+mod store_faults;
 mod stored_formats;
 mod stores;
 mod validation;

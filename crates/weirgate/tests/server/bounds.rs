@@ -1,0 +1,1 @@
+//! Ceilings on work, and what is read below them.

@@ -1,0 +1,1 @@
+//! What an operator grants an organization binds all of its keys.

@@ -1,0 +1,1 @@
+//! A store that is damaged, replaced or restored.
