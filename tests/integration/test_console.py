@@ -49,6 +49,9 @@ def test_from_an_organization_to_a_revoked_key(server):
         press(customer, "Create key")
         key = customer.locator(".secret").inner_text()
         look(customer, "keys")
+        customer.reload()
+        expect(customer.get_by_role("alert")).to_contain_text("sent before")
+        expect(customer.locator("tbody tr")).to_have_count(1)
         for page in ("Billing", "Limits", "Usage", "Playground", "Keys"):
             press(customer, page, "link")
             expect(customer.locator(".warn")).to_contain_text("no production access")
@@ -74,6 +77,8 @@ def test_from_an_organization_to_a_revoked_key(server):
         press(customer, "Run")
         expect(customer.locator(".verdict")).to_have_text("billing")
         look(customer, "classify")
+        customer.reload()
+        expect(customer.get_by_role("alert")).to_contain_text("sent before")
         for task in TASKS:
             press(customer, task, "link")
             if task == "entities":
@@ -112,3 +117,16 @@ def test_from_an_organization_to_a_revoked_key(server):
         customer.get_by_text("/v1/decision-machine-1/classify", exact=True).click()
         look(customer, "reference")
         assert all(url.startswith(server.url) for url in requested)
+
+
+def test_settings_that_were_opened_earlier_lift_no_suspension(server):
+    organization = server.admin("POST /orgs", {"name": "Early"})["id"]
+    with chromium() as browser:
+        operator = browser.new_page()
+        sign_in(operator, server.url)
+        operator.goto(f"{server.url}/console/orgs/{organization}/settings")
+        server.admin(f"PATCH /orgs/{organization}", {"suspended": True})
+        operator.get_by_label("Name", exact=True).fill("Late")
+        press(operator, "Save")
+        expect(operator.locator("h1")).to_contain_text("Late")
+        expect(operator.get_by_label("Suspended")).to_be_checked()

@@ -35,6 +35,12 @@ pub struct Caller {
     pub organization: Arc<Organization>,
 }
 
+impl Caller {
+    pub fn may_call(&self, model: &str) -> bool {
+        self.key.settings.bounds.allow(model) && self.organization.settings.bounds.allow(model)
+    }
+}
+
 pub struct Cache {
     keys: Lru<SecretHash, Arc<Key>>,
     /// Each with the time at which it was read.
@@ -176,7 +182,8 @@ impl Accounts {
         let (read_at, mut last_id) = (Instant::now(), cache.feed.read().last_change_id);
         let changes = sqlx::query(
             "SELECT audit.id, audit.organization_id, api_keys.hash
-             FROM audit LEFT JOIN api_keys ON api_keys.id = audit.key_id
+             FROM audit LEFT JOIN api_keys
+                 ON api_keys.id = audit.key_id OR api_keys.source_id = audit.key_id
              WHERE audit.id > $1 ORDER BY audit.id DESC LIMIT $2",
         )
         .bind(last_id)

@@ -8,9 +8,9 @@ use crate::database::{Write, WriteKind};
 use crate::{Accounts, AccountsError, Usd};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 10] = [
+const TABLES: [&str; 12] = [
     "organizations", "api_keys", "admin_tokens", "payments", "refunds", "ledger", "calls",
-    "usage_days", "audit", "console_passes",
+    "usage_days", "audit", "console_passes", "sent_forms", "store_secrets",
 ];
 const ROWS_PER_READ: usize = 1_024;
 const BALANCES: &str = "SELECT id, funded - spent,
@@ -39,6 +39,8 @@ impl Accounts {
         sqlx::query("SET LOCAL idle_in_transaction_session_timeout = 0")
             .execute(&mut *write)
             .await?;
+        // The source's secrets take the place of any that were made here.
+        sqlx::query("DELETE FROM store_secrets").execute(&mut *write).await?;
         let (mut snapshot, mut rows) = (self.database.reporters.begin().await?, 0);
         for table in TABLES {
             rows += copy_table(table, &mut snapshot, &mut write).await?;

@@ -1,13 +1,18 @@
+mod bounds;
+mod of_customers;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::any::AnyRow;
 use sqlx::{AnyExecutor, Row};
 
+pub use self::bounds::Bounds;
+pub use self::of_customers::KeyWish;
 use crate::audit::{Change, difference};
 use crate::database::{Database, Statement, Write};
 use crate::error::check_text;
-use crate::rows::{Columns, undecodable};
+use crate::rows::Columns;
 use crate::secret::SecretHash;
 use crate::{
     Accounts, AccountsError, KeyId, OrganizationId, Page, PageRequest, Secret, organizations,
@@ -44,16 +49,31 @@ impl KeyKind {
     }
 }
 
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::AsRefStr,
+    strum::EnumString,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Party {
+    Operator,
+    Customer,
+}
+
 /// What an operator sets, and may change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct KeySettings {
     pub name: String,
-    /// The key's own limits on engine models, where they differ from the default.
-    pub requests_per_minute: Option<u64>,
-    pub tokens_per_minute: Option<u64>,
+    #[serde(flatten)]
+    pub bounds: Bounds,
     pub expires_at: Option<Timestamp>,
-    /// The only models that it may call; `None` for all.
-    pub models: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
@@ -68,6 +88,11 @@ pub struct Key {
     pub revoked_at: Option<Timestamp>,
     /// To the minute.
     pub last_used_at: Option<Timestamp>,
+    pub created_by: Party,
+    /// The operator's key whose models, limits and expiry it follows, and whose buckets it shares.
+    pub source_key_id: Option<KeyId>,
+    #[serde(skip)]
+    is_revoked_by_customer: bool,
 }
 
 impl KeySettings {
@@ -75,50 +100,45 @@ impl KeySettings {
         if !self.name.is_empty() {
             check_text("name", &self.name)?;
         }
-        self.models.iter().flatten().try_for_each(|model| check_text("models", model))?;
-        Ok(statement
-            .bind(&self.name)
-            .bind(self.requests_per_minute.map(u64::cast_signed))
-            .bind(self.tokens_per_minute.map(u64::cast_signed))
-            .bind(self.expires_at.map(Timestamp::as_millisecond))
-            .bind(self.models.as_ref().map(|models| json!(models).to_string())))
+        let expires_ms = self.expires_at.map(Timestamp::as_millisecond);
+        self.bounds.bind(statement.bind(&self.name).bind(expires_ms))
     }
 }
 
 impl Key {
     pub fn is_valid_at(&self, now: Timestamp) -> bool {
-        self.revoked_at.is_none() && self.settings.expires_at.is_none_or(|expiry| now < expiry)
+        self.revoked_at.is_none() && !self.is_expired_at(now)
     }
 
-    pub fn may_call(&self, model: &str) -> bool {
-        self.settings.models.as_ref().is_none_or(|models| models.iter().any(|name| name == model))
+    fn is_expired_at(&self, now: Timestamp) -> bool {
+        self.settings.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// The key whose buckets it draws on, so that more keys never give a customer more. `None` for
+    /// the pair that a customer's keys share when the operator has given them no limits.
+    pub fn bucket_owner(&self) -> Option<KeyId> {
+        let has_own =
+            self.created_by == Party::Operator || self.settings.bounds.limits() != [None; 2];
+        self.source_key_id.or(has_own.then_some(self.id))
     }
 
     fn read(row: &AnyRow) -> sqlx::Result<Self> {
-        let models: Option<String> = row.try_get("models")?;
         Ok(Self {
             id: KeyId(row.try_get("id")?),
             organization_id: OrganizationId(row.try_get("organization_id")?),
             kind: row.variant("kind")?,
             settings: KeySettings {
                 name: row.try_get("name")?,
-                requests_per_minute: row
-                    .optional_integer("requests_per_minute")?
-                    .map(i64::cast_unsigned),
-                tokens_per_minute: row
-                    .optional_integer("tokens_per_minute")?
-                    .map(i64::cast_unsigned),
+                bounds: Bounds::read(row)?,
                 expires_at: row.optional_time("expires_ms")?,
-                models: models
-                    .as_deref()
-                    .map(serde_json::from_str)
-                    .transpose()
-                    .map_err(undecodable)?,
             },
             last_four: row.try_get("last_four")?,
             created_at: row.time("created_ms")?,
             revoked_at: row.optional_time("revoked_ms")?,
             last_used_at: row.optional_time("last_used_ms")?,
+            created_by: row.variant("created_by")?,
+            source_key_id: row.optional_integer("source_id")?.map(KeyId),
+            is_revoked_by_customer: row.flag("revoked_by_customer")?,
         })
     }
 }
@@ -133,6 +153,16 @@ async fn load(executor: impl AnyExecutor<'_>, id: KeyId) -> Result<Key, Accounts
     Ok(Key::read(&query.fetch_optional(executor).await?.ok_or(AccountsError::NotFound("key"))?)?)
 }
 
+async fn save(write: &mut Write<'_>, key: &Key) -> Result<(), AccountsError> {
+    let update = key.settings.bind(sqlx::query(
+        "UPDATE api_keys SET name = $1, expires_ms = $2, requests_per_minute = $3,
+             tokens_per_minute = $4, models = $5, source_id = $6
+         WHERE id = $7",
+    ))?;
+    update.bind(key.source_key_id.map(|id| id.0)).bind(key.id.0).execute(&mut **write).await?;
+    Ok(())
+}
+
 impl Accounts {
     /// The secret is returned this once; only its hash is stored.
     pub async fn create_key(
@@ -142,20 +172,35 @@ impl Accounts {
         kind: KeyKind,
         settings: &KeySettings,
     ) -> Result<(Key, Secret), AccountsError> {
+        let mut write = self.begin_change().await?;
+        organizations::load(&mut *write, organization).await?;
+        self.insert_key(write, actor, organization, kind, settings, (Party::Operator, None)).await
+    }
+
+    async fn insert_key(
+        &self,
+        mut write: Write<'_>,
+        actor: &str,
+        organization: OrganizationId,
+        kind: KeyKind,
+        settings: &KeySettings,
+        (created_by, source): (Party, Option<KeyId>),
+    ) -> Result<(Key, Secret), AccountsError> {
         let secret = Secret::generate(kind.prefix());
         let insert = settings
             .bind(sqlx::query(
-                "INSERT INTO api_keys (name, requests_per_minute, tokens_per_minute, expires_ms, models,
-                     organization_id, hash, last_four, kind, created_ms)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id",
+                "INSERT INTO api_keys (name, expires_ms, requests_per_minute, tokens_per_minute,
+                     models, organization_id, hash, last_four, kind, created_ms, created_by,
+                     source_id)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id",
             ))?
             .bind(organization.0)
             .bind(Secret::hash(secret.reveal()).to_vec())
             .bind(secret.last_four())
             .bind(kind.as_ref())
-            .bind(self.now().as_millisecond());
-        let mut write = self.begin_change().await?;
-        organizations::load(&mut *write, organization).await?;
+            .bind(self.now().as_millisecond())
+            .bind(created_by.as_ref())
+            .bind(source.map(|id| id.0));
         let id = KeyId(insert.fetch_one(&mut *write).await?.try_get("id")?);
         let mut detail = json!(settings);
         detail["kind"] = json!(kind);
@@ -169,25 +214,39 @@ impl Accounts {
         edit: impl FnOnce(&mut KeySettings),
     ) -> Result<Key, AccountsError> {
         let mut write = self.begin_change().await?;
-        let before = load(&mut *write, id).await?.settings;
-        let mut settings = before.clone();
-        edit(&mut settings);
-        let update = settings.bind(sqlx::query(
-            "UPDATE api_keys SET name = $1, requests_per_minute = $2, tokens_per_minute = $3,
-                 expires_ms = $4, models = $5
-             WHERE id = $6",
-        ))?;
-        update.bind(id.0).execute(&mut *write).await?;
-        self.commit_key_change(write, actor, id, "key.change", difference(&before, &settings)).await
+        let before = load(&mut *write, id).await?;
+        let mut key = before.clone();
+        edit(&mut key.settings);
+        // A bucket has one size, so a key that gets other limits than its source leaves it.
+        if key.settings.bounds.limits() != before.settings.bounds.limits() {
+            key.source_key_id = None;
+        }
+        save(&mut write, &key).await?;
+        of_customers::pass_on(&mut write, &before, &key.settings).await?;
+        let detail = difference(&before.settings, &key.settings);
+        self.commit_key_change(write, actor, id, "key.change", detail).await
     }
 
     /// Revoking a revoked key changes nothing.
     pub async fn revoke_key(&self, actor: &str, id: KeyId) -> Result<Key, AccountsError> {
+        self.revoke_key_as(Party::Operator, actor, id).await
+    }
+
+    /// A customer may replace a key that they revoked, until the operator revokes it too.
+    pub async fn revoke_key_as(
+        &self,
+        party: Party,
+        actor: &str,
+        id: KeyId,
+    ) -> Result<Key, AccountsError> {
         let mut write = self.begin_change().await?;
+        let revoke = sqlx::query(
+            "UPDATE api_keys SET revoked_ms = COALESCE(revoked_ms, $1), revoked_by_customer = $2
+             WHERE id = $3 AND (revoked_ms IS NULL OR revoked_by_customer > $2)",
+        );
         let revoke =
-            sqlx::query("UPDATE api_keys SET revoked_ms = $1 WHERE id = $2 AND revoked_ms IS NULL");
-        let revoked =
-            revoke.bind(self.now().as_millisecond()).bind(id.0).execute(&mut *write).await?;
+            revoke.bind(self.now().as_millisecond()).bind(i64::from(party == Party::Customer));
+        let revoked = revoke.bind(id.0).execute(&mut *write).await?;
         if revoked.rows_affected() == 0 {
             return load(&mut *write, id).await;
         }

@@ -10,6 +10,7 @@ pub fn sqlite() -> Migrator {
             "passes and reversals",
             include_str!("../migrations/sqlite/0002_passes_and_reversals.sql"),
         ),
+        ("confinement", include_str!("../migrations/sqlite/0003_confinement.sql")),
     ])
 }
 
@@ -20,6 +21,7 @@ pub fn postgres() -> Migrator {
             "passes and reversals",
             include_str!("../migrations/postgres/0002_passes_and_reversals.sql"),
         ),
+        ("confinement", include_str!("../migrations/postgres/0003_confinement.sql")),
     ])
 }
 

@@ -9,8 +9,8 @@ use crate::database::{Statement, Write};
 use crate::error::check_text;
 use crate::rows::Columns;
 use crate::{
-    Accounts, AccountsError, BillingStatus, Books, Month, OrganizationId, Page, PageRequest, Tier,
-    Usd,
+    Accounts, AccountsError, BillingStatus, Books, Bounds, Month, OrganizationId, Page,
+    PageRequest, Tier, Usd,
 };
 
 pub const FREE_PLAN: &str = "free";
@@ -26,6 +26,9 @@ pub struct OrganizationSettings {
     pub tier_override: Option<Tier>,
     pub unmetered: bool,
     pub suspended: bool,
+    /// They bind each of its keys, whatever the key's own are.
+    #[serde(flatten)]
+    pub bounds: Bounds,
 }
 
 #[derive(Clone, Debug)]
@@ -49,19 +52,21 @@ impl OrganizationSettings {
             tier_override: None,
             unmetered: false,
             suspended: false,
+            bounds: Bounds::default(),
         }
     }
 
     fn bind<'q>(&self, statement: Statement<'q>) -> Result<Statement<'q>, AccountsError> {
         check_text("name", &self.name)?;
-        Ok(statement
+        let statement = statement
             .bind(&self.name)
             .bind(&self.plan)
             .bind(self.plan_until.map(Timestamp::as_millisecond))
             .bind(i64::from(self.sail))
             .bind(self.tier_override.map(Tier::number))
             .bind(i64::from(self.unmetered))
-            .bind(i64::from(self.suspended)))
+            .bind(i64::from(self.suspended));
+        self.bounds.bind(statement)
     }
 }
 
@@ -89,6 +94,7 @@ impl Organization {
                 tier_override: row.optional_integer("tier_override")?.and_then(Tier::new),
                 unmetered: row.flag("unmetered")?,
                 suspended: row.flag("suspended")?,
+                bounds: Bounds::read(row)?,
             },
             created_at: row.time("created_ms")?,
             funded: row.usd("funded")?,
@@ -155,8 +161,9 @@ impl Accounts {
     ) -> Result<Organization, AccountsError> {
         let insert = settings.bind(sqlx::query(
             "INSERT INTO organizations
-                 (name, plan, plan_until_ms, sail, tier_override, unmetered, suspended, created_ms)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+                 (name, plan, plan_until_ms, sail, tier_override, unmetered, suspended,
+                  requests_per_minute, tokens_per_minute, models, created_ms)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
         ))?;
         let row = insert.bind(self.now().as_millisecond()).fetch_one(&mut *write).await?;
         let id = OrganizationId(row.try_get("id")?);
@@ -173,16 +180,17 @@ impl Accounts {
         &self,
         actor: &str,
         id: OrganizationId,
-        edit: impl FnOnce(&mut OrganizationSettings),
+        edit: impl FnOnce(&mut OrganizationSettings) -> Result<(), AccountsError>,
     ) -> Result<Organization, AccountsError> {
         let mut write = self.begin_change().await?;
         let before = load(&mut *write, id).await?.settings;
         let mut settings = before.clone();
-        edit(&mut settings);
+        edit(&mut settings)?;
         let update = settings.bind(sqlx::query(
             "UPDATE organizations SET name = $1, plan = $2, plan_until_ms = $3, sail = $4,
-                 tier_override = $5, unmetered = $6, suspended = $7
-             WHERE id = $8",
+                 tier_override = $5, unmetered = $6, suspended = $7,
+                 requests_per_minute = $8, tokens_per_minute = $9, models = $10
+             WHERE id = $11",
         ))?;
         update.bind(id.0).execute(&mut *write).await?;
         let change = Change::to(id, "organization.change", difference(&before, &settings));

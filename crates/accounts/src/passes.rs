@@ -1,5 +1,7 @@
 //! Signing in to the console: links that work once, and the sessions that they start.
 
+mod sent_forms;
+
 use std::time::Duration;
 
 use jiff::Timestamp;

@@ -244,6 +244,18 @@ impl Accounts {
         ledger::append(write, &[entry]).await
     }
 
+    pub async fn has_payment(
+        &self,
+        id: OrganizationId,
+        reference: &str,
+    ) -> Result<bool, AccountsError> {
+        check_text("reference", reference)?;
+        let query =
+            sqlx::query("SELECT id FROM payments WHERE organization_id = $1 AND reference = $2");
+        let found = query.bind(id.0).bind(reference).fetch_optional(&self.database.readers);
+        self.database.promptly(async { Ok(found.await?.is_some()) }).await
+    }
+
     /// Oldest first.
     pub async fn payments(
         &self,

@@ -1,5 +1,7 @@
 //! Keys and admin tokens. They are random enough that a plain hash is safe to store.
 
+mod of_store;
+
 use std::fmt;
 
 use rand::distr::{Alphanumeric, SampleString};
@@ -23,7 +25,11 @@ impl Secret {
     }
 
     pub fn hash(text: &str) -> SecretHash {
-        Sha256::digest(text).into()
+        Self::hash_bytes(text.as_bytes())
+    }
+
+    pub fn hash_bytes(bytes: &[u8]) -> SecretHash {
+        Sha256::digest(bytes).into()
     }
 
     pub fn reveal(&self) -> &str {

@@ -132,6 +132,17 @@ impl TryFrom<String> for Time {
     }
 }
 
+/// Refuses an end that has come already.
+pub fn check_future(field: &str, end: Option<Time>, now: Timestamp) -> Result<(), ApiError> {
+    match end.filter(|end| end.at <= now) {
+        Some(Time { at, is_date }) => {
+            let hint = if is_date { " (a date stands for its start in UTC)" } else { "" };
+            Err(invalid(field, format_args!("{at} is in the past{hint}")))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Tells a field that is `null`, which clears a setting, from one that is absent.
 pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,

@@ -1,11 +1,12 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
-use weirgate_accounts::{Key, KeyKind, KeySettings};
+use weirgate_accounts::{Key, KeyKind, KeySettings, KeyWish, Party, Secret};
 
-use super::input::{Fields, Paging, Segment, Time, invalid, present, set};
-use super::{Actor, Admin, List, Reply, paged};
+use super::input::{Fields, Paging, Segment, Time, check_future, invalid, present, set};
+use super::{Actor, Admin, List, Reply, bounds, paged};
 use crate::config::Size;
+use crate::error::ApiError;
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,6 +23,17 @@ pub struct Changes {
     models: Option<Option<Vec<String>>>,
 }
 
+/// What a customer chooses of a new key.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wish {
+    kind: KeyKind,
+    #[serde(default)]
+    name: String,
+    expires_at: Option<Time>,
+    source: Option<String>,
+}
+
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct NewKey {
     #[serde(flatten)]
@@ -30,14 +42,21 @@ pub struct NewKey {
     key: String,
 }
 
+fn shown_once((created, secret): (Key, Secret)) -> Json<NewKey> {
+    Json(NewKey { created, key: secret.reveal().to_owned() })
+}
+
 impl Changes {
+    fn check(&self, admin: &Admin) -> Result<(), ApiError> {
+        bounds::check_models(self.models.as_ref(), &(admin.engine_models)())?;
+        check_future("expires_at", self.expires_at.flatten(), admin.accounts.now())
+    }
+
     fn apply(self, settings: &mut KeySettings) {
-        let units = |size: Option<Size>| size.map(|size| size.0.get());
         set(&mut settings.name, self.name);
-        set(&mut settings.requests_per_minute, self.requests_per_minute.map(units));
-        set(&mut settings.tokens_per_minute, self.tokens_per_minute.map(units));
         set(&mut settings.expires_at, self.expires_at.map(|expiry| expiry.map(|time| time.at)));
-        set(&mut settings.models, self.models);
+        let sizes = [self.requests_per_minute, self.tokens_per_minute];
+        bounds::apply(&mut settings.bounds, sizes, self.models);
     }
 }
 
@@ -48,10 +67,22 @@ pub async fn create(
     Fields(changes): Fields<Changes>,
 ) -> Reply<NewKey> {
     let kind = changes.kind.ok_or_else(|| invalid("kind", "expected test, production or sail"))?;
+    changes.check(&admin)?;
     let mut settings = KeySettings::default();
     changes.apply(&mut settings);
-    let (key, secret) = admin.accounts.create_key(&actor, path.id()?, kind, &settings).await?;
-    Ok(Json(NewKey { created: key, key: secret.reveal().to_owned() }))
+    Ok(shown_once(admin.accounts.create_key(&actor, path.id()?, kind, &settings).await?))
+}
+
+pub async fn create_for_customer(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    path: Segment,
+    Fields(Wish { kind, name, expires_at, source }): Fields<Wish>,
+) -> Reply<NewKey> {
+    check_future("expires_at", expires_at, admin.accounts.now())?;
+    let source = source.as_deref().map(str::parse).transpose()?;
+    let wish = KeyWish { name, kind, expires_at: expires_at.map(|time| time.at), source };
+    Ok(shown_once(admin.accounts.create_customers_key(&actor, path.id()?, wish).await?))
 }
 
 pub async fn change(
@@ -63,6 +94,7 @@ pub async fn change(
     if changes.kind.is_some() {
         return Err(invalid("kind", "it is part of the key, and cannot change"));
     }
+    changes.check(&admin)?;
     Ok(Json(
         admin.accounts.change_key(&actor, path.id()?, |settings| changes.apply(settings)).await?,
     ))
@@ -74,6 +106,14 @@ pub async fn revoke(
     path: Segment,
 ) -> Reply<Key> {
     Ok(Json(admin.accounts.revoke_key(&actor, path.id()?).await?))
+}
+
+pub async fn revoke_for_customer(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    path: Segment,
+) -> Reply<Key> {
+    Ok(Json(admin.accounts.revoke_key_as(Party::Customer, &actor, path.id()?).await?))
 }
 
 pub async fn show(State(admin): State<Admin>, path: Segment) -> Reply<Key> {

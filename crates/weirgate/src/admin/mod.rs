@@ -1,5 +1,6 @@
 //! The admin API. The command line calls the same router, in process.
 
+mod bounds;
 pub mod description;
 mod engines;
 mod guard;
@@ -12,10 +13,11 @@ mod records;
 mod tokens;
 mod usage;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::Method;
 use axum::middleware::Next;
 use axum::response::Response;
 use axum::routing::{delete, get, post};
@@ -29,6 +31,8 @@ pub use self::organizations::OrganizationView;
 use crate::app::App;
 use crate::config::Plans;
 use crate::error::ApiError;
+use crate::openapi::Operation;
+use crate::pipeline::check_query;
 
 pub const PREFIX: &str = "/admin/v1";
 const CHANGE_DEADLINE: Duration = Duration::from_secs(5);
@@ -40,14 +44,18 @@ pub struct Admin {
     pub accounts: Arc<Accounts>,
     /// The plans in force.
     pub plans: Arc<dyn Fn() -> Plans + Send + Sync>,
+    pub engine_models: Arc<dyn Fn() -> Vec<String> + Send + Sync>,
 }
 
 impl Admin {
     pub fn of(app: &App) -> Self {
-        let catalogs = app.catalogs.subscribe();
+        let (for_plans, for_models) = (app.catalogs.subscribe(), app.catalogs.subscribe());
         Self {
             accounts: Arc::clone(&app.accounts),
-            plans: Arc::new(move || catalogs.borrow().plans.clone()),
+            plans: Arc::new(move || for_plans.borrow().plans.clone()),
+            engine_models: Arc::new(move || {
+                for_models.borrow().engines.keys().map(ToString::to_string).collect()
+            }),
         }
     }
 }
@@ -59,7 +67,7 @@ pub struct Actor(pub String);
 type Reply<T> = Result<Json<T>, ApiError>;
 
 pub fn router(admin: Admin) -> Router {
-    Router::new()
+    let routes = Router::new()
         .route("/orgs", get(organizations::list).post(organizations::create))
         .route("/orgs/{id}", get(organizations::show).patch(organizations::change))
         .route("/orgs/{id}/billing/refresh", post(organizations::refresh))
@@ -74,11 +82,43 @@ pub fn router(admin: Admin) -> Router {
         .route("/orgs/{id}/calls", get(records::calls))
         .route("/audit", get(records::audit))
         .route("/tokens", get(tokens::list).post(tokens::create))
-        .route("/tokens/{id}", delete(tokens::revoke))
+        .route("/tokens/{id}", delete(tokens::revoke));
+    serving(routes, admin)
+}
+
+/// What the console may call in a customer's name. It checks whose the ids are.
+pub fn customers_router(admin: Admin) -> Router {
+    let routes = Router::new()
+        .route("/orgs/{id}/billing/refresh", post(organizations::refresh))
+        .route("/orgs/{id}/keys", post(keys::create_for_customer))
+        .route("/keys/{id}", delete(keys::revoke_for_customer))
+        .route("/orgs/{id}/usage", get(usage::of_one));
+    serving(routes, admin)
+}
+
+fn serving(routes: Router<Admin>, admin: Admin) -> Router {
+    routes
+        .route_layer(middleware::from_fn(with_described_query))
         .method_not_allowed_fallback(unknown_route)
         .fallback(unknown_route)
         .layer(middleware::from_fn_with_state(admin.clone(), within_deadline))
         .with_state(admin)
+}
+
+/// A call takes the query parameters that the API description gives it, and no others.
+async fn with_described_query(
+    route: MatchedPath,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(description::operations);
+    // In process, the router is not nested under the prefix.
+    let path = format!("{PREFIX}{}", route.as_str().trim_start_matches(PREFIX));
+    let method = if request.method() == Method::HEAD { "GET" } else { request.method().as_str() };
+    if let Some(operation) = OPERATIONS.iter().find(|operation| operation.is(method, &path)) {
+        check_query(request.uri(), &operation.query_names())?;
+    }
+    Ok(next.run(request).await)
 }
 
 async fn within_deadline(
@@ -96,7 +136,10 @@ async fn unknown_route() -> ApiError {
 
 /// The router behind a check of the admin token, with the calls that need a running server.
 pub fn guarded_router(app: &Arc<App>) -> Router {
-    let engines = get(engines::list).with_state(Arc::clone(app)).fallback(unknown_route);
+    let engines = get(engines::list)
+        .route_layer(middleware::from_fn(with_described_query))
+        .with_state(Arc::clone(app))
+        .fallback(unknown_route);
     router(Admin::of(app))
         .route("/engines", engines)
         .layer(middleware::from_fn_with_state(Arc::clone(app), guard::guard))

@@ -3,12 +3,15 @@ use axum::{Extension, Json};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weirgate_accounts::{
-    Access, Accounts, Organization, OrganizationId, OrganizationSettings, Page, Tier, Usd,
+    Access, Accounts, AccountsError, Organization, OrganizationId, OrganizationSettings,
+    PAY_AS_YOU_GO_PLAN, Page, Tier, Usd,
 };
 
-use super::input::{Fields, Paging, Parameters, Segment, Time, invalid, present, set};
-use super::{Actor, Admin, List, Reply, paged};
-use crate::config::Plans;
+use super::input::{
+    Fields, Paging, Parameters, Segment, Time, check_future, invalid, present, set,
+};
+use super::{Actor, Admin, List, Reply, bounds, paged};
+use crate::config::Size;
 use crate::error::ApiError;
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -59,10 +62,19 @@ pub struct Changes {
     tier_override: Option<Option<Tier>>,
     unmetered: Option<bool>,
     suspended: Option<bool>,
+    #[serde(default, deserialize_with = "present")]
+    requests_per_minute: Option<Option<Size>>,
+    #[serde(default, deserialize_with = "present")]
+    tokens_per_minute: Option<Option<Size>>,
+    #[serde(default, deserialize_with = "present")]
+    models: Option<Option<Vec<String>>>,
 }
 
 impl Changes {
-    fn check(&self, plans: &Plans) -> Result<(), ApiError> {
+    fn check(&self, admin: &Admin) -> Result<(), ApiError> {
+        bounds::check_models(self.models.as_ref(), &(admin.engine_models)())?;
+        check_future("plan_until", self.plan_until.flatten(), admin.accounts.now())?;
+        let plans = (admin.plans)();
         if self.plan.as_ref().is_none_or(|plan| plans.names().any(|name| name == plan)) {
             return Ok(());
         }
@@ -72,11 +84,33 @@ impl Changes {
         ))
     }
 
-    fn apply(self, settings: &mut OrganizationSettings, now: Timestamp) {
-        // The end of a plan that has run out must not end the next one before it starts.
-        if self.plan.is_some() {
-            settings.plan_until.take_if(|until| *until <= now);
+    /// A plan that has run out goes on only to an end that is given, or if it is named with none.
+    fn end_lapsed_plan(
+        &self,
+        settings: &mut OrganizationSettings,
+        now: Timestamp,
+    ) -> Result<(), AccountsError> {
+        let Some(ended_at) = settings.plan_until.filter(|until| *until <= now) else {
+            return Ok(());
+        };
+        match (self.plan.as_deref(), self.plan_until) {
+            (Some(PAY_AS_YOU_GO_PLAN), None) | (None, Some(None)) => {
+                PAY_AS_YOU_GO_PLAN.clone_into(&mut settings.plan);
+                settings.plan_until = None;
+            }
+            (Some(_), None) => {
+                let reason = format!(
+                    "the last plan ended at {ended_at}. Give the new one's end, or clear \
+                     plan_until for a plan without one"
+                );
+                return Err(AccountsError::Invalid { field: "plan_until", reason });
+            }
+            _ => {}
         }
+        Ok(())
+    }
+
+    fn apply(self, settings: &mut OrganizationSettings) {
         set(&mut settings.name, self.name);
         set(&mut settings.plan, self.plan);
         set(&mut settings.plan_until, self.plan_until.map(|until| until.map(|time| time.at)));
@@ -84,6 +118,8 @@ impl Changes {
         set(&mut settings.tier_override, self.tier_override);
         set(&mut settings.unmetered, self.unmetered);
         set(&mut settings.suspended, self.suspended);
+        let sizes = [self.requests_per_minute, self.tokens_per_minute];
+        bounds::apply(&mut settings.bounds, sizes, self.models);
     }
 }
 
@@ -98,9 +134,9 @@ pub async fn create(
     Extension(Actor(actor)): Extension<Actor>,
     Fields(changes): Fields<Changes>,
 ) -> Reply<OrganizationView> {
-    changes.check(&(admin.plans)())?;
+    changes.check(&admin)?;
     let mut settings = OrganizationSettings::named("");
-    changes.apply(&mut settings, admin.accounts.now());
+    changes.apply(&mut settings);
     admin.view(admin.accounts.create_organization(&actor, &settings).await?)
 }
 
@@ -110,8 +146,12 @@ pub async fn change(
     path: Segment,
     Fields(changes): Fields<Changes>,
 ) -> Reply<OrganizationView> {
-    changes.check(&(admin.plans)())?;
-    let edit = |settings: &mut OrganizationSettings| changes.apply(settings, admin.accounts.now());
+    changes.check(&admin)?;
+    let edit = |settings: &mut OrganizationSettings| {
+        changes.end_lapsed_plan(settings, admin.accounts.now())?;
+        changes.apply(settings);
+        Ok(())
+    };
     admin.view(admin.accounts.change_organization(&actor, path.id()?, edit).await?)
 }
 

@@ -103,9 +103,11 @@ pub async fn run(
     let known_url = config.server.public_url.clone().map(|url| url.0).or(folder.remembered_url());
     let origin = known_url.unwrap_or(format!("http://{}", super::DEFAULT_ADDRESS));
     let client = Client { address: std::net::Ipv4Addr::LOCALHOST.into(), origin };
+    let engine_models = config.engine_models();
     let router = admin::router(Admin {
         accounts: Arc::clone(&accounts),
         plans: Arc::new(move || config.plans.clone()),
+        engine_models: Arc::new(move || engine_models.clone()),
     })
     .layer(axum::Extension(client));
     let reply = async {

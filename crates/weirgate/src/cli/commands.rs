@@ -112,6 +112,21 @@ pub struct OrgSettings {
     /// Every call is refused
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     suspended: Option<bool>,
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+#[derive(Args)]
+struct Bounds {
+    /// The most for a key, on engine models
+    #[arg(long, value_name = "COUNT")]
+    requests_per_minute: Option<String>,
+    /// The most for a key, on engine models
+    #[arg(long, value_name = "COUNT")]
+    tokens_per_minute: Option<String>,
+    /// The only models that may be called, with commas
+    #[arg(long, value_name = "LIST")]
+    models: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -142,17 +157,10 @@ pub enum KeyCommand {
 pub struct KeySettings {
     #[arg(long)]
     name: Option<String>,
-    /// On engine models
-    #[arg(long, value_name = "COUNT")]
-    requests_per_minute: Option<String>,
-    /// On engine models
-    #[arg(long, value_name = "COUNT")]
-    tokens_per_minute: Option<String>,
     #[arg(long, value_name = "TIME")]
     expires_at: Option<String>,
-    /// The only models that it may call, with commas
-    #[arg(long, value_name = "LIST")]
-    models: Option<String>,
+    #[command(flatten)]
+    bounds: Bounds,
 }
 
 #[derive(Subcommand)]
@@ -176,7 +184,7 @@ pub struct TokenSettings {
 }
 
 /// The fields that were given.
-fn given<const COUNT: usize>(fields: [(&str, Option<Value>); COUNT]) -> Value {
+fn given(fields: impl IntoIterator<Item = (&'static str, Option<Value>)>) -> Value {
     fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
@@ -190,9 +198,19 @@ fn number(text: &str) -> Value {
     text.parse::<u64>().map_or_else(|_| json!(text), Value::from)
 }
 
+impl Bounds {
+    fn beside(self, others: impl IntoIterator<Item = (&'static str, Option<Value>)>) -> Value {
+        given(others.into_iter().chain([
+            ("requests_per_minute", clearable(self.requests_per_minute, number)),
+            ("tokens_per_minute", clearable(self.tokens_per_minute, number)),
+            ("models", clearable(self.models, |names| names.split(',').map(str::trim).collect())),
+        ]))
+    }
+}
+
 impl OrgSettings {
     fn body(self, name: Option<String>) -> Value {
-        given([
+        self.bounds.beside([
             ("name", name.map(Value::from)),
             ("plan", self.plan.map(Value::from)),
             ("plan_until", clearable(self.plan_until, |time| json!(time))),
@@ -206,13 +224,10 @@ impl OrgSettings {
 
 impl KeySettings {
     fn body(self, kind: Option<String>) -> Value {
-        given([
+        self.bounds.beside([
             ("kind", kind.map(Value::from)),
             ("name", self.name.map(Value::from)),
-            ("requests_per_minute", clearable(self.requests_per_minute, number)),
-            ("tokens_per_minute", clearable(self.tokens_per_minute, number)),
             ("expires_at", clearable(self.expires_at, |time| json!(time))),
-            ("models", clearable(self.models, |names| names.split(',').map(str::trim).collect())),
         ])
     }
 }
@@ -272,8 +287,10 @@ impl From<OrgCommand> for Call {
 
 impl From<KeyCommand> for Call {
     fn from(command: KeyCommand) -> Self {
-        const COLUMNS: &[&str] =
-            &["id", "name", "kind", "last_four", "last_used_at", "expires_at", "revoked_at"];
+        const COLUMNS: &[&str] = &[
+            "id", "name", "kind", "created_by", "last_four", "last_used_at", "expires_at",
+            "revoked_at",
+        ];
         match command {
             KeyCommand::Create { org, kind, settings } => {
                 Self::to(Method::POST, &["keys"]).of(org).with(settings.body(Some(kind)))

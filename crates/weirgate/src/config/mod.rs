@@ -138,6 +138,10 @@ fn located(error: &toml::de::Error, text: &str) -> String {
 }
 
 impl Config {
+    pub fn engine_models(&self) -> Vec<String> {
+        self.engines.iter().map(|engine| engine.model.clone()).collect()
+    }
+
     /// The defaults, if there is no file.
     pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
         let Some(path) = path else { return Ok(Self::default()) };
@@ -151,7 +155,10 @@ impl Config {
         {
             *file = path.with_file_name("").join(&file);
         }
-        let checked = config.decisions.check(&config);
+        let checked = config
+            .decisions
+            .check(&config)
+            .and_then(|()| config.plans.check(&config.engine_models()));
         checked
             .map(|()| config)
             .map_err(|reason| ConfigError::Invalid { path: path.to_owned(), reason })

@@ -85,6 +85,19 @@ impl Plans {
         settings.into_iter().map(plan).collect::<Result<_, _>>().map(Self)
     }
 
+    /// A mistyped model would be billed by the token to customers who have paid for a plan.
+    pub(super) fn check(&self, engine_models: &[String]) -> Result<(), String> {
+        for (name, plan) in &self.0 {
+            let mut models = plan.models.iter().flatten();
+            if let Some(model) = models.find(|model| !engine_models.contains(model)) {
+                return Err(format!(
+                    "[plans.{name}] models has {model:?}, and no [[engines]] entry has that model"
+                ));
+            }
+        }
+        Ok(())
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         [FREE_PLAN, PAY_AS_YOU_GO_PLAN].into_iter().chain(self.0.keys().map(String::as_str))
     }

@@ -1,4 +1,3 @@
-use std::collections::HashMap;
 use std::time::Duration;
 
 use axum::Form;
@@ -7,21 +6,21 @@ use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
-use weirgate_accounts::{Access, Payment, Usd};
+use weirgate_accounts::{Access, AccountsError, Payment, Usd};
 
-use super::Page;
 use super::layout::{badge, count, day, dollars, figure, table};
 use super::visit::{Member, Operator};
+use super::{Fields, Page};
 
 /// A refresh waits for the disk and stays in the audit trail, and any customer can ask for one.
 const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(10);
 
 pub async fn show(member: Member) -> Page {
-    page(member, &HashMap::new()).await
+    page(member, &Fields::new()).await
 }
 
 /// `typed` is what a refused payment form held.
-async fn page(member: Member, typed: &HashMap<String, String>) -> Page {
+async fn page(member: Member, typed: &Fields) -> Page {
     let (accounts, organization) = (&member.0.app.accounts, &member.1);
     let (rules, now) = (accounts.rules(), accounts.now());
     let payments = accounts.newest_payments(organization.id).await?;
@@ -66,7 +65,7 @@ async fn page(member: Member, typed: &HashMap<String, String>) -> Page {
     })
 }
 
-fn payment_form(member: &Member, typed: &HashMap<String, String>) -> Markup {
+fn payment_form(member: &Member, typed: &Fields) -> Markup {
     html! { section {
         h2 { "Record a payment" }
         p.quiet { "A reference counts once, however often it is sent." }
@@ -127,10 +126,7 @@ pub async fn refresh(member: Member) -> Page {
     member.submit((Method::POST, path, json!({})), "billing", show).await
 }
 
-pub async fn pay(
-    Operator(member): Operator<Member>,
-    Form(fields): Form<HashMap<String, String>>,
-) -> Page {
+pub async fn pay(Operator(member): Operator<Member>, Form(fields): Form<Fields>) -> Page {
     let path = format!("/orgs/{}/payments", member.1.id);
     // A pasted reference with a stray space would otherwise count as a new payment.
     let body = fields.iter().map(|(name, value)| (name, value.trim())).collect();
@@ -139,12 +135,12 @@ pub async fn pay(
         .await
 }
 
-pub async fn refund(
-    Operator(member): Operator<Member>,
-    Form(fields): Form<HashMap<String, String>>,
-) -> Page {
-    let reference =
-        utf8_percent_encode(fields.get("reference").map_or("", String::as_str), NON_ALPHANUMERIC);
+pub async fn refund(Operator(member): Operator<Member>, Form(fields): Form<Fields>) -> Page {
+    let reference = fields.get("reference").map_or("", String::as_str);
+    if !member.0.app.accounts.has_payment(member.1.id, reference).await? {
+        return Err(AccountsError::NotFound("payment in this organization").into());
+    }
+    let reference = utf8_percent_encode(reference, NON_ALPHANUMERIC);
     member
         .submit((Method::POST, format!("/payments/{reference}/refund"), json!({})), "billing", show)
         .await

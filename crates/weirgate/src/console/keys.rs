@@ -1,21 +1,12 @@
 use axum::Form;
 use axum::http::{Method, StatusCode};
-use maud::html;
-use serde::Deserialize;
+use maud::{Markup, html};
 use serde_json::json;
-use weirgate_accounts::Key;
+use weirgate_accounts::{Key, Party};
 
-use super::Page;
-use super::layout::{badge, day, key_title, shown_once, table};
+use super::layout::{badge, bounds_in_words, day, key_title, shown_once, table};
 use super::visit::{MAX_KEYS, Member};
-
-#[derive(Deserialize)]
-pub struct NewKey {
-    name: String,
-    kind: String,
-    #[serde(default)]
-    expires_at: String,
-}
+use super::{Fields, Page};
 
 pub async fn show(member: Member) -> Page {
     page(member, None).await
@@ -25,7 +16,8 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
     let now = member.0.app.accounts.now();
     let row = |key: &Key| {
         html! {
-            td { (key.settings.name) } td { (key.kind.as_ref()) } td.minor { code { "…" (key.last_four) } }
+            td { (key.settings.name) div { small { (bounds_in_words(&key.settings.bounds)) } } }
+            td { (key.kind.as_ref()) } td.minor { code { "…" (key.last_four) } }
             td { (badge(key.is_valid_at(now), [if key.revoked_at.is_some() { "Revoked" } else { "Expired" }, "Active"])) }
             td.date.minor { (day(key.last_used_at)) } td.date.minor { (day(key.settings.expires_at)) }
             td { @if key.revoked_at.is_none() {
@@ -36,10 +28,15 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
         }
     };
     let headings = ["Name", "Kind", "Key?", "Status", "Last used?", "Expires?", ""];
-    let keys = table(&headings, "No keys yet.", member.keys().await?.iter().map(row));
+    let (keys, for_all) = (member.keys().await?, bounds_in_words(&member.1.settings.bounds));
+    let list = table(&headings, "No keys yet.", keys.iter().map(row));
     member.page("Keys", html! {
         @if let Some(secret) = secret { (shown_once("Copy the new key now. It is not shown again.", secret)) }
-        section { h2 { "API keys" } (keys) }
+        section {
+            h2 { "API keys" }
+            @if !for_all.is_empty() { p.quiet { "For every key: " (for_all) "." } }
+            (list)
+        }
         section {
             h2 { "Create a key" }
             p.quiet { "A test key draws on the monthly test allowance, and a production key on credits." }
@@ -47,16 +44,31 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
                 label { "Name" input name="name" maxlength="200" required; }
                 label { "Kind" select name="kind" { option { "test" } option { "production" } @if member.1.settings.sail { option { "sail" } } } }
                 (member.0.future_date_field("Expires", "expires_at", ""))
+                (source_field(&member, &keys))
+                (member.0.stamp())
                 button { "Create key" }
             }
         }
     })
 }
 
-pub async fn create(
-    mut member: Member,
-    Form(NewKey { name, kind, expires_at }): Form<NewKey>,
-) -> Page {
+/// Lets a customer choose which of the operator's keys the new one follows, if that matters.
+fn source_field(Member(visit, _): &Member, keys: &[Key]) -> Markup {
+    let now = visit.app.accounts.now();
+    let given = keys.iter().filter(|key| key.created_by == Party::Operator && key.is_valid_at(now));
+    html! { @if !visit.is_operator() && given.clone().any(|key| key.settings.is_confined()) {
+        label { "Models, limits and expiry of" select name="source" {
+            option value="" { "The widest that you were given" }
+            @for key in given { option value=(key.id) { (key_title(key)) } }
+        } }
+    } }
+}
+
+pub async fn create(mut member: Member, Form(mut fields): Form<Fields>) -> Page {
+    let advice = "A key is shown only once. If you did not see it, revoke it and create another.";
+    if !member.0.is_first_sending(&mut fields, advice).await? {
+        return show(member).await;
+    }
     if member.keys().await?.len() >= MAX_KEYS as usize {
         member.0.problem = Some((
             StatusCode::CONFLICT,
@@ -64,7 +76,8 @@ pub async fn create(
         ));
         return show(member).await;
     }
-    let body = json!({ "name": name, "kind": kind, "expires_at": Some(expires_at).filter(|date| !date.is_empty()) });
+    let filled = |name| Some((name, fields.get(name).filter(|text| !text.is_empty())?.as_str()));
+    let body = ["name", "kind", "expires_at", "source"].into_iter().filter_map(filled).collect();
     let created =
         member.0.change(Method::POST, &format!("/orgs/{}/keys", member.1.id), body).await?;
     member.0.locked_out = member.0.app.accounts.locked_out_organizations(Some(member.1.id)).await?;

@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
-use weirgate_accounts::{Access, Key, Organization, Usd};
+use weirgate_accounts::{Access, Bounds, Key, Organization, Usd};
 
 use super::Page;
 use super::visit::{Member, Visit};
@@ -101,6 +101,14 @@ impl Visit {
         html! { label { (label) " (optional, 00:00 UTC)" input type="date" name=(name) value=(value) min=(tomorrow.as_str().min(if value.is_empty() { &tomorrow } else { value })); } }
     }
 
+    pub fn plan_field(&self, current: &str) -> Markup {
+        html! { label { "Plan" select name="plan" {
+            @for name in self.app.catalog().plans.names() {
+                option value=(name) selected[name == current] { (name) }
+            }
+        } } }
+    }
+
     fn access_warning(&self, organization: &Organization) -> Markup {
         let accounts = &self.app.accounts;
         html! {
@@ -177,4 +185,18 @@ pub fn day(time: Option<Timestamp>) -> String {
 
 pub fn key_title(key: &Key) -> String {
     format!("{} {} …{}", key.settings.name, key.kind.as_ref(), key.last_four).trim().to_owned()
+}
+
+/// Empty if they confine nothing.
+pub fn bounds_in_words(bounds: &Bounds) -> String {
+    let limit = |size: Option<u64>, unit| Some(format!("{} {unit} a minute", count(size?)));
+    let parts = [
+        bounds.models.as_ref().map(|names| match names.is_empty() {
+            true => "no model".to_owned(),
+            false => format!("only {}", names.join(", ")),
+        }),
+        limit(bounds.requests_per_minute, "requests"),
+        limit(bounds.tokens_per_minute, "tokens"),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

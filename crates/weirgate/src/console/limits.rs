@@ -1,5 +1,6 @@
 //! An organization's buckets, in a frame that reloads itself and so leaves the page's focus alone.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use axum::response::IntoResponse;
@@ -42,12 +43,21 @@ pub async fn live(member: Member) -> Page {
             .map(|key| ("Production keys".to_owned(), key, Policy::Builtin)),
     );
     if !app.catalog().engines.is_empty() {
+        let bounds = &organization.settings.bounds;
+        let is_bound = bounds.requests_per_minute.or(bounds.tokens_per_minute).is_some();
+        let test = tests.first().filter(|_| is_bound);
         owners.extend(
-            others
-                .iter()
-                .take(SHOWN_KEYS)
-                .map(|key| (format!("{}, on engine models", key_title(key)), key, Policy::Engine)),
+            test.map(|key| ("Test keys, on engine models".to_owned(), key, Policy::Engine)),
         );
+        let mut shown = HashSet::new();
+        for key in others.iter().filter(|key| shown.insert(key.bucket_owner())).take(SHOWN_KEYS) {
+            let sharing = others.iter().filter(|other| other.bucket_owner() == key.bucket_owner());
+            let owner = match sharing.count() - 1 {
+                0 => format!("{}, on engine models", key_title(key)),
+                more => format!("{} and {more} more, on engine models", key_title(key)),
+            };
+            owners.push((owner, key, Policy::Engine));
+        }
     }
     let (mut rows, mut plan_row) = (Vec::new(), None);
     for (owner, key, policy) in owners {

@@ -7,14 +7,17 @@ mod billing;
 mod keys;
 mod layout;
 mod limits;
+mod once;
 mod organizations;
 mod playground;
 mod reference;
+mod settings;
 mod sign_in;
 mod status;
 mod usage;
 mod visit;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::Router;
@@ -55,9 +58,9 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/usage", get(usage::show))
         .route("/usage.csv", get(usage::csv))
         .route("/playground/{task}", get(playground::show).post(playground::run))
-        .route("/settings", get(organizations::settings).post(organizations::change))
-        .route("/links", post(organizations::issue_link))
-        .route("/links/revoke", post(organizations::revoke_links));
+        .route("/settings", get(settings::show).post(settings::change))
+        .route("/links", post(settings::issue_link))
+        .route("/links/revoke", post(settings::revoke_links));
     Router::new()
         .route("/console", get(sign_in::home))
         .route("/console/", get(sign_in::home))
@@ -103,6 +106,7 @@ async fn protect(State(app): State<Arc<App>>, request: Request, next: Next) -> R
     response
 }
 
+type Fields = HashMap<String, String>;
 type Page = Result<Response, Failure>;
 
 pub enum Failure {

@@ -1,28 +1,23 @@
-//! The operator's list of organizations, and each one's settings.
-
-use std::collections::HashMap;
+//! The operator's list of organizations.
 
 use axum::Form;
 use axum::extract::Query;
 use axum::http::Method;
 use axum::response::{IntoResponse, Redirect};
-use maud::{Markup, html};
+use maud::html;
 use serde::Deserialize;
 use serde_json::json;
-use weirgate_accounts::{Access, Organization, PAY_AS_YOU_GO_PLAN, PageRequest, Tier};
+use weirgate_accounts::{Access, Organization, PAY_AS_YOU_GO_PLAN, PageRequest};
 
-use super::Page;
-use super::layout::{badge, day, dollars, shown_once, table};
-use super::visit::{Member, Operator, Visit};
+use super::layout::{badge, dollars, table};
+use super::visit::Operator;
+use super::{Fields, Page};
 
 #[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Selection {
     after: Option<i64>,
     name: Option<String>,
-}
-
-fn plan_field(visit: &Visit, current: &str) -> Markup {
-    html! { label { "Plan" select name="plan" { @for name in visit.app.catalog().plans.names() { option value=(name) selected[name == current] { (name) } } } } }
 }
 
 pub async fn list(
@@ -55,17 +50,18 @@ pub async fn list(
             h2 { "Create an organization" }
             form.row method="post" action="/console/orgs" {
                 label { "Name" input name="name" maxlength="200" required; }
-                (plan_field(&visit, PAY_AS_YOU_GO_PLAN))
+                (visit.plan_field(PAY_AS_YOU_GO_PLAN))
+                (visit.stamp())
                 button { "Create organization" }
             }
         }
     })
 }
 
-pub async fn create(
-    Operator(mut visit): Operator,
-    Form(fields): Form<HashMap<String, String>>,
-) -> Page {
+pub async fn create(Operator(mut visit): Operator, Form(mut fields): Form<Fields>) -> Page {
+    if !visit.is_first_sending(&mut fields, "The organization is in the list.").await? {
+        return list(Operator(visit), Query(Selection::default())).await;
+    }
     match visit.change(Method::POST, "/orgs", json!(fields)).await? {
         Some(created) => Ok(Redirect::to(&format!(
             "/console/orgs/{}/billing",
@@ -74,85 +70,4 @@ pub async fn create(
         .into_response()),
         None => list(Operator(visit), Query(Selection::default())).await,
     }
-}
-
-pub async fn settings(Operator(member): Operator<Member>) -> Page {
-    settings_page(&member, None)
-}
-
-fn settings_page(member: &Member, link: Option<&str>) -> Page {
-    let (settings, now) = (&member.1.settings, member.0.app.accounts.now());
-    let switches = [
-        ("sail", settings.sail, "Sail plan: its Sail keys are neither charged nor paced"),
-        ("unmetered", settings.unmetered, "Unmetered: usage is recorded, and never charged"),
-        ("suspended", settings.suspended, "Suspended: every call is refused"),
-    ];
-    member.page("Settings", html! {
-        @if let Some(link) = link { (shown_once("Send this link to the customer. It works once, within 7 days.", link)) }
-        section {
-            h2 { "Customer sign-in" }
-            p.quiet { "A link lets its holder manage this organization’s keys, and see its billing and usage, for 30 days." }
-            div.row {
-                form method="post" action=(member.url("links")) { button { "Issue a link" } }
-                form method="post" action=(member.url("links/revoke")) { button.plain { "Sign everyone out" } }
-            }
-        }
-        section {
-            h2 { "Organization" }
-            form.stack method="post" action=(member.url("settings")) {
-                div.row {
-                    label { "Name" input name="name" value=(settings.name) maxlength="200" required; }
-                    (plan_field(&member.0, member.1.plan_at(now)))
-                    (member.0.future_date_field("Plan ends", "plan_until", &plan_end(member)))
-                    label { "Tier" select name="tier_override" {
-                        option value="" { "Earned by payments" }
-                        @for tier in 1..=4 { option value=(tier) selected[settings.tier_override == Tier::new(tier)] { "Tier " (tier) } }
-                    } }
-                }
-                @for (name, is_on, meaning) in switches { label.check { input type="checkbox" name=(name) checked[is_on]; (meaning) } }
-                div { button { "Save" } }
-            }
-        }
-    })
-}
-
-fn plan_end(Member(visit, organization): &Member) -> String {
-    let ahead = organization.settings.plan_until.filter(|until| *until > visit.app.accounts.now());
-    ahead.map(|until| day(Some(until))).unwrap_or_default()
-}
-
-pub async fn change(
-    Operator(member): Operator<Member>,
-    Form(fields): Form<HashMap<String, String>>,
-) -> Page {
-    let text = |name| fields.get(name).filter(|text| !text.is_empty());
-    let mut body = json!({
-        "name": fields.get("name"), "plan": text("plan"), "tier_override": text("tier_override").and_then(|tier| tier.parse::<i64>().ok()),
-        "sail": text("sail").is_some(), "unmetered": text("unmetered").is_some(), "suspended": text("suspended").is_some(),
-    });
-    // The form shows only the day, and saving it again must not move the time.
-    if fields.get("plan_until") != Some(&plan_end(&member)) {
-        body["plan_until"] = json!(text("plan_until"));
-    }
-    let path = format!("/orgs/{}", member.1.id);
-    member
-        .submit((Method::PATCH, path, body), "settings", async |member| {
-            settings_page(&member, None)
-        })
-        .await
-}
-
-pub async fn issue_link(Operator(mut member): Operator<Member>) -> Page {
-    let link =
-        member.0.change(Method::POST, &format!("/orgs/{}/links", member.1.id), json!({})).await?;
-    settings_page(&member, link.as_ref().and_then(|link| link["url"].as_str()))
-}
-
-pub async fn revoke_links(Operator(member): Operator<Member>) -> Page {
-    let path = format!("/orgs/{}/links", member.1.id);
-    member
-        .submit((Method::DELETE, path, json!({})), "settings", async |member| {
-            settings_page(&member, None)
-        })
-        .await
 }

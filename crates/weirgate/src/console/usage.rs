@@ -18,13 +18,27 @@ const PERIODS_DAYS: [i32; 4] = [7, 30, 90, 365];
 const CHART_HEIGHT: u64 = 100;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Period {
-    days: Option<i32>,
+    days: Option<Days>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "i32")]
+struct Days(i32);
+
+impl TryFrom<i32> for Days {
+    type Error = String;
+
+    fn try_from(days: i32) -> Result<Self, String> {
+        let is_offered = PERIODS_DAYS.contains(&days);
+        is_offered.then_some(Self(days)).ok_or_else(|| format!("expected one of {PERIODS_DAYS:?}"))
+    }
 }
 
 impl Period {
     fn days(&self) -> i32 {
-        self.days.filter(|days| PERIODS_DAYS.contains(days)).unwrap_or(30)
+        self.days.map_or(30, |Days(days)| days)
     }
 
     fn dates(&self, member: &Member) -> (Date, Date) {

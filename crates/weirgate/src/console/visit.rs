@@ -116,9 +116,12 @@ impl Visit {
         path: &str,
         body: Value,
     ) -> Result<Response, ApiError> {
-        let actor = match &self.viewer {
-            Viewer::Operator(token) => Actor::of_token(token.clone()),
-            Viewer::Customer(id) => Actor(format!("customer of {id}")),
+        let admin = admin::Admin::of(&self.app);
+        let (actor, router) = match &self.viewer {
+            Viewer::Operator(token) => (Actor::of_token(token.clone()), admin::router(admin)),
+            Viewer::Customer(id) => {
+                (Actor(format!("customer of {id}")), admin::customers_router(admin))
+            }
         };
         let request = Request::builder()
             .method(method)
@@ -127,8 +130,7 @@ impl Visit {
             .extension(self.client.clone());
         let request = request.body(Body::from(body.to_string())).map_err(|_| ApiError::Internal)?;
         // A change runs to its end even if the browser leaves.
-        let called =
-            tokio::spawn(admin::router(admin::Admin::of(&self.app)).oneshot(request)).await;
+        let called = tokio::spawn(router.oneshot(request)).await;
         let Ok(response) = called.map_err(|_| ApiError::Internal)?;
         Ok(response)
     }

@@ -119,6 +119,18 @@ impl Operation {
         self
     }
 
+    pub fn is(&self, method: &str, path: &str) -> bool {
+        self.method.eq_ignore_ascii_case(method) && self.path == path
+    }
+
+    pub fn query_names(&self) -> Vec<&str> {
+        let parameters = self.fields["parameters"].as_array().into_iter().flatten();
+        parameters
+            .filter(|parameter| parameter["in"] == "query")
+            .filter_map(|parameter| parameter["name"].as_str())
+            .collect()
+    }
+
     /// Another form of the reply, which is text.
     pub fn or_reply_as(mut self, media_type: &str) -> Self {
         self.fields["responses"]["200"]["content"][media_type] = json!({});
@@ -132,8 +144,10 @@ impl Operation {
 }
 
 fn own_operations() -> [Operation; 5] {
-    let options =
-        object([("language?", of_type("string"), "A code such as `de`. Detected unless given.")]);
+    let options = object([
+        ("language?", of_type("string"), "A code such as `de`. Detected unless given."),
+        ("diarize?", of_type("boolean"), "Only `false`: speakers are not told apart."),
+    ]);
     let (mut ready, mut metrics) = (
         Operation::new(
             Group::Operations,

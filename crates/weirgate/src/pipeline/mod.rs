@@ -9,6 +9,7 @@ mod budget;
 mod form;
 mod headers;
 mod price;
+mod query;
 mod settler;
 #[cfg(test)]
 mod simulation;
@@ -28,6 +29,7 @@ pub use self::admission::{Standing, read as read_standing};
 pub use self::body::{BODY_BUDGET_BYTES, Incoming};
 pub use self::budget::{Budget, BudgetShare};
 pub use self::price::{Metering, Price, Tariff};
+pub use self::query::{KnownParameters, check_query};
 pub use self::settler::Settler;
 pub use self::stream::Events;
 pub use self::terms::{Policy, Terms, recorded_spent};
@@ -82,11 +84,16 @@ async fn serve<R: Route>(app: Arc<App>, request: Request) -> Result<Response, Ap
         Some(caller) => caller.clone(),
         None => authenticate(&app, request.headers(), takes_key_header).await?,
     };
+    if let Some(KnownParameters(known)) = request.extensions().get()
+        && let Err(error) = check_query(request.uri(), known)
+    {
+        return refuse(&app, &caller, error.into()).await;
+    }
     let priced = R::parse(&app, Incoming::new(request, Some(caller.organization.id)))
         .await
         .and_then(|route| {
             let price = route.price(&app);
-            price.check_allowed(&caller.key)?;
+            price.check_allowed(&caller)?;
             Ok((route, price))
         });
     let (route, price) = match priced {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weirgate_accounts::{Key, Usage, Usd};
+use weirgate_accounts::{Caller, Usage, Usd};
 use weirgate_engines::Counts;
 
 use super::{Policy, Rejection};
@@ -59,8 +59,8 @@ pub enum Metering {
 }
 
 impl Price {
-    pub(super) fn check_allowed(&self, key: &Key) -> Result<(), Rejection> {
-        if key.may_call(&self.model) {
+    pub(super) fn check_allowed(&self, caller: &Caller) -> Result<(), Rejection> {
+        if caller.may_call(&self.model) {
             return Ok(());
         }
         Err(Rejection {

@@ -1,7 +1,7 @@
 //! Which buckets a call draws on, who pays for it, and whether it is paced.
 
 use jiff::Timestamp;
-use weirgate_accounts::{Books, Caller, KeyKind, Month, Tier, Usage};
+use weirgate_accounts::{Books, Bounds, Caller, KeyKind, Month, Tier, Usage};
 use weirgate_limits::{
     Admission, BucketClaim, BucketId, CallId, Demand, PerMinute, PoolClaim, Scope,
 };
@@ -45,6 +45,8 @@ enum BucketPair {
     Test = 0,
     Production = 2,
     Key = 4,
+    /// Test keys on engine models, in an organization that has limits of its own.
+    BoundTest = 6,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +58,14 @@ pub struct Terms {
     pair: BucketPair,
     owner: u64,
     rates: Rates,
+}
+
+fn sizes(bounds: &Bounds) -> [Option<PerMinute>; 2] {
+    [bounds.requests_per_minute, bounds.tokens_per_minute].map(|size| size.and_then(PerMinute::new))
+}
+
+fn lower(one: Option<PerMinute>, other: Option<PerMinute>) -> Option<PerMinute> {
+    one.into_iter().chain(other).min()
 }
 
 impl Terms {
@@ -77,9 +87,18 @@ impl Terms {
             owner: 0,
             rates: config.limits.production(organization.tier().unwrap_or(Tier::FIRST)),
         };
+        let [most_requests, most_tokens] = sizes(&settings.bounds);
         if key.kind == KeyKind::Test {
             let payer = unless_unmetered(Payer::TestAllowance { price: catalog.builtin_price });
-            return Self { payer, pair: BucketPair::Test, rates: config.limits.test(), ..usual };
+            let test = config.limits.test();
+            if policy == Policy::Builtin || most_requests.or(most_tokens).is_none() {
+                return Self { payer, pair: BucketPair::Test, rates: test, ..usual };
+            }
+            let rates = Rates {
+                requests: most_requests.map_or(test.requests, |most| most.min(test.requests)),
+                tokens: lower(test.tokens, most_tokens),
+            };
+            return Self { payer, pair: BucketPair::BoundTest, rates, ..usual };
         } else if policy == Policy::Builtin {
             return usual;
         }
@@ -89,16 +108,17 @@ impl Terms {
             .pace(organization.plan_at(app.accounts.now()), model)
             .filter(|_| !is_sail);
         let is_on_a_plan = pace.is_some() || (is_sail && settings.sail);
-        let (defaults, own) =
-            (config.limits.key(), |size: Option<u64>| size.and_then(PerMinute::new));
+        let (defaults, [requests, tokens]) = (config.limits.key(), sizes(&key.settings.bounds));
         let rates = Rates {
-            requests: own(key.settings.requests_per_minute).unwrap_or(defaults.requests),
-            tokens: own(key.settings.tokens_per_minute)
-                .or(defaults.tokens)
-                .filter(|_| !is_on_a_plan),
+            requests: lower(requests, most_requests).unwrap_or(defaults.requests),
+            tokens: match is_on_a_plan {
+                true => most_tokens,
+                false => lower(tokens, most_tokens).or(defaults.tokens),
+            },
         };
+        let owner = key.bucket_owner().map_or(0, |id| id.0.cast_unsigned());
         let payer = if is_on_a_plan { Payer::Nobody } else { usual.payer };
-        Self { payer, pace, pair: BucketPair::Key, owner: key.id.0.cast_unsigned(), rates, ..usual }
+        Self { payer, pace, pair: BucketPair::Key, owner, rates, ..usual }
     }
 
     pub fn are_buckets_the_keys(&self) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -13,16 +13,19 @@ use serde::Serialize;
 use weirgate_accounts::{Dimension, Key, UsageQuery, UsageRow, UsageTotals};
 use weirgate_limits::Reading;
 
+use super::models::served;
 use crate::admin::OrganizationView;
 use crate::app::App;
 use crate::error::ApiError;
-use crate::pipeline::{Policy, Standing, Terms, read_standing, unpriced};
+use crate::pipeline::{Policy, Standing, Terms, check_query, read_standing, unpriced};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Account {
     #[serde(flatten)]
     organization: OrganizationView,
     key: Key,
+    /// What both the key and its organization allow, as in `GET /v1/models`.
+    callable_models: Vec<String>,
     region: String,
     /// On the built-in models.
     limits: Buckets,
@@ -62,8 +65,13 @@ struct MonthSoFar {
     rows: Vec<UsageRow>,
 }
 
-pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, ApiError> {
+pub async fn show(
+    State(app): State<Arc<App>>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
     unpriced(&app, &headers, async |caller, standing| {
+        check_query(&uri, &[])?;
         // The cached organization's spending may be behind.
         let organization = app.accounts.organization(caller.organization.id).await?;
         let to = Offset::UTC.to_datetime(app.accounts.now()).date();
@@ -77,10 +85,15 @@ pub async fn show(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
         let (totals, rows) = app.accounts.usage(&query).await?;
 
         let terms = Terms::of(&app, caller, Policy::Engine, None);
+        let callable_models = served(&app, &app.catalog(), caller)
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .collect();
         Ok(Json(Account {
             organization: OrganizationView::new(organization, &app.accounts),
             // The cached one does not know when it was last used.
             key: app.accounts.key(caller.key.id).await?,
+            callable_models,
             region: app.config.region.clone(),
             limits: buckets(standing),
             engine_limits: buckets(&read_standing(&app, terms).await?),

@@ -19,7 +19,7 @@ use axum::http::{HeaderMap, header};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use strum::IntoEnumIterator;
 use weirgate_engines::{CHAT, Dialect};
 
@@ -31,7 +31,7 @@ use crate::app::App;
 use crate::decisions::{Capability, MODEL};
 use crate::error::ApiError;
 use crate::observe::{observe, scrape};
-use crate::pipeline::{self, metered};
+use crate::pipeline::{self, KnownParameters, metered};
 
 pub fn router(app: Arc<App>) -> Router {
     let api = inference()
@@ -82,7 +82,11 @@ pub(crate) fn inference() -> Router<Arc<App>> {
     }
     router
         .route("/v1/chat/completions", post(metered::<chat::Call>))
-        .route(audio::RAKEAUDIO, post(metered::<audio::Call>))
+        .route(
+            audio::RAKEAUDIO,
+            post(metered::<audio::Call>)
+                .route_layer(Extension(KnownParameters(&["language", "diarize"]))),
+        )
         .route("/v1/audio/transcriptions", post(metered::<audio::Call>))
         .route("/v1/decisions", post(metered::<questionnaires::Call>))
         .route(

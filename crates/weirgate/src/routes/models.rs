@@ -20,12 +20,16 @@ use crate::pipeline::unpriced;
 const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
 
 /// The names and descriptions of the models that the caller may use.
-fn served<'a>(app: &App, catalog: &'a Catalog, caller: &Caller) -> Vec<(&'a str, &'static str)> {
+pub(super) fn served<'a>(
+    app: &App,
+    catalog: &'a Catalog,
+    caller: &Caller,
+) -> Vec<(&'a str, &'static str)> {
     let builtin =
         app.decider.iter().map(|_| (MODEL, "Decides about text and images with open models."));
     let audio = app.config.models.builtin.then_some((AUDIO_MODEL, "Transcribes speech."));
     let engines = catalog.engines.keys().map(|name| (&**name, "A generative model."));
-    builtin.chain(audio).chain(engines).filter(|(name, _)| caller.key.may_call(name)).collect()
+    builtin.chain(audio).chain(engines).filter(|(name, _)| caller.may_call(name)).collect()
 }
 
 /// The error for a body that names a model which is not served. It never repeats a pasted key.
@@ -48,7 +52,7 @@ fn openai_entry(name: &str) -> Value {
 pub async fn list(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, ApiError> {
     unpriced(&app, &headers, async |caller, _| {
         let catalog = app.catalog();
- let models = served(&app, &catalog, caller);
+        let models = served(&app, &catalog, caller);
         let typesafe_entry = |(name, description): &(&str, &str)| {
             json!({ "name": name, "description": description, "release_date": RELEASED.0 })
         };

@@ -1,6 +1,8 @@
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use crate::harness::{DAY, Server};
+use crate::harness::{ADMIN_TOKEN, DAY, Server};
 
 #[tokio::test]
 async fn only_a_live_admin_token_opens_the_api() {
@@ -50,6 +52,12 @@ async fn a_bad_field_is_named() {
             json!({ "reference": "a", "amount_usd": "1", "paid_at": "2030-01-01" }),
             "paid_at",
         ),
+        (&keys, json!({ "kind": "test", "expires_at": "2027-03-10" }), "expires_at"),
+        ("PATCH /keys/key_1", json!({ "expires_at": "2020-01-01" }), "expires_at"),
+        ("POST /orgs", json!({ "name": "a", "plan_until": "2027-03-09" }), "plan_until"),
+        (&keys, json!({ "kind": "test", "models": ["smoll"] }), "models: unknown model \"smoll\""),
+        ("PATCH /keys/key_1", json!({ "models": ["smoll"] }), "models: unknown model"),
+        ("PATCH /orgs/org_1", json!({ "models": ["smoll"] }), "models: unknown model"),
         ("GET /orgs?limit=0", Value::Null, "limit"),
         ("GET /usage?group_by=colour", Value::Null, "group_by"),
     ] {
@@ -86,19 +94,20 @@ async fn a_change_to_a_key_or_an_organization_holds_from_the_next_request() {
         ),
         (
             &path,
-            json!({ "models": ["another"] }),
+            json!({ "models": ["rakeaudio"] }),
             json!({ "models": null }),
             (404, "model_not_found"),
         ),
         (
             &path,
-            json!({ "expires_at": "2027-03-10" }),
+            json!({ "expires_at": "2027-03-10T00:00:01Z" }),
             json!({ "expires_at": "2027-03-11" }),
             (401, "invalid_api_key"),
         ),
     ] {
         server.ask(key).await.ok();
         server.admin(&format!("PATCH {path}"), change).await.ok();
+        server.advance(Duration::from_millis(if refusal.0 == 401 { 1_000 } else { 0 }));
         assert_eq!(server.ask(key).await.error(), refusal);
         server.admin(&format!("PATCH {path}"), undo).await.ok();
     }
@@ -202,4 +211,64 @@ async fn usage_is_grouped_and_a_name_stays_text_in_csv() {
                     input_tokens,cached_tokens,output_tokens,cost_usd,test_tokens\n\
                     org_1,\"'=SUM(A1), \"\"x\"\";'@y\",key_1,'-app,decision-machine-1,3,0,3,618,0,0,0.00,618\n";
     assert_eq!(table, expected);
+}
+
+#[tokio::test]
+async fn a_lapsed_plan_goes_on_only_to_an_end_that_is_given() {
+    let server = Server::start("").await;
+    let lapsing = json!({ "plan": "api-small", "plan_until": "2027-03-11" });
+    let cases = [
+        (json!({ "plan": "api-small" }), 400, "pay-as-you-go"),
+        (json!({ "plan": "api-large" }), 400, "pay-as-you-go"),
+        (json!({ "plan_until": null }), 200, "pay-as-you-go"),
+        (json!({ "plan": "pay-as-you-go" }), 200, "pay-as-you-go"),
+        (json!({ "plan_until": "2027-04-11" }), 200, "api-small"),
+        (json!({ "plan": "api-large", "plan_until": "2027-04-11" }), 200, "api-large"),
+        (json!({ "plan": "api-small", "plan_until": null }), 200, "api-small"),
+    ];
+    for _ in &cases {
+        server.organization(lapsing.clone()).await;
+    }
+    server.advance(DAY);
+    for (number, (change, status, plan)) in (1..).zip(cases) {
+        let reply = server.admin(&format!("PATCH /orgs/{number}"), change.clone()).await;
+        assert_eq!(reply.status, status, "{change}");
+        assert_eq!(reply.message().starts_with("plan_until"), status == 400);
+        assert_eq!(server.get(&format!("/orgs/{number}")).await["plan"], plan, "{change}");
+    }
+}
+
+#[tokio::test]
+async fn every_admin_call_names_a_query_parameter_that_it_does_not_take() {
+    let server = Server::start("").await;
+    let description = server.call("", "GET /openapi.json", "").await.ok();
+    let paths = description["paths"].as_object().unwrap().iter();
+    let mut count = 0;
+    for (path, methods) in paths.filter(|(path, _)| path.starts_with("/admin")) {
+        for method in methods.as_object().unwrap().keys() {
+            let line = format!("{} {}?limt=1", method.to_uppercase(), path.replace(['{', '}'], ""));
+            let reply = server.call(ADMIN_TOKEN, &line, "").await;
+            assert!(
+                reply.status == 400 && reply.message().contains("\"limt\""),
+                "{line}: {reply:?}"
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 20);
+    server.get("/orgs?name=a&limit=1&after=0").await;
+    server.get("/audit?org=org_1&limit=1").await;
+}
+
+#[tokio::test]
+async fn our_own_routes_refuse_unknown_parameters_and_the_clients_routes_take_theirs() {
+    let server = Server::start("").await;
+    let key = server.unmetered_key().await;
+    for line in ["GET /v1/account?lang=de", "POST /v1/rakeaudio/transcribe?diarize=0&lang=de"] {
+        let reply = server.call(&key, line, "").await;
+        assert!(reply.status == 400 && reply.message().contains("\"lang\""), "{reply:?}");
+    }
+    let pasted = server.call(&key, &format!("GET /v1/account?{key}"), "").await;
+    assert!(pasted.status == 400 && !pasted.message().contains(&key));
+    server.call(&key, "GET /v1/models?limit=20&after_id=a&beta=true", "").await.ok();
 }

@@ -1,11 +1,13 @@
 //! Who may see and do what in the console. A browser goes through its pages in the integration tests.
 
+mod forms;
+
 use axum::http::Request;
 use serde_json::{Value, json};
 
 use crate::harness::{ADMIN_TOKEN, DAY, Reply, Server};
 
-struct Browser<'a>(&'a Server, String);
+pub struct Browser<'a>(&'a Server, String);
 
 impl<'a> Browser<'a> {
     async fn signing_in(server: &'a Server, path: &str, form: &str) -> Self {
@@ -15,7 +17,11 @@ impl<'a> Browser<'a> {
         Self(server, cookie.split(';').next().unwrap().to_owned())
     }
 
-    async fn of_customer(server: &'a Server, organization: &str) -> Self {
+    pub async fn of_operator(server: &'a Server) -> Self {
+        Self::signing_in(server, "/sign-in", &format!("token={ADMIN_TOKEN}")).await
+    }
+
+    pub async fn of_customer(server: &'a Server, organization: &str) -> Self {
         Self::signing_in(server, &link(server, organization).await, "").await
     }
 
@@ -37,7 +43,7 @@ impl<'a> Browser<'a> {
             .await
     }
 
-    async fn send(&self, line: &str, form: &str) -> Reply {
+    pub async fn send(&self, line: &str, form: &str) -> Reply {
         self.send_from(Some("http://localhost"), line, form).await
     }
 

@@ -36,6 +36,17 @@ async fn format_2_opens_whole() {
         .await;
 }
 
+#[tokio::test]
+async fn the_prompt_hash_key_is_one_for_all_nodes_and_another_in_each_store() {
+    let (server, other) = (Server::start("").await, Server::start("").await);
+    let accounts = &server.app.accounts;
+    let keys = futures_util::future::try_join_all([(); 8].map(|()| accounts.prompt_hash_key()));
+    let keys = keys.await.unwrap();
+    assert_eq!(keys, [accounts.prompt_hash_key().await.unwrap(); 8]);
+    assert_ne!(keys[0], other.app.accounts.prompt_hash_key().await.unwrap());
+    assert_eq!(server.get("/audit").await["data"], serde_json::json!([]));
+}
+
 async fn open_whole(store: &[u8], expected: &str) {
     let expected: Value = serde_json::from_str(expected).unwrap();
     let folder = tempfile::tempdir().unwrap();

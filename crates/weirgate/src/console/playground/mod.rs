@@ -8,13 +8,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::Request;
+use axum::extract::{Query, Request};
 use axum::http::{StatusCode, header};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tower::ServiceExt;
-use weirgate_accounts::Caller;
+use weirgate_accounts::{Caller, Key, KeyId, KeyKind};
 
 use self::tasks::{Form, TASKS, TRANSCRIBE, Task};
 use super::layout::{key_title, tab};
@@ -66,19 +67,26 @@ impl Trial {
     }
 }
 
-pub async fn show(member: Member) -> Page {
-    page(
-        &member,
-        &Trial::new(&member, HashMap::new())?,
-        html! { p.quiet { "Run it to see the result." } },
-    )
-    .await
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Choice {
+    /// The key that was chosen on another tab.
+    key: Option<String>,
+}
+
+pub async fn show(member: Member, Query(Choice { key }): Query<Choice>) -> Page {
+    let fields = key.map(|key| ("key".to_owned(), key.into_bytes())).into_iter().collect();
+    let outcome = html! { p.quiet { "Run it to see the result." } };
+    page(&member, &Trial::new(&member, fields)?, outcome).await
 }
 
 pub async fn run(mut member: Member, request: Request) -> Page {
     let (fields, _memory) =
         Incoming::new(request, Some(member.1.id)).read_form(&member.0.app).await?;
     let mut trial = Trial::new(&member, fields)?;
+    if !member.0.is_first_sending(&mut trial.fields, "Press Run for a new call.").await? {
+        return page(&member, &trial, html! { p.quiet { "Nothing was charged." } }).await;
+    }
     let outcome = call(&member, &mut trial).await.unwrap_or_else(|failure| {
         if let Failure::Page(status, message) = failure {
             member.0.problem = Some((status, message));
@@ -124,15 +132,40 @@ async fn call(member: &Member, trial: &mut Trial) -> Result<Markup, Failure> {
     })
 }
 
+/// A key that spends credits is offered unasked only where there has never been a test key.
+fn usual_key(keys: &[Key], valid: &[&Key]) -> Option<KeyId> {
+    let is_test = |key: &Key| key.kind == KeyKind::Test;
+    let has_test_keys = keys.iter().any(is_test);
+    valid.iter().find(|key| is_test(key) || !has_test_keys).map(|key| key.id)
+}
+
+/// If the chosen key is no longer valid, no other takes its place.
+fn key_field(valid: &[&Key], chosen: Option<KeyId>) -> Markup {
+    html! { label { "Key to charge" select name="key" required {
+        @if valid.iter().all(|key| Some(key.id) != chosen) {
+            option value="" selected { "Choose a key" }
+        }
+        @for key in valid {
+            option value=(key.id) selected[Some(key.id) == chosen] { (key_title(key)) }
+        }
+    } } }
+}
+
 async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
-    let (keys, chosen_key, task) = (member.valid_keys().await?, trial.typed("key", ""), trial.task);
+    let (all_keys, now, task) = (member.keys().await?, member.0.app.accounts.now(), trial.task);
+    let keys: Vec<&Key> = all_keys.iter().filter(|key| key.is_valid_at(now)).collect();
+    let chosen_key = match trial.fields.contains_key("key") {
+        true => trial.typed("key", "").parse().ok(),
+        false => usual_key(&all_keys, &keys),
+    };
+    let query = chosen_key.map(|id| format!("?key={id}")).unwrap_or_default();
     let body = trial.body().ok();
     let snippets = snippets::of(
         &(member.0.client.origin.clone() + &trial.path()),
         body.as_ref().filter(|_| !trial.is_audio()),
     );
     member.page("Playground", html! {
-        nav.pills aria-label="Capability" { @for other in &TASKS { (tab(other.name, other.name, other.name == task.name)) } }
+        nav.pills aria-label="Capability" { @for other in &TASKS { (tab(other.name, &format!("{}{query}", other.name), other.name == task.name)) } }
         div.halves {
             section { form.stack method="post" enctype="multipart/form-data" action="#result" {
                 @if trial.is_audio() {
@@ -148,7 +181,8 @@ async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
                     label { "Image (optional)" input type="file" name="file" accept="image/jpeg,image/png,image/webp"; }
                 }
                 @if keys.is_empty() { p { a href=(member.url("keys")) { "Create a key" } " to run this." } } @else { div.row {
-                    label { "Key to charge" select name="key" { @for key in &keys { option value=(key.id) selected[key.id.to_string() == chosen_key] { (key_title(key)) } } } }
+                    (key_field(&keys, chosen_key))
+                    (member.0.stamp())
                     button { "Run" }
                 } }
             } }

@@ -1,0 +1,187 @@
+//! An organization's Settings page. Its form carries the values that it showed, so saving it sends
+//! only what the operator changed, and never undoes what has changed since it was opened.
+
+use axum::Form;
+use axum::http::{Method, StatusCode};
+use maud::{Markup, html};
+use serde_json::{Value, json};
+
+use super::layout::{day, shown_once};
+use super::visit::{Member, Operator};
+use super::{Fields, Page};
+
+const SWITCHES: [(&str, &str); 3] = [
+    ("sail", "Sail plan: its Sail keys are neither charged nor paced"),
+    ("unmetered", "Unmetered: usage is recorded, and never charged"),
+    ("suspended", "Suspended: every call is refused"),
+];
+const BOUNDS: [(&str, &str, &str); 3] = [
+    ("models", "Models, with commas", "All"),
+    ("requests_per_minute", "Requests a minute", "Default"),
+    ("tokens_per_minute", "Tokens a minute", "Default"),
+];
+/// Says that a plan which follows a lapsed one is meant to have no end.
+const ENDLESS: &str = "endless";
+
+/// The settings as a browser would send them from a form that nobody has touched.
+fn as_fields(Member(visit, organization): &Member) -> Fields {
+    let (settings, now) = (&organization.settings, visit.app.accounts.now());
+    let switch = |is_on: bool| is_on.then(|| "on".to_owned());
+    let (bounds, number) = (&settings.bounds, |size: u64| size.to_string());
+    let fields = [
+        ("name", Some(settings.name.clone())),
+        ("plan", Some(organization.plan_at(now).to_owned())),
+        ("plan_until", settings.plan_until.filter(|until| *until > now).map(|at| day(Some(at)))),
+        ("tier_override", settings.tier_override.map(|tier| tier.number().to_string())),
+        ("sail", switch(settings.sail)),
+        ("unmetered", switch(settings.unmetered)),
+        ("suspended", switch(settings.suspended)),
+        ("models", bounds.models.as_ref().map(|models| models.join(", "))),
+        ("requests_per_minute", bounds.requests_per_minute.map(number)),
+        ("tokens_per_minute", bounds.tokens_per_minute.map(number)),
+    ];
+    fields.into_iter().map(|(name, text)| (name.to_owned(), text.unwrap_or_default())).collect()
+}
+
+/// What the admin API takes for a field. Text that is no number goes on, to be refused by name.
+fn as_json(name: &str, text: &str) -> Value {
+    match name {
+        "name" | "plan" => text.into(),
+        _ if SWITCHES.iter().any(|(switch, _)| *switch == name) => (!text.is_empty()).into(),
+        _ if text.trim().is_empty() => Value::Null,
+        "models" => text.split(',').map(str::trim).collect(),
+        _ => text.trim().parse::<u64>().map_or_else(|_| text.into(), Value::from),
+    }
+}
+
+/// The body of the `PATCH`, or the name of a setting that someone else has changed too.
+fn changes<'a>(sent: &Fields, current: &'a Fields) -> Result<Value, &'a str> {
+    let typed = |name: &str| sent.get(name).map_or("", String::as_str);
+    let shown = |name: &str| typed(&format!("shown_{name}"));
+    let is_edited = |name: &str| typed(name) != shown(name);
+    let mut body = json!({});
+    for (name, now) in current {
+        // A plan and its end mean something only together.
+        let is_meant = match name.as_str() {
+            "plan" | "plan_until" => is_edited("plan") || is_edited("plan_until"),
+            name => is_edited(name),
+        };
+        if is_meant && now != shown(name) && now != typed(name) {
+            return Err(name);
+        }
+        // The form shows only the day of a plan's end, and saving it must not move the time.
+        if is_edited(name) || (is_meant && name == "plan") {
+            body[name] = as_json(name, typed(name));
+        }
+    }
+    if sent.contains_key(ENDLESS) && is_edited("plan") && typed("plan_until").is_empty() {
+        body["plan_until"] = Value::Null;
+    }
+    Ok(body)
+}
+
+pub async fn show(Operator(member): Operator<Member>) -> Page {
+    page(&member, None)
+}
+
+fn page(member: &Member, link: Option<&str>) -> Page {
+    let content = html! {
+        @if let Some(link) = link {
+            (shown_once("Send this link to the customer. It works once, within 7 days.", link))
+        }
+        section {
+            h2 { "Customer sign-in" }
+            p.quiet {
+                "A link lets its holder manage this organization’s keys, and see its billing and "
+                "usage, for 30 days."
+            }
+            div.row {
+                form method="post" action=(member.url("links")) {
+                    (member.0.stamp()) button { "Issue a link" }
+                }
+                form method="post" action=(member.url("links/revoke")) {
+                    (member.0.stamp()) button.plain { "Sign everyone out" }
+                }
+            }
+        }
+        section { h2 { "Organization" } (form(member)) }
+    };
+    member.page("Settings", content)
+}
+
+fn form(member: &Member) -> Markup {
+    let (visit, fields) = (&member.0, as_fields(member));
+    let ended_at = member.1.settings.plan_until.filter(|until| *until <= visit.app.accounts.now());
+    html! { form.stack method="post" action=(member.url("settings")) {
+        (visit.stamp())
+        @for (name, text) in &fields { input type="hidden" name={ "shown_" (name) } value=(text); }
+        div.row {
+            label { "Name" input name="name" value=(fields["name"]) maxlength="200" required; }
+            (visit.plan_field(&fields["plan"]))
+            (visit.future_date_field("Plan ends", "plan_until", &fields["plan_until"]))
+            label { "Tier" select name="tier_override" {
+                option value="" { "Earned by payments" }
+                @for tier in ["1", "2", "3", "4"] {
+                    option value=(tier) selected[fields["tier_override"] == tier] { "Tier " (tier) }
+                }
+            } }
+        }
+        @if ended_at.is_some() { label.check {
+            input type="checkbox" name=(ENDLESS);
+            "No end: the last plan ran out on " (day(ended_at)) ", and the new one never does"
+        } }
+        @for (name, meaning) in SWITCHES { label.check {
+            input type="checkbox" name=(name) checked[!fields[name].is_empty()]; (meaning)
+        } }
+        p.quiet { "These bind every key of the organization. The limits are on engine models." }
+        div.row { @for (name, label, unset) in BOUNDS {
+            label { (label) input name=(name) value=(fields[name]) placeholder=(unset); }
+        } }
+        div { button { "Save" } }
+    } }
+}
+
+async fn submit(member: Member, call: (Method, String, Value)) -> Page {
+    member.submit(call, "settings", async |member| page(&member, None)).await
+}
+
+pub async fn change(Operator(mut member): Operator<Member>, Form(mut sent): Form<Fields>) -> Page {
+    if !member.0.is_first_sending(&mut sent, "These are the settings now.").await? {
+        return page(&member, None);
+    }
+    let path = format!("/orgs/{}", member.1.id);
+    match changes(&sent, &as_fields(&member)) {
+        Ok(body) => submit(member, (Method::PATCH, path, body)).await,
+        Err(name) => {
+            let problem = format!(
+                "Nothing was saved: {name} has changed since the page was opened. These are the \
+                 settings now."
+            );
+            member.0.problem = Some((StatusCode::CONFLICT, problem));
+            page(&member, None)
+        }
+    }
+}
+
+pub async fn issue_link(
+    Operator(mut member): Operator<Member>,
+    Form(mut sent): Form<Fields>,
+) -> Page {
+    if !member.0.is_first_sending(&mut sent, "A link is shown only once.").await? {
+        return page(&member, None);
+    }
+    let path = format!("/orgs/{}/links", member.1.id);
+    let link = member.0.change(Method::POST, &path, json!({})).await?;
+    page(&member, link.as_ref().and_then(|link| link["url"].as_str()))
+}
+
+pub async fn revoke_links(
+    Operator(mut member): Operator<Member>,
+    Form(mut sent): Form<Fields>,
+) -> Page {
+    if !member.0.is_first_sending(&mut sent, "Whoever was signed in then is signed out.").await? {
+        return page(&member, None);
+    }
+    let path = format!("/orgs/{}/links", member.1.id);
+    submit(member, (Method::DELETE, path, json!({}))).await
+}
