@@ -4,14 +4,15 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
 import pytest
 
+from free_port import free_port
 from lossy_relay import lossy_relay
 from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
-from store_processes import Postgres, Valkey, store_config
+from store_processes import PASSWORD, Postgres, Valkey, store_config
 from weirgate_process import ADMIN_TOKEN, wait_until
 
 SETTINGS = "limits.key.requests_per_minute = 1000000\n"
@@ -222,3 +223,32 @@ def test_a_node_whose_clock_is_in_next_month_changes_nothing(cluster, tmp_path):
     cluster.assert_books_are_whole()
     newest = cluster.postgres.query(cluster.postgres.url(), "SELECT MAX(id) >> 20 FROM calls")
     assert abs(int(newest) / 1000 - time.time()) < 3600
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_a_valkey_cluster_outlives_the_node_that_the_url_names(tmp_path, engine_url, postgres, how):
+    options = ["--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"]
+    options += ["--masterauth", PASSWORD, "--repl-diskless-sync-delay", "0"]
+    with ExitStack() as stack:
+        bus_ports = [str(free_port()), str(free_port())]
+        named, heir = (
+            stack.enter_context(Valkey(*options, "--cluster-port", port)) for port in bus_ports
+        )
+        named.run("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+        heir.run("CLUSTER", "MEET", "127.0.0.1", str(named.port), bus_ports[0])
+        named_id = named.run("CLUSTER", "MYID").strip()
+        wait_until(lambda: "OK" in heir.run("CLUSTER", "REPLICATE", named_id), pause_s=0.1)
+        wait_until(lambda: "master_link_status:up" in heir.run("INFO"), pause_s=0.1)
+        wait_until(lambda: "cluster_state:ok" in named.run("CLUSTER", "INFO"), pause_s=0.1)
+        config = store_config(postgres.new_database(), named.url)
+        [server] = stack.enter_context(nodes(tmp_path, engine_url, [config]))
+        key = server.customer(credit="10")[1]
+        assert server.call(key, CHAT, BODY).status == 200
+
+        named.process.send_signal(how)
+        assert server.call(key, CHAT, BODY).status == 503
+        heir.run("CLUSTER", "FAILOVER", "TAKEOVER")
+        wait_until(lambda: server.call(key, CHAT, BODY).status == 200, 20, pause_s=0.1)
+        server.stop()
+        server.start()
+        wait_until(lambda: server.call(key, CHAT, BODY).status == 200, 20, pause_s=0.1)

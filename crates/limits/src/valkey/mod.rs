@@ -5,6 +5,7 @@
 
 mod arguments;
 mod link;
+mod members;
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -81,6 +82,11 @@ impl ValkeyStore {
         });
         tokio::spawn(keep_up(Arc::downgrade(&store)));
         Ok(store)
+    }
+
+    /// Keeps a cluster's addresses in `file`, for a start while the URL's node is away.
+    pub fn remember_cluster_in(&self, file: std::path::PathBuf) {
+        self.link.members.keep_in(file);
     }
 
     fn settle_later(&self, scope: Scope, settlement: Value) {

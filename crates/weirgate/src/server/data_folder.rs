@@ -13,6 +13,7 @@ use crate::config::Config;
 const STORE: &str = "weirgate.db";
 const CONFIG_PATH: &str = "config-path.txt";
 const URL: &str = "url.txt";
+const CLUSTER: &str = "valkey-cluster.txt";
 const LOCK: &str = "server.lock";
 
 pub struct DataFolder(PathBuf);
@@ -56,6 +57,10 @@ impl DataFolder {
 
     pub fn remembered_url(&self) -> Option<String> {
         self.noted(URL)
+    }
+
+    pub fn cluster_file(&self) -> PathBuf {
+        self.0.join(CLUSTER)
     }
 
     fn note(&self, name: &str, text: &str) -> Result<(), StartError> {

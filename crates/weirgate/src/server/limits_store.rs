@@ -1,5 +1,6 @@
 //! Where the limits are kept: in this process, or in the region's Valkey.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,9 +15,17 @@ use crate::pipeline::recorded_spent;
 /// How long a dead node's holds and places stay taken.
 const LEASE: Duration = Duration::from_secs(10);
 
-pub fn open(config: &Config, accounts: &Arc<Accounts>) -> Result<Arc<dyn Store>, StoreError> {
+pub fn open(
+    config: &Config,
+    accounts: &Arc<Accounts>,
+    cluster_file: PathBuf,
+) -> Result<Arc<dyn Store>, StoreError> {
     Ok(match &config.store.limits {
-        Some(url) => ValkeyStore::start(valkey_settings(url, &config.region, accounts))?,
+        Some(url) => {
+            let store = ValkeyStore::start(valkey_settings(url, &config.region, accounts))?;
+            store.remember_cluster_in(cluster_file);
+            store
+        }
         None => Arc::new(MemoryStore::default()),
     })
 }

@@ -83,7 +83,7 @@ pub(crate) async fn serve(
         return Err(StartError::UnsharedLimits);
     }
     check_plans(&config, &accounts).await?;
-    let limits = limits_store::open(&config, &accounts)?;
+    let limits = limits_store::open(&config, &accounts, folder.cluster_file())?;
     let app = App::start(Parts { config, accounts, limits, secrets: secret_from_environment })?;
     // A stream takes two files, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
