@@ -59,7 +59,10 @@ pub async fn list(
 }
 
 pub async fn create(Operator(mut visit): Operator, Form(mut fields): Form<Fields>) -> Page {
-    if !visit.is_first_sending(&mut fields, "The organization is in the list.").await? {
+    if !visit
+        .is_first_sending(&mut fields, "If it was accepted, the organization is listed.")
+        .await?
+    {
         return list(Operator(visit), Query(Selection::default())).await;
     }
     match visit.change(Method::POST, "/orgs", json!(fields)).await? {

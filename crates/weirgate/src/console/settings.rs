@@ -179,7 +179,7 @@ pub async fn revoke_links(
     Operator(mut member): Operator<Member>,
     Form(mut sent): Form<Fields>,
 ) -> Page {
-    if !member.0.is_first_sending(&mut sent, "Whoever was signed in then is signed out.").await? {
+    if !member.0.is_first_sending(&mut sent, "Press the button to do it again.").await? {
         return page(&member, None);
     }
     let path = format!("/orgs/{}/links", member.1.id);

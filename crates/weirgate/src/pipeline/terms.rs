@@ -45,7 +45,7 @@ enum BucketPair {
     Test = 0,
     Production = 2,
     Key = 4,
-    /// Test keys on engine models, in an organization that has limits of its own.
+    /// Test keys on engine models, in an organization whose own limits are lower.
     BoundTest = 6,
 }
 
@@ -88,17 +88,35 @@ impl Terms {
             rates: config.limits.production(organization.tier().unwrap_or(Tier::FIRST)),
         };
         let [most_requests, most_tokens] = sizes(&settings.bounds);
+        let (defaults, [requests, tokens]) = (config.limits.key(), sizes(&key.settings.bounds));
+        let of_key = Self {
+            pair: BucketPair::Key,
+            owner: key.bucket_owner().map_or(0, |id| id.0.cast_unsigned()),
+            rates: Rates {
+                requests: lower(requests, most_requests).unwrap_or(defaults.requests),
+                tokens: lower(tokens, most_tokens).or(defaults.tokens),
+            },
+            ..usual
+        };
+        // A customer must not leave their source's limits behind by choosing another kind.
+        let [inherited_requests, inherited_tokens] =
+            [requests, tokens].map(|size| key.source_key_id.and(size));
         if key.kind == KeyKind::Test {
             let payer = unless_unmetered(Payer::TestAllowance { price: catalog.builtin_price });
             let test = config.limits.test();
-            if policy == Policy::Builtin || most_requests.or(most_tokens).is_none() {
-                return Self { payer, pair: BucketPair::Test, rates: test, ..usual };
-            }
-            let rates = Rates {
-                requests: most_requests.map_or(test.requests, |most| most.min(test.requests)),
-                tokens: lower(test.tokens, most_tokens),
+            let capped = |requests: Option<PerMinute>, tokens| {
+                let requests = requests.map_or(test.requests, |most| most.min(test.requests));
+                let rates = Rates { requests, tokens: lower(test.tokens, tokens) };
+                let is_lower = (rates.requests, rates.tokens) != (test.requests, test.tokens);
+                (policy == Policy::Engine && is_lower).then_some(rates)
             };
-            return Self { payer, pair: BucketPair::BoundTest, rates, ..usual };
+            if capped(inherited_requests, inherited_tokens).is_some() {
+                return Self { payer, ..of_key };
+            }
+            return match capped(most_requests, most_tokens) {
+                Some(rates) => Self { payer, pair: BucketPair::BoundTest, rates, ..usual },
+                None => Self { payer, pair: BucketPair::Test, rates: test, ..usual },
+            };
         } else if policy == Policy::Builtin {
             return usual;
         }
@@ -107,18 +125,11 @@ impl Terms {
             .plans
             .pace(organization.plan_at(app.accounts.now()), model)
             .filter(|_| !is_sail);
-        let is_on_a_plan = pace.is_some() || (is_sail && settings.sail);
-        let (defaults, [requests, tokens]) = (config.limits.key(), sizes(&key.settings.bounds));
-        let rates = Rates {
-            requests: lower(requests, most_requests).unwrap_or(defaults.requests),
-            tokens: match is_on_a_plan {
-                true => most_tokens,
-                false => lower(tokens, most_tokens).or(defaults.tokens),
-            },
-        };
-        let owner = key.bucket_owner().map_or(0, |id| id.0.cast_unsigned());
-        let payer = if is_on_a_plan { Payer::Nobody } else { usual.payer };
-        Self { payer, pace, pair: BucketPair::Key, owner, rates, ..usual }
+        if pace.is_none() && !(is_sail && settings.sail) {
+            return of_key;
+        }
+        let tokens = lower(most_tokens, inherited_tokens.filter(|_| is_sail));
+        Self { payer: Payer::Nobody, pace, rates: Rates { tokens, ..of_key.rates }, ..of_key }
     }
 
     pub fn are_buckets_the_keys(&self) -> bool {

@@ -120,6 +120,19 @@ async fn a_customers_keys_follow_the_operators_and_share_its_buckets() {
 }
 
 #[tokio::test]
+async fn a_key_of_another_kind_keeps_to_its_sources_limits() {
+    let server = start(json!({ "sail": true })).await;
+    let limits = json!({ "requests_per_minute": 2, "tokens_per_minute": 900 });
+    give(&server, "production", limits).await;
+    let customer = Browser::of_customer(&server, "/orgs/1").await;
+    for (call, kind) in ["production", "sail", "test"].into_iter().enumerate() {
+        let reply = chat(&server, &make(&customer, kind).await.unwrap()).await;
+        assert_eq!(reply.number("x-ratelimit-limit-tokens"), 900, "{kind}");
+        assert_eq!(reply.status == 429, call == 2, "{kind}");
+    }
+}
+
+#[tokio::test]
 async fn more_keys_multiply_no_limit_where_the_operator_gave_no_key() {
     let server = start(json!({ "requests_per_minute": 2 })).await;
     let customer = Browser::of_customer(&server, "/orgs/1").await;

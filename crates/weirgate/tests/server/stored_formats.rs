@@ -37,6 +37,12 @@ async fn format_2_opens_whole() {
 }
 
 #[tokio::test]
+async fn format_3_opens_whole() {
+    open_whole(include_bytes!("../stores/format-3.db"), include_str!("../stores/format-3.json"))
+        .await;
+}
+
+#[tokio::test]
 async fn the_prompt_hash_key_is_one_for_all_nodes_and_another_in_each_store() {
     let (server, other) = (Server::start("").await, Server::start("").await);
     let accounts = &server.app.accounts;
@@ -57,6 +63,10 @@ async fn open_whole(store: &[u8], expected: &str) {
 
     for (path, reply) in expected["replies"].as_object().unwrap() {
         assert_contains(&server.get(path).await, reply, path);
+    }
+    if let Some(key) = expected["prompt_hash_key"].as_str() {
+        let stored = server.app.accounts.prompt_hash_key().await.unwrap();
+        assert_eq!(stored.map(|byte| format!("{byte:02x}")).concat(), key);
     }
     for link in expected["links"].as_array().into_iter().flatten() {
         assert!(server.app.accounts.redeem_link(link.as_str().unwrap()).await.unwrap().is_some());
