@@ -165,7 +165,9 @@ async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
         body.as_ref().filter(|_| !trial.is_audio()),
     );
     member.page("Playground", html! {
-        nav.pills aria-label="Capability" { @for other in &TASKS { (tab(other.name, &format!("{}{query}", other.name), other.name == task.name)) } }
+        nav.pills aria-label="Capability" { @for other in &TASKS {
+            (tab(other.name, &format!("{}{query}", other.name), other.name == task.name))
+        } }
         div.halves {
             section { form.stack method="post" enctype="multipart/form-data" action="#result" {
                 @if trial.is_audio() {
