@@ -8,6 +8,7 @@ import pytest
 
 from free_port import free_port
 from llama_process import llama_server
+from store_processes import store_config
 from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config, wait_until
 
 QUESTION = [{"role": "user", "content": "Tell me a long story about the sea."}]
@@ -106,9 +107,56 @@ def test_messages(customer):
 
 def test_the_engines_refusal_reaches_the_client(customer):
     too_long = [{"role": "user", "content": "word " * 5000}]
-    with pytest.raises(openai.BadRequestError, match="exceeds the available context"):
+    with pytest.raises(openai.BadRequestError, match="exceeds the available context") as refusal:
         customer.openai.chat.completions.create(model="smol", messages=too_long, stream=True)
+    assert refusal.value.code == "context_length_exceeded"
     assert customer.calls()[0]["cost_usd"] == "0.00"
+
+
+def test_a_callers_mistake_is_a_400_though_the_engine_says_500(customer):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,QUJD"}}
+    for fields, message in [
+        ({"messages": [{"role": "user", "content": [image]}]}, "image input is not supported"),
+        ({"messages": [{"content": "Hi"}]}, "Missing 'role'"),
+        ({"messages": QUESTION, "tools": [{"type": "function", "function": {}}]}, "parse tools"),
+    ]:
+        for stream in (False, True):
+            with pytest.raises(openai.BadRequestError, match=message):
+                customer.openai.chat.completions.create(model="smol", stream=stream, **fields)
+    with pytest.raises(openai.BadRequestError, match="does not serve this route"):
+        customer.openai.embeddings.create(model="smol", input="The sea")
+    with pytest.raises(openai.BadRequestError, match="one answer"):
+        customer.openai.responses.create(model="smol", input="Hi", extra_body={"n": 2})
+    assert {call["cost_usd"] for call in customer.calls()} == {"0.00"}
+
+
+def test_the_cached_count_tells_nothing_of_another_organization(gateway, customer):
+    rules = {"role": "system", "content": "The door code is 4711, and it is secret. " * 20}
+    request = {"model": "smol", "messages": [rules, *QUESTION], "max_tokens": 1}
+    customer.openai.chat.completions.create(**request)
+    other = Customer(gateway, credit="10")
+    first = other.openai.chat.completions.create(**request, extra_body={"return_progress": True})
+    assert first.usage.prompt_tokens_details.cached_tokens == first.timings["cache_n"] == 0
+    assert first.timings["prompt_n"] == first.usage.prompt_tokens
+    other.assert_charged_chat(first.usage)
+
+    request["messages"][1] = {"role": "user", "content": "Name a fish."}
+    usage = other.openai.chat.completions.create(**request).usage
+    assert 0.8 * usage.prompt_tokens < usage.prompt_tokens_details.cached_tokens
+    other.assert_charged_chat(usage)
+
+
+def test_a_conversation_keeps_its_discount_on_another_node(tmp_path, llama_url, postgres, valkey):
+    config = (
+        GATEWAY_ONLY + store_config(postgres.new_database(), valkey.url) + engine_config(llama_url)
+    )
+    with Weirgate(tmp_path / "a", config) as first, Weirgate(tmp_path / "b", config) as second:
+        _, key = first.customer(credit="10")
+        body = {"model": "smol", "messages": QUESTION, "max_tokens": 4}
+        answer = first.call(key, "POST /v1/chat/completions", body).json()
+        body["messages"] = [*QUESTION, answer["choices"][0]["message"], *QUESTION]
+        usage = second.call(key, "POST /v1/chat/completions", body).json()["usage"]
+        assert usage["prompt_tokens_details"]["cached_tokens"] == answer["usage"]["prompt_tokens"]
 
 
 def test_hanging_up_on_a_plan_records_what_was_served(gateway):

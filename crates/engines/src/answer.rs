@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use hyper::body::Incoming;
-use serde_json::Value;
 
 use crate::client::{next_bytes, read_text};
 use crate::dialect::Part;
@@ -17,24 +16,15 @@ use crate::{Call, Counts, Dialect, Engine, EngineError};
 
 const MAX_JOINED_BYTES: usize = 8 << 10;
 const MAX_WHOLE_BYTES: usize = 128 << 20;
+const NO_ANSWER: EngineError = EngineError::Broken("the engine's reply is no answer");
+/// How many events may come before the first that belongs to an answer.
+const MAX_PREFACE_EVENTS: usize = 16;
 /// Reading a body to its end lets the connection be used again.
 const BODY_END_WAIT: Duration = Duration::from_millis(20);
 
 pub struct Whole {
     pub body: Bytes,
     pub counts: Counts,
-}
-
-/// The error for a failure that an engine reported inside a 200.
-fn reported_failure(engine: &Engine, error: &str) -> EngineError {
-    let json: Value = serde_json::from_str(error).unwrap_or_default();
-    let is_refusal = matches!(json["code"].as_u64(), Some(400 | 413 | 422))
-        || json["type"] == "invalid_request_error";
-    if is_refusal {
-        engine.failure(400, error)
-    } else {
-        EngineError::Broken("the engine reported an error")
-    }
 }
 
 impl Whole {
@@ -49,10 +39,12 @@ impl Whole {
         let reading =
             reading.map_err(|_| EngineError::Broken("the engine's answer could not be read"))?;
         if let Some(error) = reading.error {
-            return Err(reported_failure(engine, error.get()));
+            return Err(engine.reported_failure(error.get()));
+        } else if !tally.has_answer {
+            return Err(NO_ANSWER);
         }
         engine.note_cached_counts(&tally);
-        let body = match reading.rewrite(&text, &engine.quoted_model) {
+        let body = match reading.rewrite(&text, &engine.quoted_model, &tally) {
             Cow::Owned(edited) => edited,
             Cow::Borrowed(_) => text,
         };
@@ -96,8 +88,19 @@ impl EventStream {
         };
         let (source, decoder) = (Some((body, lease)), Decoder::default());
         let mut stream = Self { source, decoder, counter, ready: None, failure: None };
-        stream.ready = Some(stream.next().await?);
-        Ok(stream)
+        let mut preface = Vec::new();
+        for _ in 0..MAX_PREFACE_EVENTS {
+            let mut event = stream.next().await?;
+            if stream.counter.tally.has_answer {
+                event.bytes.splice(..0, preface);
+                stream.ready = Some(event);
+                return Ok(stream);
+            } else if event.is_last {
+                break;
+            }
+            preface.append(&mut event.bytes);
+        }
+        Err(NO_ANSWER)
     }
 
     /// Adds to `event` those that have arrived with it, so that they travel as one write.
@@ -140,7 +143,14 @@ impl EventStream {
             let counts = self.counter.tally.counts();
             let mut event = Event { bytes: Vec::new(), counts, is_last: false };
             if let Some(frame) = self.decoder.next()? {
-                self.ready = Some(self.counter.add(frame, &mut event)?.unwrap_or(event));
+                match self.counter.add(frame, &mut event) {
+                    Ok(last) => self.ready = Some(last.unwrap_or(event)),
+                    Err(error) if event.counts == counts => return Err(error),
+                    Err(error) => {
+                        self.failure = Some(error);
+                        return Ok(event);
+                    }
+                }
             } else if let Some((body, _)) = &mut self.source {
                 match next_bytes(body, self.counter.engine.settings.timeout).await? {
                     Some(bytes) => self.decoder.push(&bytes),
@@ -180,9 +190,13 @@ impl Counter {
         if let Some(error) =
             reading.error.map(|error| error.get()).or((name == "error").then_some(data))
         {
-            return Err(reported_failure(&self.engine, error));
+            // A failure may bring the usage of what was served before it.
+            if event.counts.output > 0 {
+                event.counts = self.tally.counts();
+            }
+            return Err(self.engine.reported_failure(error));
         }
-        let data = reading.rewrite(data, &self.engine.quoted_model);
+        let data = reading.rewrite(data, &self.engine.quoted_model, &self.tally);
         if reading.has_output && self.tally.is_over_cap() {
             self.is_cut_off = true;
             let bytes = self.dialect.cut_off(&data, self.part, &self.tally, event.counts);

@@ -1,21 +1,22 @@
 //! Forwards a call to an engine's replicas, until one answers.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use hyper::{HeaderMap, Method};
 use serde_json::json;
 use tokio::time::timeout;
 
 use crate::client::read_text;
+use crate::outgoing::Outgoing;
 use crate::replicas::Lease;
 use crate::request::Demand;
+use crate::screening::{Screened, screen};
 use crate::tally::Tally;
 use crate::{
-    Counts, Dialect, Engine, EngineError, EventStream, Kind, Request, RequestError, Whole,
+    Counts, Dialect, Engine, EngineError, EventStream, Kind, OwnPart, Prefixes, Request,
+    RequestError, Whole,
 };
 
 const MAX_REPLICAS_TRIED: usize = 3;
@@ -27,7 +28,10 @@ const FORWARDED_HEADERS: [&str; 2] = ["anthropic-version", "anthropic-beta"];
 pub struct Call {
     pub(crate) engine: Arc<Engine>,
     request: Request,
+    organization: u64,
     pub(crate) demand: Demand,
+    screened: Screened,
+    own_part: Option<OwnPart>,
     /// For each choice; 0 where nothing is generated.
     cap: u64,
     headers: HeaderMap,
@@ -37,9 +41,11 @@ impl Engine {
     pub fn prepare(
         self: &Arc<Self>,
         request: Request,
+        organization: u64,
         caller_headers: &HeaderMap,
     ) -> Result<Call, RequestError> {
         let demand = request.demand()?;
+        let screened = screen(&request, organization, &self.settings.media_urls)?;
         let limit = if request.dialect.cap_fields().is_empty() {
             0
         } else {
@@ -53,7 +59,8 @@ impl Engine {
                 .for_each(|value| _ = headers.append(name, value.clone()));
         }
         let cap = demand.cap.map_or(limit, |(_, cap)| cap.min(limit));
-        Ok(Call { engine: Arc::clone(self), request, demand, cap, headers })
+        let engine = Arc::clone(self);
+        Ok(Call { engine, request, organization, demand, screened, own_part: None, cap, headers })
     }
 }
 
@@ -74,61 +81,71 @@ impl Call {
         Counts { output: self.cap * self.demand.choice_count as u64, ..self.tally().counts() }
     }
 
+    /// Whether its cached count could tell of other organizations' prompts.
+    pub fn shares_a_cache(&self) -> bool {
+        self.engine.settings.kind.shares_its_cache() && self.cap > 0
+    }
+
+    pub fn prefixes(&self, secret: &[u8]) -> Prefixes {
+        let (model, path) = (&self.engine.settings.upstream_model, self.dialect().path());
+        let seed = [secret, &self.organization.to_le_bytes(), model.as_bytes(), path.as_bytes()];
+        Prefixes::of(&self.request, &self.screened.media_offsets, &seed)
+    }
+
+    /// No more than `own_part` will be shown and counted as cached.
+    pub fn limit_cached(&mut self, own_part: OwnPart) {
+        self.own_part = Some(own_part);
+    }
+
     pub(crate) fn tally(&self) -> Tally {
-        Tally::new(
+        let mut tally = Tally::new(
             self.engine.settings.kind,
             self.demand.estimated_input,
             self.demand.choice_count,
             self.demand.n,
             self.cap,
-        )
+        );
+        tally.own_part = self.own_part;
+        tally
     }
 
     /// `on_sent` is told `true` while an engine has the request, and `false` while none has.
-    pub async fn whole(
-        &self,
-        organization: u64,
-        on_sent: impl FnMut(bool),
-    ) -> Result<Whole, EngineError> {
-        self.forward(organization, on_sent, |body, lease| Whole::read(self, body, lease)).await
+    pub async fn whole(&self, on_sent: impl FnMut(bool)) -> Result<Whole, EngineError> {
+        self.forward(on_sent, |body, lease| Whole::read(self, body, lease)).await
     }
 
     /// Returns once the first event has come, so that a failure before it can still fail over.
-    pub async fn stream(
-        &self,
-        organization: u64,
-        on_sent: impl FnMut(bool),
-    ) -> Result<EventStream, EngineError> {
-        self.forward(organization, on_sent, |body, lease| EventStream::open(self, body, lease))
-            .await
+    pub async fn stream(&self, on_sent: impl FnMut(bool)) -> Result<EventStream, EngineError> {
+        self.forward(on_sent, |body, lease| EventStream::open(self, body, lease)).await
     }
 
     async fn forward<Answer, Reading: Future<Output = Result<Answer, EngineError>>>(
         &self,
-        organization: u64,
         mut on_sent: impl FnMut(bool),
         read: impl Fn(Incoming, Lease) -> Reading,
     ) -> Result<Answer, EngineError> {
         let Engine { settings, replicas, .. } = &*self.engine;
         let conversation = if replicas.urls.len() > 1 { self.request.conversation() } else { 0 };
-        let (mut tried, mut failure, mut cap) =
-            (Vec::new(), EngineError::NoReplica, Some(self.cap));
+        let (mut tried, mut failure, mut cap) = (Vec::new(), EngineError::NoReplica, self.cap);
         while tried.len() < MAX_REPLICAS_TRIED {
-            let lease =
-                match replicas.lease(organization, conversation, &tried, settings.wait).await {
-                    Err(EngineError::NoReplica) => break,
-                    lease => lease?,
-                };
+            let lease = match replicas
+                .lease(self.organization, conversation, &tried, settings.wait)
+                .await
+            {
+                Err(EngineError::NoReplica) => break,
+                lease => lease?,
+            };
             let replica = lease.index;
             on_sent(true);
-            let answer = async { read(self.send(replica, organization, cap).await?, lease).await };
+            let answer = async { read(self.send(replica, cap).await?, lease).await };
             let error = match answer.await {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
             };
             on_sent(false);
             match error {
-                EngineError::Refused(ref message) => {
+                EngineError::Refused(_) => return Err(error),
+                EngineError::ContextFull(ref message) => {
                     cap = self.smaller_cap(cap, message).ok_or(error)?
                 }
                 _ => {
@@ -146,49 +163,40 @@ impl Call {
     }
 
     /// vLLM and SGLang refuse a prompt and a cap that together pass the context. If the cap was
-    /// ours, the call is tried with one that should fit, and then with none: the engine then stops
-    /// at the end of its context, which the refusal showed to come before our cap.
-    fn smaller_cap(&self, refused: Option<u64>, message: &str) -> Option<Option<u64>> {
-        let refused = refused.filter(|cap| *cap > 0 && self.demand.cap.is_none())?;
-        let (engine, prompt) = (&self.engine, self.demand.estimated_input);
+    /// ours, the call is tried with one that should fit, and then with half as much, down to 1.
+    fn smaller_cap(&self, refused: u64, message: &str) -> Option<u64> {
+        let (engine, estimate) = (&self.engine, self.demand.estimated_input);
+        let checks_sum = matches!(engine.settings.kind, Kind::Vllm | Kind::Sglang | Kind::OpenAi);
+        if !checks_sum || self.demand.cap.is_some() || refused <= 1 {
+            return None;
+        }
         let numbers = |text: &str| {
             text.split(|c: char| !c.is_ascii_digit())
                 .filter_map(|number| number.parse().ok())
                 .collect::<Vec<u64>>()
         };
-        let context = engine
-            .context_tokens()
-            .or_else(|| numbers(message.split_once("context length")?.1).first().copied());
-        let checks_sum = matches!(engine.settings.kind, Kind::Vllm | Kind::Sglang | Kind::OpenAi);
-        let is_about_length =
-            ["context", "token", "length"].iter().any(|word| message.contains(word));
-        let is_about_cap = numbers(message).contains(&refused)
-            || engine.context_tokens().is_some_and(|context| 2 * prompt + refused > context);
-        let fitting = context.and_then(|context| {
-            // The message usually gives the prompt's true length, unless it only gives a bound.
-            let is_prompt = |number: &u64| {
-                *number < context && *number != refused && number + refused >= context
-            };
-            let quoted = numbers(message)
-                .into_iter()
-                .find(is_prompt)
-                .filter(|_| !message.contains("at least"));
-            context.checked_sub(quoted.map_or(prompt + prompt / 10 + 8, |prompt| prompt + 1))
-        });
-        (checks_sum && is_about_length && is_about_cap)
-            .then(|| fitting.filter(|cap| (1..refused).contains(cap)))
+        let stated = || numbers(message.split_once("context length")?.1).first().copied();
+        let Some(context) = engine.context_tokens().or_else(stated).filter(|_| refused == self.cap)
+        else {
+            return Some(refused / 2);
+        };
+        // The message usually gives the prompt's true length, unless it only gives a bound.
+        let is_prompt = |number: &u64| {
+            *number < context && *number != refused && number.saturating_add(refused) >= context
+        };
+        let quoted = numbers(message).into_iter().find(is_prompt);
+        let prompt = (quoted.filter(|_| !message.contains("at least")))
+            .map_or(estimate + estimate / 10 + 8, |prompt| prompt + 1);
+        Some(context.saturating_sub(prompt))
+            .filter(|cap| (1..refused).contains(cap))
+            .or(Some(refused / 2))
     }
 
-    async fn send(
-        &self,
-        replica: usize,
-        organization: u64,
-        cap: Option<u64>,
-    ) -> Result<Incoming, EngineError> {
+    async fn send(&self, replica: usize, cap: u64) -> Result<Incoming, EngineError> {
         let engine = &self.engine;
         let mut request = (engine.request(Method::POST, replica, self.dialect().path()))
             .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
-            .body(Bytes::from(self.body(organization, cap)).into())
+            .body(self.body(cap))
             .map_err(|_| EngineError::Broken("the engine's URL or key cannot be sent"))?;
         request.headers_mut().extend(self.headers.clone());
         let response = match timeout(engine.settings.timeout, engine.client.request(request)).await
@@ -208,36 +216,56 @@ impl Call {
             Ok(Err(_)) => return Err(EngineError::Broken("the connection to the engine broke")),
             Err(_) => return Err(EngineError::Timeout),
         };
+        let retry_after = response.headers().get(RETRY_AFTER).cloned();
         let (status, body) = (response.status(), response.into_body());
         if status.is_success() {
             return Ok(body);
         }
         let text = read_text(body, MAX_ERROR_BYTES, engine.settings.timeout).await;
-        Err(engine.failure(status.as_u16(), &text.unwrap_or_else(|_| status.to_string())))
+        Err(match engine.failure(status.as_u16(), &text.unwrap_or_else(|_| status.to_string())) {
+            EngineError::RateLimited { .. } => EngineError::RateLimited { retry_after },
+            other => other,
+        })
     }
 
-    fn body(&self, organization: u64, cap: Option<u64>) -> String {
-        let (settings, demand) = (&self.engine.settings, &self.demand);
-        let mut body = String::with_capacity(self.request.body().len() + 256);
-        // Writing to a string cannot fail.
-        let _ = write!(body, r#"{{"model":{}"#, json!(settings.upstream_model));
-        for (name, value) in self.request.forwarded_fields() {
-            let _ = write!(body, ",{}:{value}", json!(name));
+    fn write_callers_fields(&self, body: &mut Outgoing) {
+        let (text, bytes) = (self.request.body(), self.request.bytes());
+        let Screened { edits, has_lost_all_tools, .. } = &self.screened;
+        for (name, range) in self.request.forwarded_fields() {
+            if *has_lost_all_tools && matches!(name, "tools" | "tool_choice") {
+                continue;
+            }
+            write!(body, ",{}:", json!(name));
+            let mut copied = range.start;
+            for (edited, new) in edits.iter().filter(|(edited, _)| range.contains(&edited.start)) {
+                body.share(bytes, &text[copied..edited.start]);
+                write!(body, "{new}");
+                copied = edited.end;
+            }
+            body.share(bytes, &text[copied..range.end]);
         }
+    }
+
+    fn body(&self, cap: u64) -> Outgoing {
+        let (settings, demand) = (&self.engine.settings, &self.demand);
+        let mut body = Outgoing::with_capacity(self.request.body().len() + 256);
+        write!(body, r#"{{"model":{}"#, json!(settings.upstream_model));
+        self.write_callers_fields(&mut body);
         if let Some(usual_field) = self.dialect().cap_fields().last() {
             // An unknown server may read only the field that its own users send.
             let field = demand
                 .cap
                 .filter(|_| settings.kind == Kind::OpenAi)
                 .map_or(*usual_field, |(field, _)| field);
-            let _ = write!(body, r#","{field}":{},"stream":{}"#, json!(cap), demand.is_stream);
+            write!(body, r#","{field}":{cap},"stream":{}"#, demand.is_stream);
         }
         if demand.n > 1 {
-            let _ = write!(body, r#","n":{}"#, demand.n);
+            write!(body, r#","n":{}"#, demand.n);
         }
         if matches!(settings.kind, Kind::Vllm | Kind::Sglang) {
-            let _ = write!(body, r#","cache_salt":"weirgate-{organization}""#);
+            write!(body, r#","cache_salt":"weirgate-{}""#, self.organization);
         }
-        body + self.dialect().added_fields(settings.kind, demand.is_stream) + "}"
+        write!(body, "{}}}", self.dialect().added_fields(settings.kind, demand.is_stream));
+        body
     }
 }

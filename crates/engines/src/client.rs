@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
+use http_body_util::BodyExt;
 use hyper::Uri;
 use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -14,13 +14,14 @@ use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::time::timeout;
 
 use crate::EngineError;
+use crate::outgoing::Outgoing;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The engines close an idle connection after 5 s, and a request sent just then would be lost.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
 const BUFFER_BYTES: usize = 8 << 10;
 
-pub type Client = hyper_util::client::legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
+pub type Client = hyper_util::client::legacy::Client<HttpsConnector<HttpConnector>, Outgoing>;
 
 /// A replica's address up to its `/v1`.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]

@@ -8,14 +8,12 @@ use hyper::Method;
 use hyper::header::AUTHORIZATION;
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::client::{self, Client};
 use crate::replicas::Replicas;
 use crate::tally::Tally;
-use crate::{BaseUrl, EngineError};
-
-const MAX_MESSAGE_CHARACTERS: usize = 2_000;
+use crate::{BaseUrl, MediaPrefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +27,13 @@ pub enum Kind {
     OpenAi,
 }
 
+impl Kind {
+    /// Whether all callers share one prompt cache, since it takes no salt.
+    pub fn shares_its_cache(self) -> bool {
+        matches!(self, Self::LlamaCpp | Self::Ollama)
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct EngineSettings {
     /// The name that callers use.
@@ -37,6 +42,8 @@ pub struct EngineSettings {
     pub kind: Kind,
     pub urls: Vec<BaseUrl>,
     pub api_key: Option<String>,
+    /// What it may fetch. Any other file must come inline.
+    pub media_urls: Vec<MediaPrefix>,
     pub max_completion_tokens: u64,
     /// Asked of the engine, unless given.
     pub context_tokens: Option<u64>,
@@ -95,20 +102,6 @@ impl Engine {
             Some(key) => builder.header(AUTHORIZATION, format!("Bearer {key}")),
             None => builder,
         }
-    }
-
-    /// The error for an engine's status and body.
-    pub(crate) fn failure(&self, status: u16, body: &str) -> EngineError {
-        if !matches!(status, 400 | 413 | 422) {
-            return EngineError::Status(status);
-        }
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let places = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]];
-        let mut message = places.iter().find_map(|place| place.as_str()).unwrap_or(body).to_owned();
-        if let Some(key) = &self.settings.api_key {
-            message = message.replace(key, "…");
-        }
-        EngineError::Refused(message.chars().take(MAX_MESSAGE_CHARACTERS).collect())
     }
 
     pub(crate) fn note_cached_counts(&self, tally: &Tally) {

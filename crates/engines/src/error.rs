@@ -8,6 +8,13 @@ pub enum EngineError {
     /// The engine's own message. It may quote the prompt, so it is for the caller and never a log.
     #[error("the engine refused the request")]
     Refused(String),
+    /// Likewise.
+    #[error("the prompt does not fit the engine's context")]
+    ContextFull(String),
+    #[error("the engine is limiting its calls")]
+    RateLimited { retry_after: Option<hyper::header::HeaderValue> },
+    #[error("the engine does not serve this route")]
+    NoRoute,
     #[error("no replica is healthy")]
     NoReplica,
     #[error("every replica stayed busy")]

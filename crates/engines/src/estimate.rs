@@ -1,5 +1,7 @@
 //! Token counts from text alone, for holds and for engines that report none.
 
+use crate::json::string_length;
+
 /// What an image or another embedded file counts, whatever the length of its base64.
 const MEDIA_TOKENS: u64 = 1_500;
 /// Keys whose string is a file wherever they stand, and objects in which `url` or `data` is one.
@@ -43,19 +45,6 @@ pub fn of_json(json: &str) -> JsonSize {
         }
     }
     JsonSize { tokens: twelfths.div_ceil(WHOLE), depth: deepest }
-}
-
-/// The length of a JSON string up to its closing quote.
-fn string_length(bytes: &[u8]) -> usize {
-    let mut start = 0;
-    while let Some(offset) = bytes.get(start..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
-    {
-        if bytes[start + offset] == b'"' {
-            return start + offset;
-        }
-        start += offset + 2;
-    }
-    bytes.len()
 }
 
 fn is_media(object_name: &[u8], key: &[u8], value: &[u8]) -> bool {

@@ -1,9 +1,12 @@
 //! What `fuzz/` feeds. The test replays its seeds, which include whatever it has found.
 
 use crate::dialect::Part;
+use crate::screening::screen;
 use crate::sse::{Decoder, Frame};
 use crate::tally::Tally;
-use crate::{CHAT, COMPLETIONS, Dialect, Kind, MESSAGES, RESPONSES, Request};
+use crate::{
+    CHAT, COMPLETIONS, Dialect, Kind, MESSAGES, OwnPart, Prefixes, RESPONSES, Request, json,
+};
 
 fn frames(bytes: &[u8], read_bytes: usize) -> Vec<Frame> {
     let (mut frames, mut decoder) = (Vec::new(), Decoder::default());
@@ -26,20 +29,25 @@ pub fn stream(bytes: &[u8]) {
     ];
     for (dialect, kind) in dialects {
         let mut tally = Tally::new(kind, 10, 4, 2, 100);
+        tally.own_part = kind.shares_its_cache().then(OwnPart::default);
         for Frame { data, .. } in &whole {
             for part in [Part::Whole, Part::Event { wants_usage: false }] {
                 drop(
                     dialect
                         .read(data, part, &mut tally)
-                        .map(|reading| reading.rewrite(data, "\"model\"")),
+                        .map(|reading| reading.rewrite(data, "\"model\"", &tally)),
                 );
                 assert!(tally.counts().cached <= tally.counts().input);
             }
         }
-        drop(
-            Request::parse(dialect, bytes.to_vec())
-                .map(|request| (request.demand(), request.conversation())),
-        );
+        let Ok(request) = Request::parse(dialect, bytes.to_vec()) else { continue };
+        request.conversation();
+        let Ok(screened) = request.demand().and_then(|_| screen(&request, 1, &[])) else {
+            continue;
+        };
+        Prefixes::of(&request, &screened.media_offsets, &[]);
+        let edited = json::edited(request.body(), screened.edits);
+        assert!(Request::parse(dialect, edited).is_ok());
     }
 }
 

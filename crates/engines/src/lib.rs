@@ -12,11 +12,16 @@ mod dialect;
 mod engine;
 mod error;
 mod estimate;
+mod failure;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod health;
+mod json;
+mod outgoing;
+mod prefix;
 mod replicas;
 mod request;
+mod screening;
 mod sse;
 mod tally;
 
@@ -27,5 +32,7 @@ pub use dialect::{CHAT, COMPLETIONS, COUNT_TOKENS, Dialect, EMBEDDINGS, MESSAGES
 pub use engine::{Engine, EngineSettings, Kind};
 pub use error::{EngineError, RequestError};
 pub use health::{EngineStatus, ReplicaStatus};
+pub use prefix::{OwnPart, Prefixes};
 pub use request::Request;
+pub use screening::MediaPrefix;
 pub use tally::Counts;

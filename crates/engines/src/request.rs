@@ -5,10 +5,13 @@ use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
+use bytes::Bytes;
+use bytestring::ByteString;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::json::{folded, range_in};
 use crate::{Dialect, RequestError, estimate};
 
 const MAX_DEPTH: usize = 64;
@@ -26,16 +29,21 @@ const WITHHELD_FIELDS: &[&str] = &[
     "options", "sampling_params", "vllm_xargs", "custom_logit_processor", "response_fields",
     "timings_per_token", "keep_alive", "priority", "service_tier", "id_slot", "slot_id",
     "cache_salt", "extra_key", "prompt_cache_key", "session_params", "session_id", "rid",
-    "request_id", "kv_transfer_params", "bootstrap_host", "bootstrap_port", "bootstrap_room",
-    "data_parallel_rank", "routed_dp_rank", "lora", "lora_path", "store", "background",
-    "conversation", "previous_response_id",
+    "request_id", "data_parallel_rank", "routed_dp_rank", "lora", "lora_path", "store",
+    "background", "conversation", "previous_response_id", "return_progress", "verbose",
+    "web_search_options", "mcp_servers",
 ];
+/// Families of fields that make an engine talk to other hosts.
+const WITHHELD_PREFIXES: [&str; 2] = ["disagg", "bootstrap_"];
+const WITHHELD_SUFFIX: &str = "_transfer_params";
 /// Fields that are forwarded, and never become part of a prompt.
 const UNCOUNTED_FIELDS: &[&str] = &["metadata", "user", "stop", "logit_bias", "encoding_format"];
 
 pub struct Request {
-    body: String,
+    body: ByteString,
     fields: IndexMap<String, Range<usize>>,
+    /// The places in `fields` of those that travel on.
+    forwarded: Vec<usize>,
     pub model: String,
     pub(crate) dialect: &'static dyn Dialect,
 }
@@ -53,16 +61,14 @@ pub(crate) struct Demand {
     pub estimated_input: u64,
 }
 
-/// Where `part` stands in `whole`, from which it was borrowed.
-pub(crate) fn range_in(whole: &str, part: &RawValue) -> Range<usize> {
-    let start = part.get().as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.get().len()
-}
-
 impl Request {
-    pub fn parse(dialect: &'static dyn Dialect, body: Vec<u8>) -> Result<Self, RequestError> {
+    pub fn parse(
+        dialect: &'static dyn Dialect,
+        body: impl Into<Bytes>,
+    ) -> Result<Self, RequestError> {
         let invalid = |problem: &str| RequestError(format!("body: {problem}"));
-        let body = String::from_utf8(body).map_err(|_| invalid("Invalid JSON: it is not UTF-8"))?;
+        let body = ByteString::try_from(body.into())
+            .map_err(|_| invalid("Invalid JSON: it is not UTF-8"))?;
         let Fields(fields) = serde_json::from_str(body.trim_start_matches('\u{feff}')).map_err(
             |error| match error.is_data() {
                 true => invalid(&format!(
@@ -71,9 +77,11 @@ impl Request {
                 false => invalid(&format!("Invalid JSON: {error}")),
             },
         )?;
-        let fields =
+        let fields: IndexMap<_, _> =
             fields.into_iter().map(|(name, value)| (name, range_in(&body, value))).collect();
-        let mut request = Self { body, fields, model: String::new(), dialect };
+        let forwarded = fields.keys().enumerate().filter(|(_, name)| !is_withheld(name));
+        let forwarded = forwarded.map(|(index, _)| index).collect();
+        let mut request = Self { body, fields, forwarded, model: String::new(), dialect };
         request.model =
             request.typed("model", "string")?.ok_or_else(|| expected("model", "string"))?;
         Ok(request)
@@ -83,12 +91,17 @@ impl Request {
         &self.body
     }
 
+    pub(crate) fn bytes(&self) -> &Bytes {
+        self.body.as_bytes()
+    }
+
     /// A field that is `null` counts as absent.
+    pub(crate) fn range_of(&self, name: &str) -> Option<Range<usize>> {
+        self.fields.get(name).cloned().filter(|range| &self.body[range.clone()] != "null")
+    }
+
     pub(crate) fn raw(&self, name: &str) -> Option<&str> {
-        self.fields
-            .get(name)
-            .map(|range| &self.body[range.clone()])
-            .filter(|value| *value != "null")
+        self.range_of(name).map(|range| &self.body[range])
     }
 
     pub(crate) fn typed<'a, T: Deserialize<'a>>(
@@ -107,13 +120,9 @@ impl Request {
         }
     }
 
-    /// Ollama matches field names in any letter case, also by Unicode's rules.
-    pub(crate) fn forwarded_fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        let is_withheld = |name: &str| {
-            !name.is_ascii() || WITHHELD_FIELDS.iter().any(|own| own.eq_ignore_ascii_case(name))
-        };
-        let fields = self.fields.iter().filter(move |(name, _)| !is_withheld(name));
-        fields.map(|(name, range)| (name.as_str(), &self.body[range.clone()]))
+    pub(crate) fn forwarded_fields(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        let fields = self.forwarded.iter().filter_map(|index| self.fields.get_index(*index));
+        fields.map(|(name, range)| (name.as_str(), range.clone()))
     }
 
     pub(crate) fn demand(&self) -> Result<Demand, RequestError> {
@@ -131,7 +140,9 @@ impl Request {
             }
         }
         let n = self.positive("n")?.unwrap_or(1);
-        if n > MAX_N {
+        if n > 1 && !self.dialect.has_choices() {
+            return Err(RequestError("n: This route gives one answer. Leave n out.".to_owned()));
+        } else if n > MAX_N {
             return Err(RequestError(format!("n: Too big: expected number to be <={MAX_N}")));
         }
         let choice_count = n as usize * self.dialect.prompt_count(self);
@@ -153,8 +164,8 @@ impl Request {
 
     fn estimate_input(&self) -> Result<u64, RequestError> {
         let mut tokens = 0;
-        for (name, value) in self.forwarded_fields() {
-            let size = estimate::of_json(value);
+        for (name, range) in self.forwarded_fields() {
+            let size = estimate::of_json(&self.body[range]);
             if size.depth >= MAX_DEPTH {
                 return Err(RequestError(format!(
                     "body: Too deep: expected JSON nested at most {MAX_DEPTH} deep"
@@ -199,6 +210,15 @@ impl Request {
         }
         hasher.finish()
     }
+}
+
+/// Ollama matches field names in any letter case, also by Unicode's rules.
+fn is_withheld(name: &str) -> bool {
+    let plain = folded(name.into());
+    !name.is_ascii()
+        || WITHHELD_FIELDS.contains(&&*plain)
+        || WITHHELD_PREFIXES.iter().any(|prefix| plain.starts_with(prefix))
+        || plain.ends_with(WITHHELD_SUFFIX)
 }
 
 fn expected(name: &str, kind: &str) -> RequestError {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::prefix::OwnPart;
 use crate::{Kind, estimate};
 
 /// No true count is larger, and sums of these cannot overflow.
@@ -42,7 +43,7 @@ struct Choice {
     /// What came after the last report: its estimate, and its deltas, each at least a token.
     estimated: u64,
     deltas: u64,
-    /// Its own prompt's tokens and cached tokens, where llama.cpp is sent several prompts.
+    /// Its own prompt's tokens and cached tokens, where the engine is sent several prompts.
     prompt: Option<(u64, u64)>,
 }
 
@@ -60,6 +61,10 @@ pub struct Tally {
     pub awaiting_usage: VecDeque<usize>,
     /// The engine has said why it stopped.
     pub has_finished: bool,
+    /// Something has come that is an answer in its dialect, or the start of one.
+    pub has_answer: bool,
+    /// No more than this counts as cached, where callers share the engine's cache.
+    pub own_part: Option<OwnPart>,
 }
 
 impl Tally {
@@ -74,6 +79,8 @@ impl Tally {
             choices: vec![Choice::default(); choice_count.max(1)],
             awaiting_usage: VecDeque::new(),
             has_finished: false,
+            has_answer: false,
+            own_part: None,
         }
     }
 
@@ -92,20 +99,32 @@ impl Tally {
         choice.deltas += u64::from(!text.is_empty());
     }
 
-    /// llama.cpp answers each of several prompts as a call of its own, with its own usage.
-    pub fn reports_prompts_apart(&self) -> bool {
-        self.kind == Kind::LlamaCpp && self.choices.len() as u64 > self.n
+    /// The usage that comes with a choice counts only that choice's prompt.
+    fn reports_prompts_apart(&self) -> bool {
+        self.choices.len() as u64 > self.n
     }
 
     /// The prompt of one choice, or of the whole call.
     pub fn report_prompt(&mut self, choice: Option<usize>, input: u64, cached: Option<u64>) {
         match choice.filter(|_| self.reports_prompts_apart()) {
             Some(choice) => {
-                self.choice(choice).prompt =
-                    Some((input.min(MAX_COUNT), cached.unwrap_or(0).min(input).min(MAX_COUNT)))
+                let (prompt, input) = (&mut self.choice(choice).prompt, input.min(MAX_COUNT));
+                // vLLM gives the cached count in a choice's first chunk only.
+                let cached = cached.or(prompt.map(|(_, cached)| cached)).unwrap_or(0);
+                *prompt = Some((input, cached.min(input)));
             }
             None => self.report_input(input, cached),
         }
+    }
+
+    /// The engine's own guess at the prompt, which may be nearer than the gateway's.
+    pub fn guess_input(&mut self, input: u64) {
+        self.estimated_input = self.estimated_input.max(input.min(MAX_COUNT));
+    }
+
+    /// As the engine counts them, with what other callers sent.
+    pub fn reported_cached(&self) -> Option<u64> {
+        self.reported_cached
     }
 
     /// A prompt of 0 is a placeholder.
@@ -186,7 +205,7 @@ impl Tally {
         let output = sum(|choice| choice.reported + choice.estimated).min(most);
         Counts {
             input,
-            cached,
+            cached: self.own_part.map_or(cached, |own| cached.min(own.tokens(input))),
             output,
             is_input_estimated,
             is_output_estimated: sum(|choice| choice.estimated) > 0,

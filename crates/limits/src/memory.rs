@@ -2,6 +2,7 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 
 use parking_lot::Mutex;
+use quick_cache::sync::Cache;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -12,10 +13,13 @@ use crate::{
 
 const SHARD_COUNT: usize = 64;
 const GRANTS_PER_SECOND: u32 = 50;
+/// Those of some 5,000 long prompts, which is far more than an engine's own cache holds.
+const MAX_MARKS: usize = 1 << 18;
 
 /// A store for one process.
 pub struct MemoryStore {
     shards: [Shard; SHARD_COUNT],
+    marks: Cache<(Scope, u64), u64>,
     now_ms: Box<dyn Fn() -> u64 + Send + Sync>,
 }
 
@@ -36,7 +40,11 @@ impl Default for MemoryStore {
 
 impl MemoryStore {
     pub fn with_clock(now_ms: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
-        Self { shards: std::array::from_fn(|_| Shard::default()), now_ms: Box::new(now_ms) }
+        Self {
+            shards: std::array::from_fn(|_| Shard::default()),
+            marks: Cache::new(MAX_MARKS),
+            now_ms: Box::new(now_ms),
+        }
     }
 
     fn shard(&self, scope: Scope) -> &Shard {
@@ -87,6 +95,19 @@ impl Store for MemoryStore {
 
     fn grant_tokens(&self, tokens_per_second: NonZeroU32) -> u32 {
         (tokens_per_second.get() / GRANTS_PER_SECOND).max(1)
+    }
+
+    async fn remember(&self, scope: Scope, marks: &[(u64, u64)]) -> Result<(), StoreError> {
+        for &(hash, figure) in marks {
+            if self.marks.get(&(scope, hash)) < Some(figure) {
+                self.marks.insert((scope, hash), figure);
+            }
+        }
+        Ok(())
+    }
+
+    async fn recall(&self, scope: Scope, hashes: &[u64]) -> Result<Vec<Option<u64>>, StoreError> {
+        Ok(hashes.iter().map(|hash| self.marks.get(&(scope, *hash))).collect())
     }
 
     async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError> {

@@ -30,6 +30,12 @@ pub trait Store: Send + Sync {
     /// How many tokens to ask [`Self::pace`] for at a time.
     fn grant_tokens(&self, tokens_per_second: NonZeroU32) -> u32;
 
+    /// Keeps a figure for each hash of a prompt's beginning, or the larger of two. The memory is
+    /// bounded, and forgets old hashes first.
+    async fn remember(&self, scope: Scope, marks: &[(u64, u64)]) -> Result<(), StoreError>;
+
+    async fn recall(&self, scope: Scope, hashes: &[u64]) -> Result<Vec<Option<u64>>, StoreError>;
+
     async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError>;
 
     async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError>;

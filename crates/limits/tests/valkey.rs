@@ -188,3 +188,19 @@ async fn valkey_takes_back_what_a_dead_process_held() {
     now_ms.fetch_add(1, Ordering::SeqCst);
     assert_eq!(living.admit(&admission(3)).await.unwrap().refusal, None);
 }
+
+#[tokio::test]
+#[ignore = "needs Valkey, which scripts/integration starts"]
+async fn valkey_shares_marks_between_processes_and_forgets_the_oldest() {
+    let (now_ms, lease) = (Arc::new(AtomicU64::new(START_MS)), Duration::from_secs(10));
+    let (writer, reader) = (store(lease, &now_ms, "marks"), store(lease, &now_ms, "marks"));
+    writer.remember(SCOPE, &[(u64::MAX, 9), (1, 0), (u64::MAX, 5)]).await.unwrap();
+    let hashes = [2, u64::MAX, 1];
+    assert_eq!(reader.recall(SCOPE, &hashes).await.unwrap(), [None, Some(9), Some(0)]);
+    assert_eq!(reader.recall(Scope(8), &hashes).await.unwrap(), [None; 3]);
+    for thousand in 1..70 {
+        let marks: Vec<_> = (0..1_000).map(|index| (thousand * 1_000 + index, 1)).collect();
+        writer.remember(SCOPE, &marks).await.unwrap();
+    }
+    assert_eq!(reader.recall(SCOPE, &[1, 40_000]).await.unwrap(), [None, Some(1)]);
+}

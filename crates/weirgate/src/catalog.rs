@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use tokio::sync::OnceCell;
 use weirgate_accounts::Usd;
 use weirgate_engines::Engine;
 
@@ -14,6 +15,8 @@ pub struct Catalog {
     pub plans: Plans,
     /// Of a million tokens of the built-in models.
     pub builtin_price: Usd,
+    /// Read from the store when an engine first needs it.
+    pub(crate) prompt_hash_key: OnceCell<[u8; 32]>,
 }
 
 pub struct EngineModel {
@@ -46,6 +49,7 @@ impl Catalog {
             engines,
             plans: config.plans.clone(),
             builtin_price: config.billing.price,
+            prompt_hash_key: OnceCell::new(),
         }))
     }
 }

@@ -20,6 +20,10 @@ pub enum ApiError {
     InvalidSchema(String),
     #[error("{0}")]
     UnsupportedRequest(&'static str),
+    #[error("{0}")]
+    ContextLengthExceeded(String),
+    #[error("The engine behind this model is limiting its calls. Retry later.")]
+    EngineRateLimited { retry_after: Option<HeaderValue> },
     #[error("Send image alone or with text, not with texts.")]
     ImageWithTexts,
     #[error("image is not usable: {0}.")]
@@ -148,6 +152,7 @@ impl ApiError {
                 LimitCause::CreditHeld => "credit_held",
                 LimitCause::NoPlace => "no_plan_place",
             },
+            Self::EngineRateLimited { .. } => "engine_limit",
             Self::NoCredits => "no_credits",
             Self::NoTestTokens => "no_test_tokens",
             Self::Suspended => "suspended",
@@ -162,6 +167,7 @@ impl ApiError {
             Self::InvalidRequest(_) => (400, "invalid_request"),
             Self::InvalidSchema(_) => (400, "invalid_schema"),
             Self::UnsupportedRequest(_) => (400, "unsupported_request"),
+            Self::ContextLengthExceeded(_) => (400, "context_length_exceeded"),
             Self::ImageWithTexts => (400, "image_with_texts"),
             Self::InvalidImage(_) => (400, "invalid_image"),
             Self::ImageTooLarge(_) => (400, "image_too_large"),
@@ -180,7 +186,8 @@ impl ApiError {
             Self::NotFound(_) => (404, "not_found"),
             Self::SlowBody => (408, "http_error"),
             Self::Conflict(_) => (409, "conflict"),
-            Self::RateLimited(RateLimit { policy: Policy::Engine, .. }) => (429, "rate_limited"),
+            Self::RateLimited(RateLimit { policy: Policy::Engine, .. })
+            | Self::EngineRateLimited { .. } => (429, "rate_limited"),
             Self::RateLimited(_) => (429, "rate_limit_exceeded"),
             Self::NoCredits | Self::NoTestTokens => (429, "insufficient_quota"),
             Self::Internal => (500, "internal_error"),
@@ -213,6 +220,8 @@ impl IntoResponse for ApiError {
         let headers = response.headers_mut();
         if let Self::RateLimited(limit) = &self {
             headers.insert(header::RETRY_AFTER, limit.retry_after_seconds.into());
+        } else if let Self::EngineRateLimited { retry_after } = &self {
+            headers.insert(header::RETRY_AFTER, retry_after.clone().unwrap_or(1.into()));
         }
         if self.is_final() {
             headers.insert("x-should-retry", HeaderValue::from_static("false"));
@@ -225,6 +234,12 @@ impl From<EngineError> for ApiError {
     fn from(error: EngineError) -> Self {
         match error {
             EngineError::Refused(message) => Self::InvalidRequest(message),
+            EngineError::ContextFull(message) => Self::ContextLengthExceeded(message),
+            EngineError::RateLimited { retry_after } => Self::EngineRateLimited { retry_after },
+            EngineError::NoRoute => Self::UnsupportedRequest(
+                "The engine behind this model does not serve this route. Use another, such as \
+                 /v1/chat/completions, or another model.",
+            ),
             EngineError::NoReplica | EngineError::Busy => Self::ModelUnavailable,
             EngineError::Status(_) | EngineError::Timeout | EngineError::Broken(_) => {
                 Self::InferenceFailed(error.to_string())
@@ -273,7 +288,7 @@ pub fn of_each_code() -> Vec<ApiError> {
     };
     let worded = [
         InvalidRequest, InvalidSchema, InvalidImage, ImageTooLarge, UnknownRoute, ModelNotFound,
-        NotFound, Conflict,
+        NotFound, Conflict, ContextLengthExceeded,
     ];
     let plain = [
         UnsupportedRequest(""),

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Dialect, Part, Reading, Text, count};
-use crate::sse;
+use super::{Dialect, Part, Reading, Text, count, parsed};
 use crate::tally::{Counts, Tally};
+use crate::{Kind, sse};
 
 pub struct Messages {
     only_counts: bool,
@@ -28,7 +28,9 @@ struct Event<'a> {
     content: Option<Vec<Block<'a>>>,
     content_block: Option<Block<'a>>,
     delta: Option<Block<'a>>,
-    usage: Option<Usage>,
+    usage: Option<&'a RawValue>,
+    /// The answer of a count.
+    input_tokens: Option<u64>,
     error: Option<&'a RawValue>,
 }
 
@@ -57,8 +59,7 @@ impl Usage {
     fn report_input(&self, tally: &mut Tally) {
         let Some(uncached) = self.input_tokens else { return };
         // A later event may repeat `input_tokens` alone.
-        let cached =
-            self.cache_read_input_tokens.or(Some(tally.counts().cached).filter(|known| *known > 0));
+        let cached = self.cache_read_input_tokens.or(tally.reported_cached());
         let parts = [cached, self.cache_creation_input_tokens].into_iter().flatten();
         tally.report_input(parts.fold(uncached, u64::saturating_add), cached);
     }
@@ -71,6 +72,10 @@ impl Dialect for Messages {
 
     fn cap_fields(&self) -> &'static [&'static str] {
         if self.only_counts { &[] } else { &["max_tokens"] }
+    }
+
+    fn prompt_fields(&self) -> (Option<&'static str>, &'static str) {
+        (Some("system"), "messages")
     }
 
     fn uses_tokens(&self) -> bool {
@@ -97,15 +102,27 @@ impl Dialect for Messages {
                     .chain(input),
             );
         }
-        if let Some(usage) = &event.usage {
+        (reading.figures[0], reading.splits_input) = (event.usage, true);
+        tally.has_answer |= match self.only_counts {
+            true => event.input_tokens.is_some(),
+            false => event.content.is_some() || event.message.is_some() || reading.has_output,
+        };
+        if let Some(usage) = parsed::<Usage>(event.usage) {
             usage.report_input(tally);
             tally.report_total(usage.output_tokens.unwrap_or(0));
         }
         match (&*event.r#type, event.message) {
             ("message_start", Some(message)) => {
                 let message: Event = serde_json::from_str(message.get())?;
-                message.usage.inspect(|usage| usage.report_input(tally));
-                reading.model = message.model;
+                match parsed::<Usage>(message.usage) {
+                    // Ollama has not read the prompt yet, and gives a quarter of its length.
+                    Some(usage) if tally.kind == Kind::Ollama => {
+                        tally.guess_input(usage.input_tokens.unwrap_or(0));
+                    }
+                    Some(usage) => usage.report_input(tally),
+                    None => {}
+                }
+                (reading.model, reading.figures[0]) = (message.model, message.usage);
             }
             ("message_delta", _) => tally.has_finished = true,
             ("message_stop", _) => reading.is_last = true,

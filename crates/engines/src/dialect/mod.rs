@@ -2,10 +2,10 @@
 
 mod messages;
 mod openai;
+mod own_counts;
 mod responses;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 pub use self::messages::{COUNT_TOKENS, MESSAGES};
 pub use self::openai::{CHAT, COMPLETIONS, EMBEDDINGS};
 pub use self::responses::RESPONSES;
-use crate::request::range_in;
+use crate::json::{self, range_in};
 use crate::tally::Tally;
 use crate::{Counts, Kind, Request, RequestError};
 
@@ -24,6 +24,14 @@ pub trait Dialect: Send + Sync {
     /// The fields that may hold the cap, the strongest first. The engine is sent the last one.
     /// Empty where nothing is generated.
     fn cap_fields(&self) -> &'static [&'static str];
+
+    /// The field that holds a system prompt of its own, and the field that holds the rest.
+    fn prompt_fields(&self) -> (Option<&'static str>, &'static str);
+
+    /// Whether `n` answers can be told apart, and so be counted.
+    fn has_choices(&self) -> bool {
+        false
+    }
 
     /// Whether the call's tokens count at all.
     fn uses_tokens(&self) -> bool {
@@ -69,7 +77,11 @@ pub struct Reading<'data> {
     /// The engine's name for the model, which the caller's replaces.
     pub model: Option<&'data RawValue>,
     /// Values that only the gateway asked for, which become `null`.
-    pub unasked: [Option<&'data RawValue>; 2],
+    pub unasked: [Option<&'data RawValue>; 3],
+    /// The values that show a cached count, and that the caller sees.
+    pub figures: [Option<&'data RawValue>; 2],
+    /// Their `input_tokens` leaves the cached ones out.
+    pub splits_input: bool,
     /// The whole event was only for the gateway.
     pub is_unasked: bool,
     pub has_output: bool,
@@ -79,22 +91,29 @@ pub struct Reading<'data> {
 
 impl Reading<'_> {
     /// `data` as the caller should see it. `model` is a JSON string.
-    pub(crate) fn rewrite<'data>(&self, data: &'data str, model: &str) -> Cow<'data, str> {
+    pub(crate) fn rewrite<'data>(
+        &self,
+        data: &'data str,
+        model: &str,
+        tally: &Tally,
+    ) -> Cow<'data, str> {
         let renamed =
-            self.model.filter(|name| name.get() != model).map(|name| (range_in(data, name), model));
-        let hidden = self.unasked.iter().flatten().map(|value| (range_in(data, value), "null"));
-        let mut edits: Vec<(Range<usize>, &str)> = renamed.into_iter().chain(hidden).collect();
-        if edits.is_empty() {
-            return Cow::Borrowed(data);
-        }
-        edits.sort_by_key(|(range, _)| range.start);
-        let (mut edited, mut copied) = (String::with_capacity(data.len() + model.len()), 0);
-        for (range, replacement) in edits {
-            edited.extend([&data[copied..range.start], replacement]);
-            copied = range.end;
-        }
-        Cow::Owned(edited + &data[copied..])
+            self.model.filter(|name| name.get() != model).map(|name| (name, model.into()));
+        let hidden = self.unasked.iter().flatten().map(|value| (*value, "null".into()));
+        let limited = self.figures.iter().flatten().filter_map(|figures| {
+            let split = self.splits_input.then(|| tally.counts());
+            let own = own_counts::rewritten(figures.get(), tally.own_part?, split)?;
+            Some((*figures, own.into()))
+        });
+        let edits = renamed.into_iter().chain(hidden).chain(limited);
+        let edits: Vec<_> = edits.map(|(value, new)| (range_in(data, value), new)).collect();
+        if edits.is_empty() { Cow::Borrowed(data) } else { Cow::Owned(json::edited(data, edits)) }
     }
+}
+
+/// A value that some engines send in a shape of their own, which then counts as absent.
+fn parsed<'a, T: Deserialize<'a>>(value: Option<&'a RawValue>) -> Option<T> {
+    serde_json::from_str(value?.get()).ok()
 }
 
 /// Generated text: a string, or whatever an engine puts in its place, which is counted as JSON.
@@ -104,10 +123,7 @@ struct Text<'a>(#[serde(borrow)] Option<&'a RawValue>);
 impl<'a> Text<'a> {
     fn get(self) -> Cow<'a, str> {
         let Some(raw) = self.0.map(RawValue::get) else { return Cow::Borrowed("") };
-        match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
-            _ => serde_json::from_str(raw).map_or(Cow::Borrowed(raw), Cow::Owned),
-        }
+        json::text_of(raw).unwrap_or(Cow::Borrowed(raw))
     }
 
     #[inline]

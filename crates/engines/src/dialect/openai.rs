@@ -7,25 +7,35 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{CachedDetails, Dialect, Part, Reading, Text};
+use super::{CachedDetails, Dialect, Part, Reading, Text, parsed};
 use crate::tally::Tally;
 use crate::{Counts, Kind, Request, sse};
 
 pub struct OpenAi {
     path: &'static str,
+    prompt_field: &'static str,
     cap_fields: &'static [&'static str],
 }
 
 const CAP_FIELDS: &[&str] = &["max_completion_tokens", "max_tokens"];
-pub static CHAT: OpenAi = OpenAi { path: "/chat/completions", cap_fields: CAP_FIELDS };
-pub static COMPLETIONS: OpenAi = OpenAi { path: "/completions", cap_fields: CAP_FIELDS };
-pub static EMBEDDINGS: OpenAi = OpenAi { path: "/embeddings", cap_fields: &[] };
+pub static CHAT: OpenAi =
+    OpenAi { path: "/chat/completions", prompt_field: "messages", cap_fields: CAP_FIELDS };
+pub static COMPLETIONS: OpenAi =
+    OpenAi { path: "/completions", prompt_field: "prompt", cap_fields: CAP_FIELDS };
+pub static EMBEDDINGS: OpenAi =
+    OpenAi { path: "/embeddings", prompt_field: "input", cap_fields: &[] };
 
 #[derive(Deserialize)]
 struct Chunk<'a> {
     #[serde(borrow)]
     model: Option<&'a RawValue>,
     choices: Option<Vec<Choice<'a>>>,
+    /// Embeddings.
+    data: Option<Vec<IgnoredAny>>,
+    object: Option<&'a RawValue>,
+    /// llama.cpp's inner state, with its cached count.
+    #[serde(rename = "__verbose")]
+    verbose: Option<&'a RawValue>,
     usage: Option<&'a RawValue>,
     timings: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
@@ -117,6 +127,14 @@ impl Dialect for OpenAi {
         self.cap_fields
     }
 
+    fn prompt_fields(&self) -> (Option<&'static str>, &'static str) {
+        (None, self.prompt_field)
+    }
+
+    fn has_choices(&self) -> bool {
+        !self.cap_fields.is_empty()
+    }
+
     /// An array of numbers is one prompt of token ids; any other array is several prompts.
     fn prompt_count(&self, request: &Request) -> usize {
         let Some(prompts) = request.raw("prompt").filter(|_| self.path == COMPLETIONS.path) else {
@@ -158,6 +176,11 @@ impl Dialect for OpenAi {
         let chunk: Chunk = serde_json::from_str(data)?;
         let choices = chunk.choices.as_deref().unwrap_or_default();
         let mut reading = Reading { model: chunk.model, error: chunk.error, ..Reading::default() };
+        (reading.unasked[2], reading.figures) = (chunk.verbose, [chunk.usage, chunk.timings]);
+        tally.has_answer |= match self.has_choices() {
+            true => !choices.is_empty(),
+            false => chunk.data.is_some_and(|embeddings| !embeddings.is_empty()),
+        };
         for choice in choices {
             let generated = choice.generated();
             tally.add_text(choice.index.unwrap_or(0), &generated);
@@ -167,9 +190,7 @@ impl Dialect for OpenAi {
                 tally.has_finished = true;
             }
         }
-        let usage = chunk.usage.and_then(|usage| serde_json::from_str::<Usage>(usage.get()).ok());
-        let timings =
-            chunk.timings.and_then(|timings| serde_json::from_str::<Timings>(timings.get()).ok());
+        let (usage, timings) = (parsed::<Usage>(chunk.usage), parsed::<Timings>(chunk.timings));
         let Part::Event { wants_usage } = part else {
             count_whole(tally, choices, usage.as_ref(), timings.as_ref());
             return Ok(reading);
@@ -182,10 +203,14 @@ impl Dialect for OpenAi {
         );
         // Clients add up the usage of all chunks, so running counts must not reach them.
         let is_running = matches!(tally.kind, Kind::Vllm | Kind::Sglang) && !choices.is_empty();
-        reading.unasked = [
-            chunk.usage.filter(|_| is_running || !wants_usage),
-            chunk.timings.filter(|_| usage.is_none()),
-        ];
+        for (index, is_hidden) in
+            [is_running || !wants_usage, usage.is_none()].into_iter().enumerate()
+        {
+            reading.unasked[index] = reading.figures[index].take_if(|_| is_hidden);
+        }
+        if chunk.object.is_some_and(|object| object.get() == r#""error""#) {
+            reading.error = reading.error.or(serde_json::from_str(data)?);
+        }
         reading.is_unasked = choices.is_empty() && !wants_usage;
         Ok(reading)
     }

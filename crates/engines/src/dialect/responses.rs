@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::{CachedDetails, Dialect, Part, Reading, Text, count};
+use super::{CachedDetails, Dialect, Part, Reading, Text, count, parsed};
 use crate::tally::{Counts, Tally};
 use crate::{Kind, Request, RequestError, sse};
 
@@ -21,6 +21,7 @@ struct Event<'a> {
     r#type: Cow<'a, str>,
     delta: Text<'a>,
     response: Option<Response<'a>>,
+    timings: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
 }
 
@@ -29,7 +30,9 @@ struct Response<'a> {
     #[serde(borrow)]
     model: Option<&'a RawValue>,
     output: Option<Vec<Item<'a>>>,
-    usage: Option<Usage>,
+    status: Option<&'a RawValue>,
+    usage: Option<&'a RawValue>,
+    timings: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
 }
 
@@ -57,6 +60,10 @@ impl Dialect for Responses {
 
     fn cap_fields(&self) -> &'static [&'static str] {
         &["max_output_tokens"]
+    }
+
+    fn prompt_fields(&self) -> (Option<&'static str>, &'static str) {
+        (Some("instructions"), "input")
     }
 
     /// An engine keeps one store for all tenants, so nothing may be kept there or fetched from it.
@@ -89,7 +96,12 @@ impl Dialect for Responses {
         let is_last = matches!(&*event.r#type, "response.completed" | "response.incomplete");
         let has_output = count(tally, 0, [event.delta]);
         let mut reading = Reading { is_last, has_output, error: event.error, ..Reading::default() };
+        tally.has_answer |= event.r#type.starts_with("response.");
+        reading.figures[1] = event.timings;
         if let Some(response) = event.response {
+            let has_failed = response.status.is_some_and(|status| status.get() == r#""failed""#);
+            tally.has_answer |= response.output.is_some() && !has_failed;
+            reading.figures = [response.usage, response.timings.or(event.timings)];
             (reading.model, reading.error) = (response.model, reading.error.or(response.error));
             for item in response.output.iter().flatten().filter(|_| part == Part::Whole) {
                 count(
@@ -98,7 +110,7 @@ impl Dialect for Responses {
                     item.content.iter().flatten().map(|part| part.text).chain([item.arguments]),
                 );
             }
-            if let Some(usage) = response.usage {
+            if let Some(usage) = parsed::<Usage>(response.usage) {
                 let cached = usage.input_tokens_details.and_then(|details| details.cached_tokens);
                 tally.report_input(usage.input_tokens.unwrap_or(0), cached);
                 tally.report_total(usage.output_tokens.unwrap_or(0));
@@ -121,8 +133,15 @@ impl Dialect for Responses {
         )
     }
 
+    /// Codex reads only the first event, and OpenAI's clients raise only the second.
     fn error_event(&self, code: &str, message: &str) -> Vec<u8> {
-        let event = json!({ "type": "error", "code": code, "message": message, "error": { "code": code, "message": message } });
-        sse::encode("error", &event.to_string())
+        let error = json!({ "code": code, "message": message });
+        let response =
+            json!({ "object": "response", "status": "failed", "output": [], "error": error });
+        let failed = json!({ "type": "response.failed", "response": response });
+        let event = json!({ "type": "error", "code": code, "message": message, "error": error });
+        let mut bytes = sse::encode("response.failed", &failed.to_string());
+        sse::append(&mut bytes, "error", &event.to_string());
+        bytes
     }
 }

@@ -81,10 +81,13 @@ impl Link {
         operation: &str,
         arguments: &Value,
     ) -> Result<Reply, StoreError> {
-        // The braces put both keys in one slot of a cluster.
+        // The braces put all keys in one slot of a cluster.
         let state = format!("{}:{{{}}}", self.settings.namespace, scope.0);
         let mut invocation = SCRIPT.key(&state);
-        invocation.key(state + ":leases").arg(operation).arg(arguments.to_string());
+        for part in ["leases", "marks", "older-marks"] {
+            invocation.key(format!("{state}:{part}"));
+        }
+        invocation.arg(operation).arg(arguments.to_string());
         invocation
             .arg(self.settings.lease.as_millis() as u64)
             .arg(self.settings.test_clock_ms.as_ref().map(|now_ms| now_ms()));

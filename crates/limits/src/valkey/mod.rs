@@ -217,6 +217,16 @@ impl Store for ValkeyStore {
             .min(tokens_per_second.get())
     }
 
+    async fn remember(&self, scope: Scope, marks: &[(u64, u64)]) -> Result<(), StoreError> {
+        let marks = marks.iter().map(|(hash, figure)| json!([format!("{hash:x}"), figure]));
+        self.link.run(scope, "remember", &marks.collect()).await
+    }
+
+    async fn recall(&self, scope: Scope, hashes: &[u64]) -> Result<Vec<Option<u64>>, StoreError> {
+        let fields = hashes.iter().map(|hash| format!("{hash:x}")).collect();
+        self.link.run(scope, "recall", &fields).await
+    }
+
     async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError> {
         let (running_calls, queued_calls, debt_tokens) =
             self.link.run(scope, "read_plan", &json!(0)).await?;

@@ -1,10 +1,12 @@
 -- One scope's buckets, pools and plan. It mirrors bucket.rs, pool.rs, plan.rs and scope.rs, and a
 -- property test holds it to them. Numbers are doubles, so every one stays below 2^53.
 --
--- KEYS: the scope's state (a hash of packed tables), and its calls by the end of their leases.
+-- KEYS: the scope's state (a hash of packed tables), its calls by the end of their leases, and
+-- two generations of hashes of its prompts.
 -- ARGV: the operation, its arguments as JSON, the lease in milliseconds, and a time for tests.
 
-local STATE, LEASES = KEYS[1], KEYS[2]
+local STATE, LEASES, MARKS, OLDER_MARKS = unpack(KEYS)
+local MAX_MARKS, IDLE_MARKS_MS = 32768, 86400000
 local PARTS_PER_UNIT, MAX_SPENT, THOUSANDTHS = 60000, 2 ^ 52, 1000
 local IDLE_SCOPE_MS, MAX_REAPED = 35 * 86400000, 256
 local min, max, floor = math.min, math.max, math.floor
@@ -252,6 +254,28 @@ end
 function operations.read_pool(field)
   local pool = pool_of({ field = field, period = 0, spent = { 0, 0 } })
   return { pool.period, pool.spent, pool.held }
+end
+
+local function figure_of(hash)
+  return tonumber(redis.call('HGET', MARKS, hash) or redis.call('HGET', OLDER_MARKS, hash))
+end
+
+function operations.recall(hashes)
+  local figures = {}
+  for index, hash in ipairs(hashes) do figures[index] = figure_of(hash) or false end
+  return figures
+end
+
+function operations.remember(marks)
+  if redis.call('HLEN', MARKS) >= MAX_MARKS then
+    redis.call('UNLINK', OLDER_MARKS)
+    redis.call('RENAME', MARKS, OLDER_MARKS)
+  end
+  for _, mark in ipairs(marks) do
+    redis.call('HSET', MARKS, mark[1], max(mark[2], figure_of(mark[1]) or 0))
+  end
+  redis.call('PEXPIRE', MARKS, IDLE_MARKS_MS)
+  return 0
 end
 
 local function reap()

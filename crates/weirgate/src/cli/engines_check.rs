@@ -60,11 +60,13 @@ fn explain(error: &EngineError) -> String {
                 .to_owned()
         }
         EngineError::Status(401 | 403) => "it wants another key. Set api_key_env.".to_owned(),
-        EngineError::Status(404 | 405 | 501) => {
+        EngineError::NoRoute | EngineError::Status(404) => {
             "not served. If it should be, check the URL, upstream_model and the engine's flags."
                 .to_owned()
         }
-        EngineError::Refused(message) => format!("refused: {message:?}"),
+        EngineError::Refused(message) | EngineError::ContextFull(message) => {
+            format!("refused: {message:?}")
+        }
         other => format!("{other}."),
     }
 }
@@ -79,7 +81,7 @@ impl Replica {
         body["model"] = json!("check");
         let request = Request::parse(dialect, body.to_string().into_bytes());
         request
-            .and_then(|request| self.engine.prepare(request, &HeaderMap::new()))
+            .and_then(|request| self.engine.prepare(request, 0, &HeaderMap::new()))
             .map_err(|error| EngineError::Refused(error.0))
     }
 
@@ -88,7 +90,7 @@ impl Replica {
         dialect: &'static dyn Dialect,
         body: Value,
     ) -> Result<Counts, EngineError> {
-        let counts = async { Ok(self.call(dialect, body)?.whole(0, |_| {}).await?.counts) }.await;
+        let counts = async { Ok(self.call(dialect, body)?.whole(|_| {}).await?.counts) }.await;
         let finding =
             counts.as_ref().map_or_else(explain, |counts| match counts.is_input_estimated {
                 true => "works, but reports no usage, so its bills are estimates.".to_owned(),
@@ -121,7 +123,7 @@ impl Replica {
     async fn check_stream(&mut self, body: Value) {
         let read = async {
             let (mut events, mut counts) =
-                (self.call(&CHAT, body)?.stream(0, |_| {}).await?, Vec::new());
+                (self.call(&CHAT, body)?.stream(|_| {}).await?, Vec::new());
             // The gateway cuts a stream off at its cap, so this ends.
             loop {
                 let event = events.next().await?;

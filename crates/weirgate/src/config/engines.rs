@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 use weirgate_accounts::Usd;
-use weirgate_engines::{BaseUrl, EngineSettings, Kind};
+use weirgate_engines::{BaseUrl, EngineSettings, Kind, MediaPrefix};
 
 use super::bounded_duration;
 use crate::decisions::{AUDIO_MODEL, MODEL};
@@ -21,6 +21,8 @@ pub struct Engine {
     urls: Vec<BaseUrl>,
     upstream_model: Option<String>,
     api_key_env: Option<String>,
+    #[serde(default)]
+    media_urls: Vec<MediaPrefix>,
     max_completion_tokens: Option<NonZeroU32>,
     context_tokens: Option<NonZeroU32>,
     max_requests: Option<NonZeroUsize>,
@@ -91,6 +93,7 @@ impl Engine {
             kind: self.kind,
             urls: self.urls.clone(),
             api_key,
+            media_urls: self.media_urls.clone(),
             max_completion_tokens: self
                 .max_completion_tokens
                 .map_or(4_096, |tokens| tokens.get().into()),

@@ -8,11 +8,13 @@ use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::header;
 use axum::http::request::Parts;
+use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
 use weirgate_accounts::OrganizationId;
 
 use super::budget::BudgetShare;
+use super::buffer::Buffer;
 use super::form::form_fields;
 use crate::app::App;
 use crate::error::ApiError;
@@ -37,7 +39,7 @@ fn too_big(max_bytes: usize) -> ApiError {
 pub struct Incoming {
     pub parts: Parts,
     body: Body,
-    tenant: u64,
+    pub tenant: u64,
 }
 
 impl Incoming {
@@ -48,11 +50,11 @@ impl Incoming {
     }
 
     /// A JSON body's bytes, decompressed.
-    pub async fn read(&mut self, app: &App) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+    pub async fn read(&mut self, app: &App) -> Result<(Bytes, BudgetShare), ApiError> {
         self.read_within(app, app.config.limits.body_bytes.get()).await
     }
 
-    pub async fn read_recording(&mut self, app: &App) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+    pub async fn read_recording(&mut self, app: &App) -> Result<(Bytes, BudgetShare), ApiError> {
         self.read_within(app, app.config.limits.audio_bytes.get()).await
     }
 
@@ -67,7 +69,7 @@ impl Incoming {
             "Send multipart/form-data with the audio as the field named file.",
         ))?;
         let (form, memory) = self.read_recording(app).await?;
-        let fields = form_fields(form.into(), boundary).await;
+        let fields = form_fields(form, boundary).await;
         Ok((fields.map_err(|_| invalid("Invalid multipart form"))?, memory))
     }
 
@@ -75,7 +77,7 @@ impl Incoming {
         &mut self,
         app: &App,
         max_bytes: usize,
-    ) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+    ) -> Result<(Bytes, BudgetShare), ApiError> {
         let (mut share, stall) =
             (app.body_budget.share(self.tenant), app.config.server.client_timeout);
         let bytes = receive(&mut self.body, max_bytes, stall, &mut share).await?;
@@ -88,20 +90,27 @@ impl Incoming {
     }
 }
 
-fn make_room(bytes: usize, max_bytes: usize, share: &mut BudgetShare) -> Result<(), ApiError> {
+fn append(
+    buffer: &mut Buffer,
+    data: &[u8],
+    max_bytes: usize,
+    share: &mut BudgetShare,
+) -> Result<(), ApiError> {
+    let bytes = buffer.length_bytes() + data.len();
     if bytes > max_bytes {
         return Err(too_big(max_bytes));
     }
-    share.resize(bytes.saturating_sub(UNBUDGETED_BYTES)).then_some(()).ok_or(ApiError::Overloaded)
+    let has_room = share.resize(bytes.saturating_sub(UNBUDGETED_BYTES));
+    has_room.then(|| buffer.append(data)).flatten().ok_or(ApiError::Overloaded)
 }
 
 /// The ceiling and the budget hold for what comes out, too.
 fn decompress(
     encoding: &[u8],
-    bytes: Vec<u8>,
+    bytes: Bytes,
     max_bytes: usize,
     share: &mut BudgetShare,
-) -> Result<Vec<u8>, ApiError> {
+) -> Result<Bytes, ApiError> {
     let mut decoder: Box<dyn Read> = match &encoding.to_ascii_lowercase()[..] {
         b"identity" => return Ok(bytes),
         b"gzip" => Box::new(flate2::read::MultiGzDecoder::new(&bytes[..])),
@@ -110,13 +119,12 @@ fn decompress(
         }
         _ => return Err(invalid("Invalid content-encoding: expected gzip or zstd")),
     };
-    let mut plain = Vec::new();
+    let (mut plain, mut step) = (Buffer::new(max_bytes), vec![0; UNBUDGETED_BYTES]);
     loop {
-        let step = decoder.by_ref().take(UNBUDGETED_BYTES as u64).read_to_end(&mut plain);
-        if step.map_err(|_| invalid("It could not be decompressed"))? == 0 {
-            return Ok(plain);
+        match decoder.read(&mut step).map_err(|_| invalid("It could not be decompressed"))? {
+            0 => return Ok(plain.into_bytes()),
+            length => append(&mut plain, &step[..length], max_bytes, share)?,
         }
-        make_room(plain.len(), max_bytes, share)?;
     }
 }
 
@@ -125,23 +133,24 @@ async fn receive(
     max_bytes: usize,
     stall: Duration,
     share: &mut BudgetShare,
-) -> Result<Vec<u8>, ApiError> {
+) -> Result<Bytes, ApiError> {
     if body.size_hint().lower() > max_bytes as u64 {
         return Err(too_big(max_bytes));
     }
-    let (mut bytes, started) = (Vec::new(), Instant::now());
+    let most_bytes =
+        body.size_hint().upper().map_or(max_bytes, |bytes| max_bytes.min(bytes as usize));
+    let (mut bytes, started) = (Buffer::new(most_bytes), Instant::now());
     loop {
-        let earned = Duration::from_secs((bytes.len() / MIN_BYTES_PER_SECOND) as u64);
+        let earned = Duration::from_secs((bytes.length_bytes() / MIN_BYTES_PER_SECOND) as u64);
         let deadline = Instant::now().min(started + earned) + stall;
         let Some(frame) =
             timeout_at(deadline, body.frame()).await.map_err(|_| ApiError::SlowBody)?
         else {
-            return Ok(bytes);
+            return Ok(bytes.into_bytes());
         };
         let frame = frame.map_err(|_| invalid("It could not be read to its end"))?;
         let data = frame.data_ref().map_or(&[][..], |data| data);
-        make_room(bytes.len() + data.len(), max_bytes, share)?;
-        bytes.extend_from_slice(data);
+        append(&mut bytes, data, max_bytes, share)?;
     }
 }
 

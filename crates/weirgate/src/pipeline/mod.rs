@@ -6,6 +6,7 @@
 mod admission;
 mod body;
 mod budget;
+mod buffer;
 mod form;
 mod headers;
 mod price;

@@ -10,6 +10,7 @@ use weirgate_engines::{
     CHAT, COMPLETIONS, COUNT_TOKENS, Call, Counts, Dialect, EMBEDDINGS, MESSAGES, RESPONSES,
 };
 
+use super::own_cache::SentPrompt;
 use super::read_ahead::ReadAhead;
 use crate::app::App;
 use crate::error::ApiError;
@@ -25,6 +26,8 @@ pub struct EngineCall {
     call: Call,
     model: Arc<str>,
     tariff: Tariff,
+    /// Codex learns of a full context only from an event, and never from a status.
+    is_from_codex: bool,
     _memory: BudgetShare,
 }
 
@@ -32,6 +35,7 @@ pub struct EngineCall {
 pub struct EngineBody {
     pub request: weirgate_engines::Request,
     headers: HeaderMap,
+    tenant: u64,
     pub memory: BudgetShare,
 }
 
@@ -45,6 +49,7 @@ impl EngineBody {
         let (bytes, memory) = request.read(app).await?;
         Ok(Self {
             request: weirgate_engines::Request::parse(dialect, bytes)?,
+            tenant: request.tenant,
             headers: request.parts.headers,
             memory,
         })
@@ -73,15 +78,19 @@ impl Route for EngineCall {
         }
     }
 
-    async fn run(self, ticket: &mut Ticket) -> Result<Served, ApiError> {
+    async fn run(mut self, ticket: &mut Ticket) -> Result<Served, ApiError> {
         if self.call.is_stream() {
             let dialect = self.call.dialect();
             return Ok(Served::Stream { events: Box::new(|ticket| self.relay(ticket)), dialect });
         }
         ticket.wait_out_debt().await?;
-        let whole = self.call.whole(ticket.tenant(), self.owing_prompt(ticket)).await?;
+        let mut prompt = SentPrompt::recall(&mut self.call, ticket).await?;
+        let whole = self.call.whole(self.owing_prompt(ticket)).await?;
+        // A pace can hold the answer for minutes, and the body is no longer needed.
+        drop(self);
         let used = whole.counts;
         ticket.owed = used.prompt_only();
+        prompt.remember(used, ticket).await;
         ticket.pace(used.output).await?;
         let response = ([(header::CONTENT_TYPE, "application/json")], whole.body).into_response();
         Ok(Served::Whole { response, used })
@@ -91,18 +100,28 @@ impl Route for EngineCall {
 impl EngineCall {
     pub fn new(
         app: &App,
-        EngineBody { request, headers, memory }: EngineBody,
+        EngineBody { request, headers, tenant, memory }: EngineBody,
     ) -> Result<Self, Rejection> {
         let catalog = app.catalog();
         let Some((model, served)) = catalog.engines.get_key_value(request.model.as_str()) else {
             return Err(super::models::unknown(app, &request.model).into());
         };
-        let call = served.engine.prepare(request, &headers);
+        let call = served.engine.prepare(request, tenant, &headers);
         let call = call.map_err(|error| Rejection {
             error: error.into(),
             engine_model: Some(Arc::clone(model)),
         })?;
-        Ok(Self { call, model: Arc::clone(model), tariff: served.tariff, _memory: memory })
+        let is_from_codex = call.dialect().path() == RESPONSES.path()
+            && headers
+                .get("originator")
+                .is_some_and(|name| name.as_bytes().to_ascii_lowercase().starts_with(b"codex"));
+        Ok(Self {
+            call,
+            model: Arc::clone(model),
+            tariff: served.tariff,
+            is_from_codex,
+            _memory: memory,
+        })
     }
 
     /// A client that hangs up pays for its prompt only while an engine has it.
@@ -111,22 +130,25 @@ impl EngineCall {
         move |is_sent| ticket.owed = if is_sent { prompt } else { Counts::default() }
     }
 
-    async fn open(self, ticket: &mut Ticket) -> Result<ReadAhead, ApiError> {
+    async fn open(mut self, ticket: &mut Ticket) -> Result<(ReadAhead, SentPrompt), ApiError> {
         ticket.wait_out_debt().await?;
-        let upstream = self.call.stream(ticket.tenant(), self.owing_prompt(ticket)).await?;
-        Ok(ReadAhead::new(upstream, ticket))
+        let prompt = SentPrompt::recall(&mut self.call, ticket).await?;
+        let upstream = self.call.stream(self.owing_prompt(ticket)).await?;
+        Ok((ReadAhead::new(upstream, ticket), prompt))
     }
 
     /// The last event is sent only once the call is in the ledger.
     fn relay(self, mut ticket: Ticket) -> Events {
         let events = async_stream::stream! {
             // What arrives with the last event waits for it, so that both leave in one write.
-            let mut held = None;
+            let (mut held, is_from_codex) = (None, self.is_from_codex);
             // Boxed, so that a stream that runs for minutes does not keep the room for opening it.
             let error = match Box::pin(self.open(&mut ticket)).await {
                 Err(error) => error,
-                Ok(mut source) => loop {
-                    match source.next_paced(&mut ticket).await {
+                Ok((mut source, mut prompt)) => loop {
+                    let event = source.next_paced(&mut ticket).await;
+                    prompt.remember(ticket.owed, &ticket).await;
+                    match event {
                         Err(error) => break error,
                         Ok(event) if event.is_last => {
                             let settled = ticket.complete_stream().await;
@@ -142,7 +164,11 @@ impl EngineCall {
                     }
                 },
             };
-            yield Err(ticket.fail(error).await);
+            let error = ticket.fail(error).await;
+            if is_from_codex && matches!(error, ApiError::ContextLengthExceeded(_)) {
+                yield Ok(Bytes::new());
+            }
+            yield Err(error);
         };
         events.boxed()
     }

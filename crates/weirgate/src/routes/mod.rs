@@ -9,6 +9,7 @@ mod cors;
 mod engines;
 mod health;
 mod models;
+mod own_cache;
 mod questionnaires;
 mod read_ahead;
 

@@ -53,7 +53,7 @@ impl Upload {
         }
         let (file, memory) = request.read_recording(app).await?;
         let language = options.get("language").and_then(|tag| language_code(tag));
-        Ok(Self { file, language, format: Format::Rakeaudio, memory })
+        Ok(Self { file: file.into(), language, format: Format::Rakeaudio, memory })
     }
 
     /// Any `model` is taken, since code written for OpenAI names one of theirs.

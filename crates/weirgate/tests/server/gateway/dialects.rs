@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Gateway, Script, events};
 
-fn stream(events: &[Value]) -> String {
+pub fn stream(events: &[Value]) -> String {
     events
         .iter()
         .map(|event| {
@@ -25,7 +25,7 @@ fn message_events() -> [Value; 4] {
 }
 
 /// Each route's request and answer, whole and streamed. All use 100 tokens, 80 cached, and 7.
-fn exchanges() -> Vec<(&'static str, Value, String)> {
+pub fn exchanges() -> Vec<(&'static str, Value, String)> {
     let usage = json!({ "prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": { "cached_tokens": 80 } });
     let completion = json!({ "model": "smol.gguf", "choices": [{ "text": "a", "finish_reason": "stop" }], "usage": usage });
     let completion_stream = format!("data: {completion}\n\ndata: [DONE]\n\n");
@@ -102,7 +102,7 @@ async fn several_prompts_hold_a_cap_each() {
 
 #[tokio::test]
 async fn nothing_is_stored_at_the_engine() {
-    let gateway = Gateway::start("vllm", "", Script::fixed(200, "{}")).await;
+    let gateway = Gateway::start("vllm", "", Script::fixed(200, r#"{"output":[]}"#)).await;
     gateway
         .post("POST /v1/responses", &json!({ "model": "smol", "input": "a", "store": true }))
         .await
@@ -112,6 +112,72 @@ async fn nothing_is_stored_at_the_engine() {
         .post("POST /v1/responses", &json!({ "model": "smol", "previous_response_id": "resp_1" }))
         .await;
     assert!(refused.status == 400 && refused.message().starts_with("previous_response_id"));
+}
+
+#[tokio::test]
+async fn only_routes_that_tell_answers_apart_take_n() {
+    let gateway = Gateway::start("llama.cpp", "", Script::words(1, 1)).await;
+    for path in ["responses", "messages", "embeddings"] {
+        let request = json!({ "model": "smol", "input": "a", "n": 4 });
+        let refused = gateway.post(&format!("POST /v1/{path}"), &request).await;
+        assert!(refused.status == 400 && refused.message().starts_with("n: "), "{refused:?}");
+    }
+    assert!(gateway.engine.requests().is_empty());
+}
+
+#[tokio::test]
+async fn a_failed_response_pays_by_its_own_usage() {
+    let usage = json!({ "input_tokens": 900, "output_tokens": 30 });
+    let response = json!({ "status": "failed", "error": { "message": "broke" }, "usage": usage });
+    let failing = [
+        json!({ "type": "response.output_text.delta", "delta": "a" }),
+        json!({ "type": "response.failed", "response": response }),
+    ];
+    let gateway = Gateway::start(
+        "vllm",
+        "[plans.api-small]\ntokens_per_second = 1000\ninput_weight = 0",
+        Script::fixed(200, stream(&failing)),
+    )
+    .await;
+    for customer in [&gateway, &gateway.for_customer(json!({ "plan": "api-small" }), "").await] {
+        let request = json!({ "model": "smol", "input": "a", "stream": true });
+        let seen = events(&customer.post("POST /v1/responses", &request).await);
+        assert_eq!(seen[1]["response"]["error"]["code"], "runner_error");
+        assert_eq!(customer.last_tokens().await, [900, 0, 30]);
+    }
+}
+
+#[tokio::test]
+async fn what_ollama_says_before_it_has_read_a_prompt_is_an_estimate() {
+    let mut started = message_events();
+    started[0]["message"]["usage"] = json!({ "input_tokens": 250, "output_tokens": 0 });
+    let gateway = Gateway::start("ollama", "", Script::fixed(200, stream(&started[..2]))).await;
+    let messages = json!([{ "role": "user", "content": "7".repeat(1_000) }]);
+    let request = json!({ "model": "smol", "messages": messages, "stream": true });
+    gateway.post("POST /v1/messages", &request).await;
+    assert!(gateway.last_tokens().await[0] > 750);
+    assert_eq!(gateway.last_call().await["estimated"], true);
+}
+
+#[tokio::test]
+async fn a_stream_of_many_prompts_that_ends_early_pays_for_each() {
+    let chunk = |index: usize| {
+        let usage = json!({ "prompt_tokens": 50, "completion_tokens": 1 });
+        format!(
+            "data: {}\n\n",
+            json!({ "choices": [{ "index": index, "text": "a" }], "usage": usage })
+        )
+    };
+    let request =
+        json!({ "model": "smol", "prompt": vec!["word ".repeat(30); 100], "stream": true });
+    for kind in ["vllm", "sglang"] {
+        for (chunks, least, most) in [(100, 5_000, 5_000), (1, 3_000, 5_000)] {
+            let script = Script::fixed(200, (0..chunks).map(chunk).collect::<String>());
+            let gateway = Gateway::start(kind, "", script).await;
+            gateway.post("POST /v1/completions", &request).await;
+            assert!((least..=most).contains(&gateway.last_tokens().await[0]), "{kind} {chunks}");
+        }
+    }
 }
 
 #[tokio::test]

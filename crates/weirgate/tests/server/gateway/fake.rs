@@ -188,7 +188,8 @@ async fn answer(
         is_released.wait_for(|is_released| *is_released).await.unwrap();
     }
     if let Some((status, body)) = script.fixed {
-        return (StatusCode::from_u16(status).unwrap(), body).into_response();
+        return (StatusCode::from_u16(status).unwrap(), [("retry-after", "17")], body)
+            .into_response();
     }
     let cap = request["max_tokens"].as_u64().unwrap_or(0);
     if let Some(context) = script.context.filter(|context| script.prompt + cap > *context) {

@@ -110,8 +110,8 @@ async fn the_engine_gets_the_one_cap_that_was_held_and_nothing_that_reaches_past
 
 #[tokio::test]
 async fn a_cap_that_the_gateway_supplied_never_fails_a_call() {
-    for (settings, prompt, last_cap_is_finite) in
-        [("context_tokens = 1000", 5, true), ("context_tokens = 1000", 990, false), ("", 5, true)]
+    for (settings, prompt) in
+        [("context_tokens = 1000", 5), ("context_tokens = 1000", 990), ("", 5), ("", 999)]
     {
         let gateway = Gateway::start(
             "vllm",
@@ -120,7 +120,9 @@ async fn a_cap_that_the_gateway_supplied_never_fails_a_call() {
         )
         .await;
         gateway.chat(json!({})).await.ok();
-        assert_eq!(gateway.engine.last_body()["max_tokens"].is_u64(), last_cap_is_finite);
+        for (_, _, body) in gateway.engine.requests() {
+            assert!((1..=4_096).contains(&body["max_tokens"].as_u64().unwrap()));
+        }
 
         let (sent, refused) =
             (gateway.engine.requests().len(), gateway.chat(json!({ "max_tokens": 2_000 })).await);
@@ -129,6 +131,18 @@ async fn a_cap_that_the_gateway_supplied_never_fails_a_call() {
                 && refused.message().starts_with("The maximum context length is 1000")
         );
         assert_eq!(gateway.engine.requests().len(), sent + 1);
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_that_quotes_the_cap_does_not_lift_it() {
+    let message = "min_tokens must be less than or equal to max_tokens=4096, got 4097.";
+    for kind in ["vllm", "sglang"] {
+        let gateway =
+            Gateway::start(kind, "", Script::fixed(400, json!({ "message": message }))).await;
+        let refused = gateway.chat(json!({ "min_tokens": 4_097 })).await;
+        assert_eq!((refused.error(), refused.message()), ((400, "invalid_request"), message));
+        assert_eq!(gateway.engine.requests().len(), 1);
     }
 }
 
@@ -164,6 +178,9 @@ async fn hanging_up_pays_for_the_prompt_and_what_was_served() {
             Script { cached: Some(30), ..Script::words(40, 100) }.stalling(60),
         )
         .await;
+        // The organization has sent the prompt before, so its cached part is its own.
+        gateway.chat(json!({})).await.ok();
+        let gateway = gateway.with_key(json!({ "kind": "production" })).await;
         gateway
             .hang_up_after(CHAT, &chat(json!({ "max_tokens": 300, "stream": true })), " word", 10)
             .await;

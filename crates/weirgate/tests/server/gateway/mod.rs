@@ -1,10 +1,13 @@
 //! Engine models, against fake engines on loopback. Most tests are faults that other gateways had.
 
 mod dialects;
+mod failures;
 mod fake;
 mod holds;
 mod plans;
+mod reach;
 mod replicas;
+mod shared_cache;
 mod usage;
 
 use axum::body::Body;

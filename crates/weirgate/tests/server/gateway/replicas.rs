@@ -58,6 +58,8 @@ async fn failover_happens_before_the_first_byte_and_never_after_it_or_after_a_re
         (Script { dies_after: Some(0), ..Script::words(1, 9) }, 2, 502),
         (Script { dies_after: Some(3), ..Script::words(1, 9) }, 1, 200),
         (Script::fixed(400, "no"), 1, 400),
+        (Script::fixed(500, "image input is not supported"), 1, 400),
+        (Script::fixed(429, ""), 2, 429),
     ] {
         let (gateway, engines) = pair("", [failing.clone(), failing]).await;
         assert_eq!(gateway.chat(json!({ "stream": true })).await.status, status);

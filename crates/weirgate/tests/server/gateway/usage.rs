@@ -90,6 +90,7 @@ async fn several_choices_count_the_prompt_once() {
             Script { cached: Some(reported_cached), ..Script::words(100, 10) },
         )
         .await;
+        gateway.chat(json!({})).await.ok();
         gateway.chat(json!({ "stream": true, "n": 2 })).await.ok();
         assert_eq!(gateway.last_tokens().await, [100, cached, 20], "{kind}");
     }
