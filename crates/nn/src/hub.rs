@@ -10,13 +10,17 @@ use hf_hub::progress::{DownloadEvent, Progress, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClient, HFClientBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use sha2::Digest;
+use tokio::sync::watch;
+use tokio::time::timeout;
 
 use crate::vocabulary::FORMS;
 use crate::{LoadError, pins};
 
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
-const STALLED_DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
+const FIRST_ANSWER_WAIT: Duration = Duration::from_secs(15);
+/// A mirror may fetch a file itself before it sends the first byte.
+const STALLED_DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The files of one model on this machine.
 #[derive(Clone, Debug)]
@@ -56,15 +60,8 @@ impl Hub {
 
     fn build(builder: HFClientBuilder, offline: bool) -> Result<Self, LoadError> {
         let unusable = |reason: String| LoadError::Unsupported(format!("hub settings: {reason}"));
-        let http = reqwest::Client::builder()
-            .read_timeout(STALLED_DOWNLOAD_TIMEOUT)
-            .build()
-            .map_err(|error| unusable(error.to_string()))?;
-        let client = builder
-            .client(http)
-            .retry_max_attempts(3)
-            .build()
-            .map_err(|error| unusable(error.to_string()))?;
+        let client =
+            builder.retry_max_attempts(3).build().map_err(|error| unusable(error.to_string()))?;
         Ok(Self { client, offline })
     }
 
@@ -145,15 +142,36 @@ impl Hub {
         if self.offline || reach == Reach::ThisMachine {
             return Err(missing("HF_HUB_OFFLINE is set".to_owned()));
         }
-        let progress = Progress::new(DownloadProgress::new(format!("{model}/{file}")));
-        let fetched = download().force_download(true).progress(progress).send().await;
-        let path = fetched.map_err(|error| missing(error.to_string()))?;
+        let progress = DownloadProgress::new(format!("{model}/{file}"));
+        let silence = first_silence(progress.received_bytes.subscribe());
+        let path = tokio::select! {
+            fetched = download().force_download(true).progress(Progress::new(progress)).send() => {
+                fetched.map_err(|error| missing(error.to_string()))?
+            }
+            waited = silence => {
+                return Err(missing(format!("the hub sent nothing for {} s", waited.as_secs())));
+            }
+        };
         if keep_if_intact(&path, pinned_hash).await? {
             Ok(path)
         } else {
             Err(LoadError::Corrupt { model: model.to_owned(), file })
         }
     }
+}
+
+/// Ends when a download has been silent for too long, and says for how long. The hub's client
+/// has no timeout for its first request.
+async fn first_silence(mut received_bytes: watch::Receiver<u64>) -> Duration {
+    let mut wait = FIRST_ANSWER_WAIT;
+    while let Ok(heard) = timeout(wait, received_bytes.changed()).await {
+        if heard.is_err() {
+            // The download is ending by itself.
+            std::future::pending::<()>().await;
+        }
+        wait = STALLED_DOWNLOAD_TIMEOUT;
+    }
+    wait
 }
 
 /// Checks a cached file against its pinned hash, or else the one that names its blob, and deletes it if they differ.
@@ -199,6 +217,8 @@ fn hash(mut hasher: impl Digest, file: File) -> io::Result<String> {
 struct DownloadProgress {
     bar: ProgressBar,
     logged_tenths: AtomicU64,
+    /// Announced when the hub first answers, and whenever it changes.
+    received_bytes: watch::Sender<u64>,
 }
 
 impl DownloadProgress {
@@ -208,10 +228,12 @@ impl DownloadProgress {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes} {eta}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::no_length().with_style(style).with_message(name);
-        Self { bar, logged_tenths: AtomicU64::new(0) }
+        Self { bar, logged_tenths: AtomicU64::new(0), received_bytes: watch::Sender::new(0) }
     }
 
     fn show(&self, done_bytes: u64, total_bytes: u64) {
+        self.received_bytes
+            .send_if_modified(|bytes| std::mem::replace(bytes, done_bytes) != done_bytes);
         self.bar.set_length(total_bytes);
         self.bar.set_position(done_bytes);
         if self.bar.is_hidden() && total_bytes >= Self::LARGE_FILE_BYTES {
@@ -227,6 +249,9 @@ impl DownloadProgress {
 impl ProgressHandler for DownloadProgress {
     fn on_progress(&self, event: &ProgressEvent) {
         match event {
+            ProgressEvent::Download(DownloadEvent::Start { .. }) => {
+                self.received_bytes.send_replace(0);
+            }
             ProgressEvent::Download(DownloadEvent::Progress { files }) => {
                 files.iter().for_each(|file| self.show(file.bytes_completed, file.total_bytes));
             }

@@ -65,3 +65,13 @@ async fn a_missing_model_is_named_with_the_way_to_supply_it() {
         "{message}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_hub_that_accepts_a_connection_and_stays_silent_is_given_up() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let cache = tempfile::tempdir().unwrap();
+    let hub = Hub::at(&format!("http://{}", silent.local_addr().unwrap()), cache.path()).unwrap();
+    let started = tokio::time::Instant::now();
+    let message = hub.fetch("owner/model").await.unwrap_err().to_string();
+    assert!(started.elapsed().as_secs() < 30 && message.contains("sent nothing"), "{message}");
+}
