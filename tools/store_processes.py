@@ -23,6 +23,7 @@ class Service:
     """`certificate` is a PEM file with its key; with it, the service speaks only TLS."""
 
     STOP_SIGNAL = signal.SIGKILL
+    READY_LINE = "eady to accept"
 
     def __init__(self, *options: str, certificate: Path | None = None) -> None:
         self.folder, self.port, self.options = Path(tempfile.mkdtemp()), free_port(), options
@@ -45,7 +46,7 @@ class Service:
                 user=USER,
                 cwd=self.folder,
             )
-        wait_until(lambda: "eady to accept" in log.read_text() or self.process.poll() is not None)
+        wait_until(lambda: self.READY_LINE in log.read_text() or self.process.poll() is not None)
         if self.process.poll() is not None:
             raise RuntimeError(log.read_text())
 
@@ -136,6 +137,24 @@ class Postgres(Service):
         name = f"db{uuid.uuid4().hex}"
         self.query(self.url(), f"CREATE DATABASE {name}")
         return self.url(name)
+
+
+class PgBouncer(Service):
+    """In front of `postgres`. `settings` are lines of its config."""
+
+    READY_LINE = "process up"
+
+    def __init__(self, postgres: Postgres, settings: str) -> None:
+        super().__init__()
+        (self.folder / "users.txt").write_text(f'"weirgate" "{PASSWORD}"')
+        (self.folder / "config.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = users.txt\n{settings}\n"
+        )
+
+    def command(self) -> list[str]:
+        return [program("pgbouncer"), "config.ini"]
 
 
 class Valkey(Service):

@@ -44,6 +44,11 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
 """
 
 
+def saved_calls(server):
+    files = {path: path.read_text() for path in server.data.glob("unconfirmed-calls.*")}
+    return {path: text for path, text in files.items() if text}
+
+
 class Cluster:
     def __init__(self, servers, postgres, valkey):
         self.servers, self.postgres, self.valkey = servers, postgres, valkey
@@ -252,3 +257,51 @@ def test_a_valkey_cluster_outlives_the_node_that_the_url_names(tmp_path, engine_
         server.stop()
         server.start()
         wait_until(lambda: server.call(key, CHAT, BODY).status == 200, 20, pause_s=0.1)
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
+def test_usage_outlasts_a_node_that_ends_while_postgres_is_away(tmp_path, engine_url, how):
+    with Postgres() as postgres:
+        config = f'server.drain = "1s"\nstore.database = "{postgres.url()}"\n'
+        with nodes(tmp_path, engine_url, [config]) as [server]:
+            organization, key = server.customer(plan="api-small")
+            stream = Stream(server, key)
+            wait_until(lambda: stream.tokens)
+            postgres.stop()
+            stream.hang_up()
+            wait_until(lambda: saved_calls(server), 20)
+            saved = saved_calls(server)
+            server.stop(how)
+            postgres.start()
+            # The second start is as if the first had died before deleting the file.
+            for _ in range(2):
+                for path, text in saved.items():
+                    path.write_text(text)
+                totals = server.start().admin(f"GET {organization}/usage")["totals"]
+                assert totals["calls"] == 1 and totals["output_tokens"] >= stream.tokens
+                assert not saved_calls(server) and server.stop() == 0
+
+
+def test_a_charge_without_an_answer_is_reversed_after_its_node_died(tmp_path, engine_url, postgres):
+    database = postgres.new_database()
+    with nodes(tmp_path, engine_url, [f'store.database = "{database}"\n']) as [server]:
+        organization, key = server.customer(credit="10")
+        postgres.query(database, ONE_SLOW_COMMIT)
+        assert server.call(key, CHAT, BODY).status == 503
+        wait_until(lambda: saved_calls(server), 1)
+        server.stop(signal.SIGKILL)
+        wait_until(lambda: postgres.query(database, "SELECT outcome FROM calls") == "completed")
+        assert server.start().admin(f"GET {organization}")["balance_usd"] == "10.00"
+
+
+def test_a_node_that_was_cut_off_for_long_takes_a_new_number(tmp_path, engine_url, postgres):
+    database = postgres.new_database()
+    with nodes(tmp_path, engine_url, [f'store.database = "{database}"\n']) as [server]:
+        key = server.customer(credit="10")[1]
+        assert server.call(key, CHAT, BODY).status == 200
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(91)
+        server.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: server.call(key, CHAT, BODY).status == 200, 20, pause_s=0.05)
+        numbers = "SELECT (id >> 10) & 1023 FROM calls ORDER BY id"
+        assert postgres.query(database, numbers).split() == ["1", "2"]

@@ -10,10 +10,11 @@ import pytest
 
 from free_port import free_port
 from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
-from store_processes import PASSWORD, Postgres, Valkey, store_config
+from store_processes import PASSWORD, PgBouncer, Postgres, Valkey, store_config
 from weirgate_process import GATEWAY_ONLY, ROOT, Weirgate, wait_until
 
 TAKEN_NUMBERS = "SELECT COUNT(*) FROM nodes WHERE seen_at > 'epoch'"
+TOLERANT = "ignore_startup_parameters = extra_float_digits"
 
 
 @pytest.fixture(scope="module")
@@ -209,3 +210,58 @@ def test_a_sqlite_store_moves_to_postgres_once(tmp_path, engine_url, postgres, v
             == statuses([server], server.customer(credit="10")[1], 1)
             == [200]
         )
+
+
+def test_a_read_only_database_fails_readyz_until_it_takes_writes(tmp_path, engine_url, postgres):
+    database = postgres.new_database()
+    name = database.rsplit("/")[-1]
+    with nodes(tmp_path, engine_url, [f'store.database = "{database}"\n']) as [server]:
+        setting = f"ALTER DATABASE {name} SET default_transaction_read_only"
+        sessions = f"pg_stat_activity WHERE datname = '{name}'"
+        postgres.query(postgres.url(), f"{setting} = on")
+        postgres.query(postgres.url(), f"SELECT pg_terminate_backend(pid) FROM {sessions}")
+        wait_until(lambda: "read-only" in server.log.read_text(), 20)
+        assert [server.call("", "GET /readyz").status for _ in range(5)] == [503] * 5
+        postgres.query(postgres.url(), f"{setting} = off")
+        wait_until(lambda: server.call("", "GET /readyz").status == 200, 20, pause_s=0.05)
+        assert server.call(server.customer(credit="10")[1], CHAT, BODY).status == 200
+
+
+def test_an_emptied_database_is_no_first_start(tmp_path, engine_url, postgres):
+    def config():
+        return [f'store.database = "{postgres.new_database()}"\n']
+
+    with nodes(tmp_path, engine_url, config()):
+        pass
+    with pytest.raises(RuntimeError, match="is empty"), nodes(tmp_path, engine_url, config()):
+        pass
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "pool_mode = session",
+        f"pool_mode = transaction\n{TOLERANT}",
+        f"pool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 4\n{TOLERANT}",
+        f"pool_mode = statement\n{TOLERANT}",
+    ],
+)
+def test_a_pgbouncer_that_cannot_work_is_refused_with_the_reason(
+    tmp_path, engine_url, postgres, settings
+):
+    with PgBouncer(postgres, settings) as pooler:
+        database = postgres.new_database().replace(f":{postgres.port}/", f":{pooler.port}/")
+        with (
+            pytest.raises(RuntimeError, match="pool_mode = session"),
+            nodes(tmp_path, engine_url, [f'store.database = "{database}"\n']),
+        ):
+            pass
+
+
+def test_nodes_work_through_pgbouncers_session_pooling(tmp_path, engine_url, postgres, valkey):
+    with PgBouncer(postgres, f"pool_mode = session\ndefault_pool_size = 24\n{TOLERANT}") as pooler:
+        database = postgres.new_database().replace(f":{postgres.port}/", f":{pooler.port}/")
+        with nodes(tmp_path, engine_url, [store_config(database, valkey.url)] * 2) as servers:
+            organization, key = servers[0].customer(credit="10")
+            assert statuses(servers, key, 40, at_once=4) == [200] * 40
+            assert spent_usd(servers[1], organization) == 40 * CALL_USD

@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
@@ -12,7 +12,9 @@ use crate::{
     Accounts, AccountsError, CallId, KeyId, Month, OrganizationId, Page, PageRequest, Usd,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Usage {
     /// Request units.
     pub requests: u64,
@@ -34,6 +36,7 @@ pub struct Usage {
     PartialEq,
     Eq,
     Serialize,
+    Deserialize,
     strum::AsRefStr,
     strum::EnumString,
     schemars::JsonSchema,
@@ -48,7 +51,7 @@ pub enum Outcome {
 }
 
 /// A call counts on the day and in the month of its admission, which its id carries.
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct CallRecord {
     pub id: CallId,
     pub organization_id: OrganizationId,

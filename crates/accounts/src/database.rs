@@ -1,14 +1,17 @@
 //! The connections to a store, and the kinds of write.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::any::AnyArguments;
+use sqlx::migrate::Migrator;
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::AccountsError;
+use crate::watch::Watch;
 
 /// Rows in one statement. Past a small count only powers of two are used, so that few statements
 /// are ever prepared.
@@ -29,6 +32,8 @@ pub struct Database {
     pub usage_writer: AnyPool,
     /// SQLite has one writer at a time, and its own waiting is neither fair nor quick.
     pub write_turn: Mutex<()>,
+    /// `None` in PostgreSQL.
+    pub watch: Option<Arc<Watch>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,8 +57,12 @@ pub enum WriteKind {
 /// An open transaction. Dropping it rolls back.
 pub struct Write<'database> {
     transaction: Transaction<'static, Any>,
-    dialect: Dialect,
+    database: &'database Database,
     _turn: Option<MutexGuard<'database, ()>>,
+}
+
+pub fn newest_format(migrator: &Migrator) -> i64 {
+    migrator.iter().map(|migration| migration.version).max().unwrap_or(0)
 }
 
 impl Dialect {
@@ -80,6 +89,7 @@ impl Database {
             (Dialect::Postgres, WriteKind::Usage) => (None, "BEGIN"),
             (Dialect::Postgres, _) => (None, "BEGIN; SELECT 1 FROM pg_advisory_xact_lock(0, 0)"),
         };
+        self.check_files()?;
         let pool = if kind == WriteKind::Change { &self.synced_writer } else { &self.usage_writer };
         let mut begun = pool.begin_with(begin).await;
         if let Err(sqlx::Error::InvalidSavePointStatement) = begun {
@@ -88,7 +98,11 @@ impl Database {
             pool.acquire().await?.close().await?;
             begun = pool.begin_with(begin).await;
         }
-        Ok(Write { transaction: begun?, dialect: self.dialect, _turn: turn })
+        Ok(Write { transaction: begun?, database: self, _turn: turn })
+    }
+
+    pub fn check_files(&self) -> Result<(), AccountsError> {
+        Ok(self.watch.as_deref().map_or(Ok(()), Watch::check)?)
     }
 
     /// For work that a call waits for.
@@ -117,12 +131,17 @@ impl Database {
         for pool in [&self.readers, &self.reporters, &self.usage_writer, &self.synced_writer] {
             pool.close().await;
         }
+        if let Some(watch) = &self.watch {
+            watch.close().await;
+        }
     }
 }
 
 impl Write<'_> {
+    /// It succeeds only if the commit is in the files that the next start will open.
     pub async fn commit(self) -> Result<(), AccountsError> {
-        Ok(self.transaction.commit().await?)
+        self.transaction.commit().await?;
+        self.database.check_files()
     }
 
     /// Inserts many rows in few statements. `columns` is the list that follows the table's name.
@@ -139,7 +158,7 @@ impl Write<'_> {
             } else {
                 (1 << rows.len().ilog2()).min(MAX_ROWS_PER_INSERT)
             });
-            let values = self.dialect.placeholders(now.len(), width);
+            let values = self.database.dialect.placeholders(now.len(), width);
             let sql = format!("INSERT INTO {table} ({columns}) VALUES {values} {conflict_clause}");
             now.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind).execute(&mut **self).await?;
             rows = later;

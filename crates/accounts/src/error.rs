@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AccountsError {
@@ -22,10 +22,37 @@ pub enum AccountsError {
     Migration(#[from] sqlx::migrate::MigrateError),
     #[error("all 1,023 node numbers were in use within the last two minutes")]
     NoNodeNumber,
+    #[error("{0} holds no Weirgate store")]
+    NoStore(PathBuf),
+    #[error(transparent)]
+    Fault(#[from] StoreFault),
+    #[error(
+        "{0}. Weirgate's locks and prepared statements need a server session of their own. Connect \
+         to PostgreSQL itself, or give PgBouncer `pool_mode = session` and \
+         `ignore_startup_parameters = extra_float_digits`"
+    )]
+    Pooler(&'static str),
+    #[error("PostgreSQL takes no writes: {0}")]
+    NotWritable(sqlx::Error),
     #[error("the store did not answer in time")]
     Silent,
     #[error("the store failed: {0}")]
     Store(#[from] sqlx::Error),
+}
+
+/// Why a SQLite store cannot be trusted.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreFault {
+    #[error("{0} was deleted or replaced while the store was open")]
+    Moved(PathBuf),
+    #[error("{0} was emptied or overwritten while the store was open")]
+    Overwritten(PathBuf),
+    #[error("{path} is damaged ({finding}). Put a whole backup in place with `weirgate restore`")]
+    Damaged { path: PathBuf, finding: String },
+}
+
+pub(crate) fn at(path: &Path) -> impl FnOnce(std::io::Error) -> AccountsError {
+    move |source| AccountsError::File { path: path.to_owned(), source }
 }
 
 impl AccountsError {

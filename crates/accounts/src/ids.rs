@@ -3,7 +3,7 @@ use std::str::FromStr;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::database::Database;
 use crate::postgres::Node;
@@ -29,6 +29,12 @@ macro_rules! id {
             fn from_str(text: &str) -> Result<Self, AccountsError> {
                 let number = text.strip_prefix($prefix).unwrap_or(text).parse();
                 number.map(Self).map_err(|_| AccountsError::NotFound($subject))
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
             }
         }
 

@@ -23,11 +23,17 @@ mod payments;
 mod postgres;
 mod recording;
 mod reports;
+mod restore;
 mod retention;
 mod rows;
 mod secret;
+mod soundness;
 mod sqlite;
+mod sqlite_file;
+mod store_files;
 mod time;
+mod unconfirmed;
+mod watch;
 
 pub use admin_tokens::{AdminToken, TokenScope};
 pub use audit::AuditEntry;
@@ -35,7 +41,7 @@ pub use billing::{Access, BillingRules, BillingStatus, Tier, TierThreshold};
 pub use cache::{CACHE_STALENESS_BOUND, Caller};
 pub use calls::{Books, CallRecord, Outcome, Usage};
 pub use copy::Copied;
-pub use error::AccountsError;
+pub use error::{AccountsError, StoreFault};
 pub use ids::{AdminTokenId, CallId, KeyId, OrganizationId};
 pub use keys::*;
 pub use ledger::LedgerEntry;
@@ -45,8 +51,11 @@ pub use page::{Page, PageRequest};
 pub use passes::*;
 pub use payments::*;
 pub use reports::{Dimension, UsageQuery, UsageRow, UsageTotals};
+pub use restore::{Restored, restore};
 pub use secret::Secret;
+pub use store_files::identity_of_files;
 pub use time::{Clock, Month};
+pub use unconfirmed::UnconfirmedCalls;
 
 pub struct Accounts {
     database: database::Database,

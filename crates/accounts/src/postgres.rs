@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::MigrateError;
-use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
+use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor, Row};
 use tokio::time::{Instant, timeout};
 
-use crate::database::{Database, Dialect, WriteKind};
+use crate::database::{Database, Dialect, WriteKind, newest_format};
 use crate::{Accounts, AccountsError, Clock, time};
 
 /// A node that freezes inside a transaction must not keep the others from its rows, and one that
@@ -23,16 +23,14 @@ const PING_WAIT: Duration = Duration::from_secs(2);
 /// A connection that was idle for longer may have died with a restart of the server.
 const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(500);
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(30);
+/// Well short of the two minutes after which another node may take the number.
+const NUMBER_LEASE: Duration = Duration::from_secs(90);
 
 pub async fn open(url: &str) -> Result<Database, AccountsError> {
     sqlx::any::install_default_drivers();
     let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
-    migrate(
-        &mut timeout(CONNECTION_WAIT, options.connect())
-            .await
-            .map_err(|_| AccountsError::Silent)??,
-    )
-    .await?;
+    let connecting = timeout(CONNECTION_WAIT, connect_with_own_session(&options));
+    migrate(&mut connecting.await.map_err(|_| AccountsError::Silent)??).await?;
     let pool = |connections| {
         AnyPoolOptions::new()
             .max_connections(connections)
@@ -61,7 +59,49 @@ pub async fn open(url: &str) -> Result<Database, AccountsError> {
         synced_writer: pool(2),
         usage_writer: pool(2),
         write_turn: Default::default(),
+        watch: None,
     })
+}
+
+/// A pooler that lends a session for one transaction gives two clients the same one, or one
+/// client several.
+async fn connect_with_own_session(
+    options: &AnyConnectOptions,
+) -> Result<AnyConnection, AccountsError> {
+    let connect = async || {
+        options.connect().await.map_err(|error| {
+            match error.to_string().contains("unsupported startup parameter: extra_float_digits") {
+                true => AccountsError::Pooler("a connection pooler refused the connection"),
+                false => error.into(),
+            }
+        })
+    };
+    let mut clients = [connect().await?, connect().await?];
+    let mut sessions = [None; 2];
+    for client in [0, 0, 1, 1, 0, 1, 0, 0, 1] {
+        // Plain text, since a prepared statement would stay behind in a shared session.
+        let row = clients[client].fetch_one("SELECT CAST(pg_backend_pid() AS BIGINT)").await?;
+        let session: i64 = row.try_get(0)?;
+        if *sessions[client].get_or_insert(session) != session || sessions[0] == sessions[1] {
+            return Err(AccountsError::Pooler("a connection pooler shares out the sessions"));
+        }
+    }
+    let [kept, spare] = clients;
+    spare.close().await?;
+    Ok(kept)
+}
+
+/// A standby, or a database that was set to read-only, answers every read.
+pub async fn check_writable(database: &Database) -> Result<(), AccountsError> {
+    let for_usage = database.usage_writer.acquire().await?;
+    for mut connection in [for_usage].into_iter().chain(database.synced_writer.try_acquire()) {
+        if let Err(error) = connection.execute("UPDATE store SET id = id WHERE false").await {
+            // A session stays read-only after the database has stopped being so.
+            connection.close_on_drop();
+            return Err(AccountsError::NotWritable(error));
+        }
+    }
+    Ok(())
 }
 
 async fn ping(connection: &mut AnyConnection) -> sqlx::Result<bool> {
@@ -74,7 +114,7 @@ async fn ping(connection: &mut AnyConnection) -> sqlx::Result<bool> {
 /// The migrator holds a lock, so nodes may start at once.
 async fn migrate(connection: &mut AnyConnection) -> Result<(), AccountsError> {
     let migrator = crate::migrations::postgres();
-    let known = migrator.iter().map(|migration| migration.version).max().unwrap_or(0);
+    let known = newest_format(&migrator);
     match migrator.run_direct(None, connection, false).await {
         Err(MigrateError::VersionMissing(found)) => Err(AccountsError::NewerStore { found, known }),
         other => Ok(other?),
@@ -85,6 +125,7 @@ async fn migrate(connection: &mut AnyConnection) -> Result<(), AccountsError> {
 pub struct Node {
     /// 0 in a process that serves no calls, such as a command.
     number: AtomicI64,
+    number_renewed_at: RwLock<Instant>,
     /// The store's time, and when it was read.
     heard: Arc<RwLock<(Timestamp, Instant)>>,
     region_claim: tokio::sync::Mutex<Option<RegionClaim>>,
@@ -121,6 +162,7 @@ impl Node {
     pub async fn new(pool: &AnyPool) -> Result<Self, AccountsError> {
         Ok(Self {
             number: AtomicI64::new(0),
+            number_renewed_at: Instant::now().into(),
             heard: Arc::new(heartbeat(pool, 0).await?.into()),
             region_claim: Default::default(),
         })
@@ -128,15 +170,25 @@ impl Node {
 
     /// Nodes take turns. A row lock is not enough: rows are sorted before they are locked, so a
     /// node could pick the number that another has just taken, and repeat its calls' ids.
-    async fn take_number(&self, database: &Database) -> Result<(), AccountsError> {
+    pub async fn take_number(&self, database: &Database) -> Result<(), AccountsError> {
         let claim = "UPDATE nodes SET seen_at = now() WHERE number =
              (SELECT number FROM nodes WHERE seen_at < now() - interval '2 minutes'
               ORDER BY seen_at, number LIMIT 1) RETURNING number";
-        let mut write = database.write(WriteKind::Upkeep).await?;
-        let number = sqlx::query_scalar(claim).fetch_optional(&mut *write).await?;
-        write.commit().await?;
+        let asked_at = Instant::now();
+        let claiming = async {
+            let mut write = database.write(WriteKind::Upkeep).await?;
+            let number = sqlx::query_scalar(claim).fetch_optional(&mut *write).await?;
+            write.commit().await.map(|()| number)
+        };
+        let number = database.within(CONNECTION_WAIT, claiming).await?;
         self.number.store(number.ok_or(AccountsError::NoNodeNumber)?, Ordering::Relaxed);
+        *self.number_renewed_at.write() = asked_at;
         Ok(())
+    }
+
+    /// The node was cut off for so long that its number may be another's.
+    pub fn has_lapsed(&self) -> bool {
+        self.number() != 0 && self.number_renewed_at.read().elapsed() > NUMBER_LEASE
     }
 
     pub fn number(&self) -> i64 {
@@ -160,8 +212,12 @@ impl Node {
             {
                 tracing::error!("another node serves this region without sharing its limits");
             }
-            let heard = heartbeat(pool, self.number()).await?;
+            let (asked_at, has_lapsed) = (Instant::now(), self.has_lapsed());
+            let heard = heartbeat(pool, if has_lapsed { 0 } else { self.number() }).await?;
             *self.heard.write() = heard;
+            if !has_lapsed {
+                *self.number_renewed_at.write() = asked_at;
+            }
         }
         Ok(())
     }
@@ -170,10 +226,11 @@ impl Node {
 async fn heartbeat(pool: &AnyPool, number: i64) -> sqlx::Result<(Timestamp, Instant)> {
     let seen = "WITH seen AS (UPDATE nodes SET seen_at = now() WHERE number = $1)
          SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)";
-    Ok((
-        time::from_ms(sqlx::query_scalar(seen).bind(number).fetch_one(pool).await?),
-        Instant::now(),
-    ))
+    let mut connection = pool.acquire().await?;
+    let now_ms = sqlx::query_scalar(seen).bind(number).fetch_one(&mut *connection).await;
+    // It may be a session that has stayed read-only.
+    let now_ms = now_ms.inspect_err(|_| connection.close_on_drop())?;
+    Ok((time::from_ms(now_ms), Instant::now()))
 }
 
 impl Accounts {
@@ -190,7 +247,7 @@ impl Accounts {
         let is_claimed = claim.renew(&self.database.reporters).await?;
         *node.region_claim.lock().await = Some(claim);
         if is_claimed {
-            self.database.within(CONNECTION_WAIT, node.take_number(&self.database)).await?;
+            node.take_number(&self.database).await?;
         }
         Ok(is_claimed)
     }

@@ -71,8 +71,8 @@ impl Accounts {
         Ok(books)
     }
 
-    /// Like [`Self::record`], for a group whose earlier commit may or may not have gone through.
-    /// If it did, a call that it stored as completed and that has since failed is corrected.
+    /// Like [`Self::record`], for calls whose earlier commit may or may not have gone through.
+    /// A call that it stored as completed and that has since failed is corrected.
     pub async fn record_again(
         &self,
         calls: &[CallRecord],
@@ -84,10 +84,20 @@ impl Accounts {
         &self,
         calls: &[CallRecord],
     ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
-        let Some(first) = calls.first() else { return Ok(BTreeMap::new()) };
-        let stored = sqlx::query("SELECT id FROM calls WHERE id = $1").bind(first.id.0);
-        if stored.fetch_optional(&self.database.readers).await?.is_none() {
+        if calls.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        self.database.check_files()?;
+        let stored = format!("SELECT id FROM calls WHERE id IN ({})", id_list(calls.iter()));
+        let stored = sqlx::query_scalar(AssertSqlSafe(stored));
+        let stored: Vec<i64> = stored.fetch_all(&self.database.readers).await?;
+        if stored.is_empty() {
             return self.commit_calls(calls).await;
+        }
+        let missing: Vec<_> =
+            calls.iter().filter(|call| !stored.contains(&call.id.0)).cloned().collect();
+        if !missing.is_empty() {
+            self.commit_calls(&missing).await?;
         }
         self.correct_failed_calls(calls).await?;
         let ids: HashSet<_> = calls.iter().map(|call| call.organization_id).collect();
@@ -102,15 +112,13 @@ impl Accounts {
 
     async fn correct_failed_calls(&self, calls: &[CallRecord]) -> Result<(), AccountsError> {
         let failed = || calls.iter().filter(|call| call.outcome == Outcome::Failed);
-        let ids: Vec<String> = failed().map(|call| call.id.0.to_string()).collect();
+        let ids = id_list(failed());
         if ids.is_empty() {
             return Ok(());
         }
         let mut write = self.database.write(WriteKind::Usage).await?;
-        let delete = format!(
-            "DELETE FROM calls WHERE outcome = 'completed' AND id IN ({}) RETURNING *",
-            ids.join(",")
-        );
+        let delete =
+            format!("DELETE FROM calls WHERE outcome = 'completed' AND id IN ({ids}) RETURNING *");
         let rows = sqlx::query(AssertSqlSafe(delete)).fetch_all(&mut *write).await?;
         let wrong = rows.iter().map(CallRecord::read).collect::<sqlx::Result<Vec<_>>>()?;
         let right: Vec<_> =
@@ -208,6 +216,10 @@ impl Accounts {
         }
         Ok(())
     }
+}
+
+fn id_list<'a>(calls: impl Iterator<Item = &'a CallRecord>) -> String {
+    calls.map(|call| call.id.0.to_string()).collect::<Vec<_>>().join(",")
 }
 
 fn charges(calls: &[CallRecord]) -> BTreeMap<(OrganizationId, Month), Usage> {

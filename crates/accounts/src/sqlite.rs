@@ -1,32 +1,45 @@
 //! Opening, migrating and backing up a SQLite store.
 
 use std::fs::{File, OpenOptions};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::Migrator;
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AnyPool, ConnectOptions, Executor};
+use sqlx::{ConnectOptions, Connection, Executor};
 
-use crate::database::{Database, Dialect};
+use crate::database::{Database, Dialect, newest_format};
+use crate::error::at;
+use crate::sqlite_file::{self, back_up};
+use crate::watch::Watch;
 use crate::{Accounts, AccountsError};
 
 const READERS: u32 = 4;
 const CONNECTION_WAIT: Duration = Duration::from_secs(10);
 
 pub async fn open(path: &Path) -> Result<Database, AccountsError> {
-    open_with(path, &crate::migrations::sqlite()).await
+    open_with(path, &crate::migrations::sqlite())
+        .await
+        .map_err(|error| sqlite_file::naming_damage(path, error))
 }
 
 async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, AccountsError> {
-    sqlx::any::install_default_drivers();
     if !path.exists() {
         create_private(path).map_err(at(path))?;
     }
-    let url = SqliteConnectOptions::new().filename(absolute(path)?).to_url_lossy();
-    let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
+    let options = sqlite_file::options(path, false)?;
+    let mut anchor = options.connect().await?;
+    let found = match sqlite_file::format_up_to(&mut anchor, newest_format(migrator)).await {
+        Ok(found) => found,
+        Err(error) => {
+            anchor.close().await?;
+            return Err(error);
+        }
+    };
+    let watch = Arc::new(Watch::start(path, anchor).await?);
     let pool = |connections, settings: &'static str| {
+        let watch = Arc::clone(&watch);
         AnyPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(CONNECTION_WAIT)
@@ -34,7 +47,12 @@ async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, Account
             .idle_timeout(None)
             .max_lifetime(None)
             .after_connect(move |connection, _| {
-                Box::pin(async move { connection.execute(settings).await.map(drop) })
+                // A connection to a file that took the store's place would wipe the log's index.
+                let checked = watch.files.check_names();
+                Box::pin(async move {
+                    checked.map_err(std::io::Error::other)?;
+                    connection.execute(settings).await.map(drop)
+                })
             })
             .connect_lazy_with(options.clone())
     };
@@ -42,15 +60,16 @@ async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, Account
         dialect: Dialect::Sqlite,
         readers: pool(READERS, "PRAGMA query_only = ON"),
         reporters: pool(2, "PRAGMA temp_store = MEMORY"),
-        synced_writer: pool(1, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"),
+        synced_writer: pool(1, "PRAGMA synchronous = FULL"),
         usage_writer: pool(
             1,
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY;
              PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864",
         ),
         write_turn: tokio::sync::Mutex::default(),
+        watch: Some(watch),
     };
-    if let Err(error) = migrate(&database, path, migrator).await {
+    if let Err(error) = migrate(&database, path, found, migrator).await {
         database.close().await;
         return Err(error);
     }
@@ -60,34 +79,20 @@ async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, Account
 async fn migrate(
     database: &Database,
     path: &Path,
+    found: i64,
     migrator: &Migrator,
 ) -> Result<(), AccountsError> {
-    let found = format_version(&database.readers).await?;
-    let known = migrator.iter().map(|migration| migration.version).max().unwrap_or(0);
-    if found > known {
-        return Err(AccountsError::NewerStore { found, known });
-    }
+    let known = newest_format(migrator);
     if found > 0 && found < known {
         let seconds = jiff::Timestamp::now().as_second();
         let copy = path.with_extension(format!("format-{found}.{seconds}.backup"));
-        back_up(&database.reporters, &copy).await?;
+        back_up(&mut *database.reporters.acquire().await?, &copy).await?;
         tracing::info!("saved {} before migrating the store to format {known}", copy.display());
     }
     if found < known {
         migrator.run(&database.synced_writer).await?;
     }
     Ok(())
-}
-
-/// 0 for an empty store.
-async fn format_version(pool: &AnyPool) -> sqlx::Result<i64> {
-    let tables = "SELECT COUNT(*) FROM sqlite_master WHERE name = '_sqlx_migrations'";
-    if sqlx::query_scalar::<_, i64>(tables).fetch_one(pool).await? == 0 {
-        return Ok(0);
-    }
-    sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations")
-        .fetch_one(pool)
-        .await
 }
 
 impl Accounts {
@@ -98,44 +103,15 @@ impl Accounts {
                 "This store is in PostgreSQL. Back it up with pg_dump.".to_owned(),
             ));
         }
-        back_up(&self.database.reporters, target).await
+        back_up(&mut *self.database.reporters.acquire().await?, target).await
     }
 }
 
-async fn back_up(pool: &AnyPool, target: &Path) -> Result<(), AccountsError> {
-    if target.exists() {
-        return Err(AccountsError::BackupExists(target.to_owned()));
-    }
-    // Only a finished copy gets the name that was asked for.
-    let partial =
-        absolute(&target.with_added_extension(format!("{}.partial", std::process::id())))?;
-    let file = create_private(&partial).map_err(at(target))?;
-    let copy = sqlx::query("VACUUM INTO $1").bind(partial.to_string_lossy().into_owned());
-    let finished = match copy.execute(pool).await {
-        Ok(_) => {
-            file.sync_all().and_then(|()| std::fs::rename(&partial, target)).map_err(at(target))
-        }
-        Err(error) => Err(error.into()),
-    };
-    if finished.is_err() {
-        let _ = std::fs::remove_file(&partial);
-    }
-    finished
-}
-
-fn create_private(path: &Path) -> std::io::Result<File> {
+pub fn create_private(path: &Path) -> std::io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.append(true).create(true).open(path)
-}
-
-fn absolute(path: &Path) -> Result<PathBuf, AccountsError> {
-    std::path::absolute(path).map_err(at(path))
-}
-
-fn at(path: &Path) -> impl FnOnce(std::io::Error) -> AccountsError {
-    move |source| AccountsError::File { path: path.to_owned(), source }
 }
 
 #[cfg(test)]

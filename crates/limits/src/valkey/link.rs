@@ -37,7 +37,8 @@ enum Connection {
 
 impl Connection {
     fn is_old(&self) -> bool {
-        matches!(self, Self::Cluster { made_at, .. } if made_at.elapsed() > CLUSTER_CONNECTION_LIFETIME)
+        let Self::Cluster { made_at, .. } = self else { return false };
+        made_at.elapsed() > CLUSTER_CONNECTION_LIFETIME
     }
 }
 

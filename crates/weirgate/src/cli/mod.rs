@@ -81,6 +81,8 @@ enum Command {
     Engines(EnginesCommand),
     /// Copy the store to a new file; safe while a server runs
     Backup { file: PathBuf },
+    /// Put a backup in place of the store, and keep the old one aside; stop the server first
+    Restore { file: PathBuf },
     /// Work with the built-in models
     #[command(subcommand)]
     Models(models::ModelsCommand),
@@ -164,9 +166,11 @@ async fn run(
 ) -> Result<String, CliError> {
     let folder = || DataFolder::locate(data_dir.as_deref());
     let config_file = match command {
-        Command::Admin(_) | Command::Engines(_) | Command::Store(_) | Command::Backup { .. } => {
-            config.or(folder()?.remembered_config())
-        }
+        Command::Admin(_)
+        | Command::Engines(_)
+        | Command::Store(_)
+        | Command::Backup { .. }
+        | Command::Restore { .. } => config.or(folder()?.remembered_config()),
         _ => config,
     };
     let config = Config::load(config_file.as_deref())?;
@@ -187,18 +191,8 @@ async fn run(
         Command::Engines(EnginesCommand::Check) => engines_check::run(&config).await,
         Command::Models(models::ModelsCommand::Pull) => models::pull(&config).await,
         Command::Store(command) => store::run(command, &config, &folder()?, json).await,
-        Command::Backup { file } => {
-            let accounts = folder()?.open_existing_accounts(&config).await?;
-            let saved = accounts.back_up(&file).await;
-            accounts.close().await;
-            saved?;
-            let file = file.display().to_string();
-            Ok(if json {
-                format!("{}\n", serde_json::json!({ "file": file }))
-            } else {
-                format!("Saved {file}\n")
-            })
-        }
+        Command::Backup { file } => store::back_up(&file, &config, &folder()?, json).await,
+        Command::Restore { file } => store::restore(&file, &config, &folder()?, json).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "weirgate", &mut script);

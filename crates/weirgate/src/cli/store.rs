@@ -1,10 +1,13 @@
-//! `weirgate store`.
+//! `weirgate store`, `backup` and `restore`.
 
-use weirgate_accounts::{Accounts, Copied};
+use std::path::Path;
+
+use weirgate_accounts::{Accounts, Copied, Restored};
 
 use super::CliError;
 use crate::config::{Config, checked_postgres_url};
 use crate::server::data_folder::DataFolder;
+use crate::server::store_care::record_unconfirmed;
 
 #[derive(clap::Subcommand)]
 pub enum StoreCommand {
@@ -30,6 +33,7 @@ pub async fn run(
     let source = folder.open_existing_sqlite(config).await?;
     // A running server would go on charging the old store.
     let _lock = folder.lock()?;
+    record_unconfirmed(&source, &folder.unconfirmed_calls(None), config).await?;
     let target = Accounts::open_postgres(&url, config.billing.rules(), None).await?;
     let copied = source.copy_into(&target).await;
     tokio::join!(source.close(), target.close());
@@ -40,4 +44,59 @@ pub async fn run(
             "Copied {rows} rows. The balances of all {organizations} organizations match their ledgers: ${total_balance} in total.\n"
         ),
     })
+}
+
+pub async fn back_up(
+    file: &Path,
+    config: &Config,
+    folder: &DataFolder,
+    json: bool,
+) -> Result<String, CliError> {
+    let accounts = folder.open_existing_accounts(config).await?;
+    let saved = accounts.back_up(file).await;
+    accounts.close().await;
+    saved?;
+    let file = file.display().to_string();
+    Ok(if json {
+        format!("{}\n", serde_json::json!({ "file": file }))
+    } else {
+        format!("Saved {file}\n")
+    })
+}
+
+pub async fn restore(
+    file: &Path,
+    config: &Config,
+    folder: &DataFolder,
+    json: bool,
+) -> Result<String, CliError> {
+    if config.store.database.is_some() {
+        let reason = "This store is in PostgreSQL. Restore it with pg_restore or psql.";
+        return Err(CliError::Refused(reason.to_owned()));
+    }
+    let restored = folder.restore(file, "command line").await?;
+    Ok(match json {
+        true => format!("{}\n", serde_json::to_string(&restored).map_err(std::io::Error::from)?),
+        false => format!("Restored {}\n{}", file.display(), describe(&restored)),
+    })
+}
+
+fn describe(restored: &Restored) -> String {
+    let Restored { old_store, old_store_error, revocations_kept, sessions_ended, later_payments } =
+        restored;
+    let mut lines = Vec::from_iter(
+        old_store.iter().map(|folder| format!("The old store is in {}", folder.display())),
+    );
+    lines.push(match old_store_error {
+        Some(error) => format!(
+            "No old store could be read ({error}). Revoke again the keys and admin tokens that \
+             were revoked since the backup, and send the later payments again."
+        ),
+        None => format!("Keys and admin tokens that stay revoked: {revocations_kept}"),
+    });
+    lines.push(format!("Console sessions and links that were ended: {sessions_ended}"));
+    if !later_payments.is_empty() {
+        lines.push(format!("Payments to send again:\n  {}", later_payments.join("\n  ")));
+    }
+    lines.join("\n") + "\n"
 }

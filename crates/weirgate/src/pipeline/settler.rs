@@ -1,16 +1,19 @@
 //! Writes ended calls to the ledger in groups, and then releases their holds.
 //!
 //! A hold stays until the ledger has its call, so credit is never seen as free twice. While the
-//! ledger cannot be written nothing is admitted, and what ended meanwhile is written later.
+//! ledger cannot be written nothing is admitted, and what ended meanwhile is written later. Until
+//! then it is also kept in a file, for the next start.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
-use weirgate_accounts::{Accounts, Books, CallRecord, OrganizationId, Outcome, Usage};
+use weirgate_accounts::{
+    Accounts, Books, CallRecord, OrganizationId, Outcome, UnconfirmedCalls, Usage,
+};
 use weirgate_limits::{Settlement, Store};
 
 use super::price::Payer;
@@ -42,6 +45,8 @@ pub struct Settler {
     queue: mpsc::UnboundedSender<Entry>,
     rooms: Arc<Semaphore>,
     is_writable: Arc<AtomicBool>,
+    accounts: Arc<Accounts>,
+    unconfirmed: Arc<OnceLock<Arc<UnconfirmedCalls>>>,
 }
 
 impl Settler {
@@ -49,20 +54,27 @@ impl Settler {
         let (queue, entries) = mpsc::unbounded_channel();
         let is_writable = Arc::new(AtomicBool::new(true));
         let rooms = Arc::new(Semaphore::new(MAX_UNSETTLED_CALLS as usize));
+        let unconfirmed = Arc::default();
         let writer = Writer {
             rooms: Arc::clone(&rooms),
-            accounts,
+            accounts: Arc::clone(&accounts),
+            unconfirmed: Arc::clone(&unconfirmed),
+            has_unconfirmed: false,
             limits,
             entries,
             backlog: VecDeque::new(),
             is_writable: Arc::clone(&is_writable),
         };
         tokio::spawn(writer.run());
-        Self { queue, rooms, is_writable }
+        Self { queue, rooms, is_writable, accounts, unconfirmed }
+    }
+
+    pub fn keep_unconfirmed_in(&self, file: Arc<UnconfirmedCalls>) {
+        self.unconfirmed.get_or_init(|| file);
     }
 
     pub fn is_writable(&self) -> bool {
-        self.is_writable.load(Ordering::Relaxed)
+        self.is_writable.load(Ordering::Relaxed) && self.accounts.can_record()
     }
 
     pub(super) fn reserve(&self) -> Result<Room, ApiError> {
@@ -93,6 +105,8 @@ struct Writer {
     rooms: Arc<Semaphore>,
     /// Calls that ended during an outage.
     backlog: VecDeque<Entry>,
+    unconfirmed: Arc<OnceLock<Arc<UnconfirmedCalls>>>,
+    has_unconfirmed: bool,
     is_writable: Arc<AtomicBool>,
 }
 
@@ -114,6 +128,12 @@ impl Writer {
                     self.outlast_outage(&mut group).await
                 }
             };
+            if self.backlog.is_empty()
+                && std::mem::take(&mut self.has_unconfirmed)
+                && let Some(file) = self.unconfirmed.get()
+            {
+                file.clear().await;
+            }
             join_all(group.drain(..).map(|entry| release(&*self.limits, entry, &books))).await;
         }
     }
@@ -142,7 +162,7 @@ impl Writer {
     /// Retries `group` until it is written.
     async fn outlast_outage(&mut self, group: &mut [Entry]) -> BTreeMap<OrganizationId, Books> {
         self.is_writable.store(false, Ordering::Relaxed);
-        group.iter_mut().for_each(Entry::withhold_answer);
+        self.set_aside(group).await;
         let (accounts, records) = (Arc::clone(&self.accounts), records(group));
         let mut retries = std::pin::pin!(async {
             loop {
@@ -153,6 +173,7 @@ impl Writer {
                 }
             }
         });
+        let mut ended = Vec::new();
         loop {
             tokio::select! {
                 books = &mut retries => {
@@ -160,11 +181,21 @@ impl Writer {
                     tracing::info!("the ledger can be written again");
                     return books;
                 }
-                Some(mut entry) = self.entries.recv() => {
-                    entry.withhold_answer();
-                    self.backlog.push_back(entry);
+                1.. = self.entries.recv_many(&mut ended, MAX_CALLS_PER_GROUP) => {
+                    self.set_aside(&mut ended).await;
+                    self.backlog.extend(ended.drain(..));
                 }
             }
+        }
+    }
+
+    async fn set_aside(&mut self, entries: &mut [Entry]) {
+        entries.iter_mut().for_each(Entry::withhold_answer);
+        self.has_unconfirmed = true;
+        if let Some(file) = self.unconfirmed.get()
+            && let Err(error) = file.add(&records(entries)).await
+        {
+            tracing::error!("unconfirmed calls are kept only in memory for now: {error}");
         }
     }
 }

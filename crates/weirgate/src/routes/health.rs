@@ -23,8 +23,11 @@ pub struct Health {
 
 impl Health {
     pub async fn of(app: &App) -> Self {
-        let (books, limits) =
-            tokio::join!(app.accounts.follow_changes(), app.limits.read_plan(Scope(0)));
+        let books = async {
+            let accounts = &app.accounts;
+            tokio::try_join!(accounts.check_writable(), accounts.follow_changes())
+        };
+        let (books, limits) = tokio::join!(books, app.limits.read_plan(Scope(0)));
         let (store, limits) = (books.is_ok() && app.settler.is_writable(), limits.is_ok());
         let (models, draining) =
             (app.decider.as_ref().is_none_or(Decider::is_ready), app.is_draining());

@@ -5,17 +5,20 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use weirgate_accounts::Accounts;
+use weirgate_accounts::{Accounts, Restored, UnconfirmedCalls, identity_of_files};
 
 use super::StartError;
 use crate::config::Config;
 
 const STORE: &str = "weirgate.db";
 const CONFIG_PATH: &str = "config-path.txt";
+/// Every release writes it once it has a store, so it also shows that the folder has been used.
 const URL: &str = "url.txt";
 const CLUSTER: &str = "valkey-cluster.txt";
+const OPEN_FILES: &str = "open-files.txt";
 const LOCK: &str = "server.lock";
 
+#[derive(Clone)]
 pub struct DataFolder(PathBuf);
 
 impl DataFolder {
@@ -33,7 +36,7 @@ impl DataFolder {
         builder.recursive(true).create(&self.0).map_err(at(&self.0))?;
         let (file, path) = self.create_private(LOCK)?;
         match file.try_lock() {
-            Ok(()) => Ok(file),
+            Ok(()) => self.note(OPEN_FILES, "").map(|()| file),
             Err(TryLockError::WouldBlock) => Err(StartError::FolderInUse(self.0.clone())),
             Err(TryLockError::Error(error)) => Err(at(&path)(error)),
         }
@@ -57,6 +60,30 @@ impl DataFolder {
 
     pub fn remembered_url(&self) -> Option<String> {
         self.noted(URL)
+    }
+
+    /// A command that opened other files than the server's would write where it never looks.
+    pub fn remember_open_files(&self) -> Result<(), StartError> {
+        self.note(OPEN_FILES, &identity_of_files(&self.0.join(STORE)))
+    }
+
+    /// Keeps commands out of the store while this server runs.
+    pub fn disown_open_files(&self) -> Result<(), StartError> {
+        self.note(OPEN_FILES, "unsound")
+    }
+
+    fn check_open_files(&self) -> Result<(), StartError> {
+        let differs = |noted| noted != identity_of_files(&self.0.join(STORE));
+        match self.noted(OPEN_FILES).is_some_and(differs) && self.has_server() {
+            true => Err(StartError::Unsound(self.0.clone())),
+            false => Ok(()),
+        }
+    }
+
+    /// Each PostgreSQL store has its own, since its ids mean nothing in another.
+    pub fn unconfirmed_calls(&self, postgres_store_id: Option<&str>) -> UnconfirmedCalls {
+        let store = postgres_store_id.unwrap_or("sqlite");
+        UnconfirmedCalls::at(self.0.join(format!("unconfirmed-calls.{store}.jsonl")))
     }
 
     pub fn cluster_file(&self) -> PathBuf {
@@ -90,8 +117,24 @@ impl DataFolder {
         Ok((file, path))
     }
 
+    /// A store that has lost everything must not pass for a new one.
+    pub async fn open_accounts_to_serve(&self, config: &Config) -> Result<Accounts, StartError> {
+        if self.noted(URL).is_none() {
+            return self.open_accounts(config).await;
+        }
+        let accounts = self.open_existing_accounts(config).await?;
+        if accounts.is_empty().await? {
+            accounts.close().await;
+            return Err(match config.store.database {
+                Some(_) => StartError::EmptiedDatabase(self.0.clone()),
+                None => StartError::Emptied(self.0.clone()),
+            });
+        }
+        Ok(accounts)
+    }
+
     /// The store that `config` names, or else this folder's.
-    pub async fn open_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
+    async fn open_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
         match &config.store.database {
             Some(url) => Accounts::open_postgres(url, config.billing.rules(), None)
                 .await
@@ -114,10 +157,20 @@ impl DataFolder {
     }
 
     pub async fn open_existing_sqlite(&self, config: &Config) -> Result<Accounts, StartError> {
-        if !self.0.join(STORE).exists() {
-            return Err(StartError::NoStore(self.0.clone()));
+        // Opening an empty file would make a store of it, and delete the log beside it.
+        if !self.0.join(STORE).metadata().is_ok_and(|file| file.len() > 0) {
+            return Err(match self.noted(URL) {
+                Some(_) => StartError::Emptied(self.0.clone()),
+                None => StartError::NoStore(self.0.clone()),
+            });
         }
+        self.check_open_files()?;
         self.open_sqlite(config).await
+    }
+
+    pub async fn restore(&self, backup: &Path, actor: &str) -> Result<Restored, StartError> {
+        let _lock = self.lock()?;
+        Ok(weirgate_accounts::restore(backup, &self.0.join(STORE), actor).await?)
     }
 }
 

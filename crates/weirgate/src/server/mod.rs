@@ -8,11 +8,11 @@ pub mod limits_store;
 pub mod listener;
 mod reload;
 mod signals;
+pub(crate) mod store_care;
 mod tls;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::net::TcpListener;
@@ -20,11 +20,9 @@ use weirgate_accounts::{Accounts, AccountsError};
 use weirgate_limits::StoreError;
 
 use self::data_folder::DataFolder;
+use self::store_care::StoreCare;
 use crate::app::{App, Parts};
 use crate::config::{Config, ConfigError};
-
-/// The least that the last calls wait for a ledger that cannot be written.
-const FINAL_WRITE_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -46,8 +44,26 @@ pub enum StartError {
     UnsharedLimits,
     #[error("[store] database: {0}")]
     Database(AccountsError),
-    #[error("stopped with {0} calls that the ledger has not confirmed")]
-    Unrecorded(usize),
+    #[error(
+        "{0} has been used, but its weirgate.db is missing or empty. Put a backup in its place \
+         with `weirgate restore FILE`, or name the store that it used with --config. To start \
+         afresh, delete url.txt there or choose another --data-dir"
+    )]
+    Emptied(PathBuf),
+    #[error(
+        "{0} has been used, but the database under [store] is empty. Check its URL, restore it, \
+         or fill it with `weirgate store copy`. To start afresh, delete url.txt in that folder"
+    )]
+    EmptiedDatabase(PathBuf),
+    #[error("the store in {0} was lost or damaged under its server. See that server's log")]
+    Unsound(PathBuf),
+    #[error(
+        "stopped with {calls} calls that the ledger has not confirmed. They are in {path}, and \
+         the next start in this data folder records them"
+    )]
+    Unconfirmed { calls: usize, path: PathBuf },
+    #[error("stopped with {calls} calls that neither the ledger nor a file would take: {source}")]
+    Unrecorded { calls: usize, source: AccountsError },
     #[error(
         "an organization is on the plan {0}, which the config file lacks. Add it under [plans], or move them with `weirgate org set`"
     )]
@@ -78,25 +94,29 @@ pub(crate) async fn serve(
     folder.remember_config(config_file)?;
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
-    let accounts = Arc::new(folder.open_accounts(&config).await?);
+    let accounts = Arc::new(folder.open_accounts_to_serve(&config).await?);
+    folder.remember_open_files()?;
     if !accounts.join_region(&config.region, config.store.limits.is_some()).await? {
         return Err(StartError::UnsharedLimits);
     }
     check_plans(&config, &accounts).await?;
     let limits = limits_store::open(&config, &accounts, folder.cluster_file())?;
     let app = App::start(Parts { config, accounts, limits, secrets: secret_from_environment })?;
+    let care = StoreCare::start(&app, folder).await?;
     // A stream takes two files, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 
     let url = local_url(&listener, tls.read().is_some())?;
-    folder.remember_url(&url)?;
     first_start::welcome_if_empty(
         &app,
         folder,
         app.config.server.public_url.as_ref().map_or(&url, |public| &public.0),
     )
     .await?;
-    let background = housekeeping::start(&app).await;
+    folder.remember_url(&url)?;
+    let mut background = housekeeping::start(&app).await;
+    background.spawn(Arc::clone(&care).watch());
+    background.spawn(Arc::clone(&care).look_for_damage());
     tracing::info!("listening on {url}");
     let reloading = reloads.for_each(async |()| reload::reload(&app, config_file, &tls).await);
     tokio::select! {
@@ -105,13 +125,7 @@ pub(crate) async fn serve(
     }
 
     drop(background);
-    if tokio::time::timeout(app.config.server.drain.max(FINAL_WRITE_WAIT), app.settled())
-        .await
-        .is_err()
-    {
-        return Err(StartError::Unrecorded(app.settler.unsettled_calls()));
-    }
-    let _ = tokio::time::timeout(FINAL_WRITE_WAIT, app.accounts.close()).await;
+    care.stop().await?;
     tracing::info!("stopped");
     Ok(())
 }
