@@ -7,13 +7,19 @@ use quick_cache::sync::Cache;
 use tokio::sync::SetOnce;
 use weirgate_nn::{Describer, Whisper};
 
-use crate::networks::MAX_HYPOTHESIS_TOKENS;
+use crate::networks::{HYPOTHESIS_TOKENS, mean_of_next};
 use crate::on_demand::OnDemand;
+use crate::passages;
 use crate::slots::Turns;
+use crate::work::{FAST_TOKENS_PER_COST, estimated_tokens};
 use crate::{Advisor, Claim, DecideError, Encoder, ModelNames, Networks, Readers, Slots};
 
 const LABEL_CACHE_BYTES: u64 = 32 << 20;
 const CACHED_TYPE_CLAIMS: usize = 16_384;
+/// The cache counts its entries, so it takes only short ones.
+const CACHED_CLAIM_BYTES: usize = 256;
+/// A longer hypothesis fits no pass, and is judged in several calls.
+const HYPOTHESIS_BYTES: usize = 2_400;
 const TYPICAL_ENTRY_BYTES: u64 = 2 << 10;
 
 pub type Vector = Arc<[f32]>;
@@ -82,6 +88,11 @@ impl Decider {
         let _ = self.readers.set(readers);
     }
 
+    /// For work that needs no model, such as parsing a request.
+    pub fn turns(&self, organization: u64) -> Turns<'_> {
+        self.slots.enter(organization)
+    }
+
     pub fn busy_slots(&self) -> usize {
         self.slots.busy()
     }
@@ -115,11 +126,6 @@ pub struct Session<'decider> {
 /// A claim, with its premise's length.
 pub(crate) type SizedClaim = (Claim, usize);
 
-/// A text's tokens before it is tokenized. English has about four bytes to the token.
-pub(crate) fn estimated_tokens(text: &str) -> usize {
-    text.len() / 4 + 3
-}
-
 impl Session<'_> {
     /// They load after the server is ready, so a call waits for them as long as for a slot.
     pub(crate) async fn readers(&self) -> Result<Arc<dyn Readers>, DecideError> {
@@ -149,7 +155,9 @@ impl Session<'_> {
                     .collect(),
             )
             .await?;
-        claims.iter().zip(&odds).for_each(|(claim, odds)| cache.insert(key(claim), *odds));
+        let short =
+            claims.iter().zip(&odds).filter(|(it, _)| it.premise.len() <= CACHED_CLAIM_BYTES);
+        short.for_each(|(claim, odds)| cache.insert(key(claim), *odds));
         Ok(odds)
     }
 
@@ -158,7 +166,7 @@ impl Session<'_> {
         encoder: Encoder,
         texts: Vec<Arc<str>>,
     ) -> Result<Vec<Vector>, DecideError> {
-        let tokens_per_cost = if encoder == Encoder::Fast { 4 } else { 1 };
+        let tokens_per_cost = if encoder == Encoder::Fast { FAST_TOKENS_PER_COST } else { 1 };
         let networks = Arc::clone(self.networks);
         let cost = |text: &Arc<str>| estimated_tokens(text).div_ceil(tokens_per_cost);
         let vectors = self.turns.run_all(texts, cost, move |texts| networks.embed(encoder, texts));
@@ -184,14 +192,25 @@ impl Session<'_> {
     }
 
     pub(crate) async fn entail(&self, claims: Vec<SizedClaim>) -> Result<Vec<f32>, DecideError> {
-        let networks = Arc::clone(self.networks);
+        let (networks, capacity) = (Arc::clone(self.networks), self.networks.capacity_tokens());
         let cost = |(claim, premise_tokens): &SizedClaim| {
-            premise_tokens + estimated_tokens(&claim.hypothesis).min(MAX_HYPOTHESIS_TOKENS)
+            // Rare words have two bytes to the token. If those do not fit, there are more passes.
+            let most_tokens = claim.hypothesis.len() / 2;
+            let room = capacity.saturating_sub(*premise_tokens).max(HYPOTHESIS_TOKENS);
+            premise_tokens * most_tokens.div_ceil(room).max(1) + estimated_tokens(&claim.hypothesis)
         };
         let call = move |claims: &[SizedClaim]| {
             networks.entail(&claims.iter().map(|(claim, _)| claim.clone()).collect::<Vec<_>>())
         };
-        self.turns.run_all(claims, cost, call).await
+        let (mut pieces, mut counts) = (Vec::new(), Vec::new());
+        for (Claim { premise, hypothesis }, tokens) in claims {
+            let own = passages::pieces(&hypothesis, HYPOTHESIS_BYTES);
+            counts.push(own.len());
+            let claim = |hypothesis| (Claim { premise: Arc::clone(&premise), hypothesis }, tokens);
+            pieces.extend(own.into_iter().map(claim));
+        }
+        let mut odds = self.turns.run_all(pieces, cost, call).await?.into_iter();
+        Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
     }
 }
 

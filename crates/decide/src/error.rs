@@ -9,6 +9,10 @@ pub enum DecideError {
     Overloaded,
     #[error("a model call failed twice")]
     FailedTwice,
+    #[error("it has more than {0} characters of print")]
+    TooMuchPrint(usize),
+    #[error("it needs far more work than its size let expect")]
+    TooMuchWork,
     #[error(transparent)]
     Audio(#[from] AudioError),
     #[error(transparent)]

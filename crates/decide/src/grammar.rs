@@ -1,9 +1,6 @@
 //! Just enough English to turn callers' words into plain statements, which entailment models judge
 //! better than questions or identifiers. The models forgive a clumsy result.
 
-/// More than this is past what a model reads of a statement or a label.
-const MAX_PHRASE_BYTES: usize = 1_000;
-
 const BE: &[&str] = &["is", "are", "was", "were", "am"];
 const DO: &[&str] = &["do", "does", "did"];
 const HAVE: &[&str] = &["has", "have", "had"];
@@ -24,16 +21,13 @@ fn is_in(word: &str, lists: &[&[&str]]) -> bool {
     lists.iter().flat_map(|list| list.iter()).any(|entry| entry.eq_ignore_ascii_case(word))
 }
 
-/// The start of a caller's phrase, on one line.
-pub fn clip(phrase: &str) -> String {
-    let phrase = phrase.trim_start();
-    crate::passages::tidy(&phrase[..phrase.floor_char_boundary(MAX_PHRASE_BYTES)])
-        .replace('\n', " ")
+pub fn one_line(phrase: &str) -> String {
+    crate::passages::tidy(phrase).replace('\n', " ")
 }
 
 /// `card_lost`, `cardLost` and `CARD-LOST` as words.
 pub fn words_of_name(name: &str) -> String {
-    let name = clip(name);
+    let name = one_line(name);
     let is_identifier = !name.contains(' ');
     let is_shouted = name.len() > 4 && !name.chars().any(char::is_lowercase);
     let mut words = String::new();
@@ -52,7 +46,7 @@ pub fn words_of_name(name: &str) -> String {
 
 /// "Is the parcel late?" becomes "The parcel is late."; a statement stays as it is.
 pub fn as_statement(phrase: &str) -> String {
-    let phrase = clip(phrase);
+    let phrase = one_line(phrase);
     let words: Vec<&str> = phrase.trim_end_matches(['?', ' ']).split(' ').collect();
     let [verb, rest @ ..] = &words[..] else { return phrase };
     let is_unmarked_question = !phrase.ends_with(['.', '!'])

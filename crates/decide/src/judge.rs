@@ -7,11 +7,11 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
-use crate::consultation::{CONCURRENT_CALLS, Consultation};
+use crate::consultation::{CALL_TOKENS, CONCURRENT_CALLS, Consultation};
 use crate::slots::Turns;
 use crate::{
     Answer, DecideError, Decider, Distribution, Entity, Extraction, Field, Hints, Label, Level,
-    Node, Session, Verification,
+    Node, Progress, Session, Verification,
 };
 
 /// A conversation moves on, so its last turn counts for more than the whole.
@@ -67,7 +67,15 @@ fn least(probabilities: impl Iterator<Item = f64>) -> f64 {
     probabilities.fold(1.0, f64::min)
 }
 
-impl Judge<'_> {
+impl<'decider> Judge<'decider> {
+    pub fn turns(&self) -> Arc<Turns<'decider>> {
+        Arc::clone(&self.turns)
+    }
+
+    pub fn progress(&self) -> &Arc<Progress> {
+        &self.turns.progress
+    }
+
     /// The time that the request's model calls have taken, summed.
     pub fn inference_time(&self) -> Duration {
         self.turns.inference_time()
@@ -95,7 +103,10 @@ impl Judge<'_> {
     ) -> Result<Vec<T>, DecideError> {
         let own: Vec<Option<T>> = match self.decider.needs_networks() {
             true => builtin.await?.into_iter().map(Some).collect(),
-            false => (0..count).map(|_| None).collect(),
+            false => {
+                self.turns.progress.expect(count * CALL_TOKENS);
+                (0..count).map(|_| None).collect()
+            }
         };
         let settled = own.into_iter().enumerate().map(|(index, own)| {
             let is_unsure = |below| own.as_ref().is_some_and(|answer| confidence(answer) < below);

@@ -19,11 +19,13 @@ mod judge;
 mod networks;
 mod on_demand;
 mod passages;
+mod progress;
 mod readers;
 mod reading;
 mod sight;
 mod slots;
 mod transcription;
+pub mod work;
 
 pub use capabilities::{
     Answer, Entity, Evidence, Extraction, Hints, Label, Level, Node, Verification,
@@ -36,7 +38,8 @@ pub use error::{DecideError, ModelFault};
 pub use fields::{Field, Shape};
 pub use judge::{Deciders, Framing, Judge};
 pub use networks::{BuiltinNetworks, Claim, Encoder, Measure, ModelNames, Networks};
+pub use progress::Progress;
 pub use readers::{BuiltinReaders, Class, Name, Question, Readers, Span};
 pub use sight::Image;
-pub use slots::Slots;
+pub use slots::{Slots, Turns};
 pub use transcription::{Transcript, TranscriptSegment};

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use weirgate_nn::{Classifier, Embedder, Hub, LoadError, ModelFiles, Precision, Tokenizer};
+use weirgate_nn::{Classifier, Embedder, Hub, LoadError, ModelFiles, Precision, Sequence};
 
 use crate::ModelFault;
 
-/// Only this much of a statement, a hint or a label is read.
-pub const MAX_HYPOTHESIS_TOKENS: usize = 120;
+/// The room that a premise always leaves to its hypothesis. One that does not fit is read in pieces.
+pub const HYPOTHESIS_TOKENS: usize = 120;
+const PASS_TOKENS: usize = 1_024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoder {
@@ -32,7 +33,7 @@ pub struct Measure {
     pub familiar_letters: usize,
 }
 
-/// Each call is one forward pass, and runs on a compute thread.
+/// Each call reads all of its input, and runs on a compute thread.
 pub trait Networks: Send + Sync {
     fn measure(&self, text: &str) -> Result<Measure, ModelFault>;
 
@@ -114,14 +115,32 @@ pub(crate) async fn load_model<Model: Send + 'static>(
     loaded.map_err(|error| LoadError::Unsupported(error.to_string()))?
 }
 
-pub(crate) fn first_ids(
-    tokenizer: &Tokenizer,
-    text: &str,
-    most: usize,
-) -> Result<Vec<u32>, ModelFault> {
-    let mut ids = tokenizer.encode(text)?.ids;
-    ids.truncate(most);
-    Ok(ids)
+/// All of `ids`, in pieces of about one length and at most `room`. There is one at least.
+pub(crate) fn even_pieces(ids: &[u32], room: usize) -> impl ExactSizeIterator<Item = &[u32]> {
+    let count = ids.len().div_ceil(room.max(1)).max(1);
+    (0..count).map(move |index| &ids[ids.len() * index / count..ids.len() * (index + 1) / count])
+}
+
+/// A pass takes memory for each of its tokens, so many pieces take several.
+pub(crate) fn passes(sequences: &[Sequence]) -> impl Iterator<Item = &[Sequence]> {
+    let mut tokens = 0;
+    sequences.chunk_by(move |last, _| {
+        tokens = if tokens < PASS_TOKENS { tokens + last.ids().len() } else { last.ids().len() };
+        tokens < PASS_TOKENS
+    })
+}
+
+pub(crate) fn mean_of_next(values: &mut impl Iterator<Item = f32>, count: usize) -> f32 {
+    values.take(count).sum::<f32>() / count as f32
+}
+
+pub(crate) fn direction_of_sum(vectors: &[impl AsRef<[f32]>]) -> Vec<f32> {
+    let mut sum = vec![0.0; vectors.first().map_or(0, |vector| vector.as_ref().len())];
+    for vector in vectors {
+        sum.iter_mut().zip(vector.as_ref()).for_each(|(sum, value)| *sum += value);
+    }
+    let length = weirgate_nn::dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+    sum.iter().map(|value| value / length).collect()
 }
 
 impl From<weirgate_nn::TokenizeError> for ModelFault {
@@ -151,23 +170,32 @@ impl Networks for BuiltinNetworks {
             Encoder::Precise => &self.precise,
         };
         let tokenizer = model.tokenizer();
-        let sequences = texts
-            .iter()
-            .map(|text| {
-                Ok(tokenizer.single(&first_ids(tokenizer, text, tokenizer.capacity_tokens())?))
-            })
-            .collect::<Result<Vec<_>, ModelFault>>()?;
-        Ok(model.embed(&sequences))
+        let (mut sequences, mut counts) = (Vec::new(), Vec::new());
+        for text in texts {
+            let ids = tokenizer.encode(text)?.ids;
+            let pieces = even_pieces(&ids, tokenizer.capacity_tokens());
+            counts.push(pieces.len());
+            sequences.extend(pieces.map(|piece| tokenizer.single(piece)));
+        }
+        let mut vectors = passes(&sequences).flat_map(|pass| model.embed(pass));
+        let whole = |count| direction_of_sum(&vectors.by_ref().take(count).collect::<Vec<_>>());
+        Ok(counts.into_iter().map(whole).collect())
     }
 
     fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
-        let tokenizer = self.entailment.tokenizer();
-        let sequence = |claim: &Claim| {
-            let hypothesis = first_ids(tokenizer, &claim.hypothesis, MAX_HYPOTHESIS_TOKENS)?;
-            let room = tokenizer.capacity_tokens() - hypothesis.len();
-            Ok(tokenizer.pair(&first_ids(tokenizer, &claim.premise, room)?, &hypothesis))
-        };
-        let sequences = claims.iter().map(sequence).collect::<Result<Vec<_>, ModelFault>>()?;
+        let (tokenizer, capacity) = (self.entailment.tokenizer(), self.capacity_tokens());
+        let (mut sequences, mut counts) = (Vec::new(), Vec::new());
+        for claim in claims {
+            let (premise, hypothesis) =
+                (tokenizer.encode(&claim.premise)?.ids, tokenizer.encode(&claim.hypothesis)?.ids);
+            let (room, before) =
+                (capacity.saturating_sub(premise.len()).max(HYPOTHESIS_TOKENS), sequences.len());
+            for piece in even_pieces(&hypothesis, room.min(capacity - 1)) {
+                let parts = even_pieces(&premise, capacity - piece.len());
+                sequences.extend(parts.map(|part| tokenizer.pair(part, piece)));
+            }
+            counts.push(sequences.len() - before);
+        }
         let log_odds = |mut logits: Vec<f32>| {
             let entailed = logits.swap_remove(self.entailment_index);
             let odds_against: f32 = logits.iter().map(|other| (other - entailed).exp()).sum();
@@ -175,7 +203,9 @@ impl Networks for BuiltinNetworks {
                 .filter(|odds| odds.is_finite())
                 .ok_or(ModelFault("not a number"))
         };
-        self.entailment.logits(&sequences).into_iter().map(log_odds).collect()
+        let logits = passes(&sequences).flat_map(|it| self.entailment.logits(it));
+        let mut odds = logits.map(log_odds).collect::<Result<Vec<_>, _>>()?.into_iter();
+        Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
     }
 
     fn capacity_tokens(&self) -> usize {

@@ -1,8 +1,12 @@
 //! Cuts a long text into passages of about a sentence.
 
 use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
+
+use crate::document::range_of;
 
 /// A shorter piece, such as "Dr." or "Thanks!", says too little alone and joins the next.
 const MIN_PASSAGE_BYTES: usize = 24;
@@ -42,6 +46,26 @@ pub fn cut(text: &str) -> Vec<&str> {
         }
     }
     passages.into_iter().map(str::trim).filter(|passage| !passage.is_empty()).collect()
+}
+
+/// Joins neighbouring slices of `text` while they stay within `most_bytes`.
+pub fn joined(text: &str, slices: Vec<&str>, most_bytes: usize) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for slice in slices.into_iter().map(|slice| range_of(text, slice)) {
+        match ranges.last_mut() {
+            Some(range) if slice.end - range.start <= most_bytes => range.end = slice.end,
+            _ => ranges.push(slice),
+        }
+    }
+    ranges
+}
+
+/// A phrase as it is, or in runs of passages if it is too long.
+pub fn pieces(phrase: &Arc<str>, most_bytes: usize) -> Vec<Arc<str>> {
+    if phrase.trim().len() <= most_bytes {
+        return vec![Arc::clone(phrase)];
+    }
+    joined(phrase, cut(phrase), most_bytes).into_iter().map(|range| phrase[range].into()).collect()
 }
 
 /// Where to cut an overlong sentence: at a line end, else at a space, else between characters.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use weirgate_nn::{Hub, LoadError, Tagger, Tokens};
 
 use crate::grammar::is_inside_word;
-use crate::networks::{MAX_HYPOTHESIS_TOKENS, first_ids, load_model};
+use crate::networks::{even_pieces, load_model, passes};
 use crate::{ModelFault, ModelNames};
 
 const MAX_ANSWER_TOKENS: usize = 40;
@@ -104,21 +104,22 @@ impl Readers for BuiltinReaders {
         let tokenizer = self.answers.tokenizer();
         let (mut sequences, mut origins, mut contexts) = (Vec::new(), Vec::new(), Vec::new());
         for (index, Question { question, context }) in questions.iter().enumerate() {
-            let (asked, tokens) = (
-                first_ids(tokenizer, question, MAX_HYPOTHESIS_TOKENS)?,
-                tokenizer.encode(context)?,
-            );
-            for part in
-                parts(tokens.ids.len(), tokenizer.capacity_tokens() - asked.len(), OVERLAP_TOKENS)
-            {
-                sequences.push(tokenizer.pair(&asked, &tokens.ids[part.clone()]));
-                origins.push((index, part));
+            let (whole, tokens) = (tokenizer.encode(question)?.ids, tokenizer.encode(context)?);
+            // Each piece of a long question is asked, and the likeliest answer to any wins.
+            for asked in even_pieces(&whole, tokenizer.capacity_tokens() / 2) {
+                let room = tokenizer.capacity_tokens() - asked.len();
+                for part in parts(tokens.ids.len(), room, OVERLAP_TOKENS) {
+                    sequences.push(tokenizer.pair(asked, &tokens.ids[part.clone()]));
+                    origins.push((index, part));
+                }
             }
             contexts.push(tokens);
         }
         let mut spans = vec![Vec::new(); questions.len()];
-        for ((logits, sequence), (index, part)) in
-            self.answers.logits(&sequences).iter().zip(&sequences).zip(origins)
+        for ((logits, sequence), (index, part)) in passes(&sequences)
+            .flat_map(|pass| self.answers.logits(pass))
+            .zip(&sequences)
+            .zip(origins)
         {
             let (of_context, no_answer) =
                 (&logits[sequence.second_start()..], logits[0][0] + logits[0][1]);

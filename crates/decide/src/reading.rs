@@ -6,8 +6,9 @@
 
 use std::sync::Arc;
 
-use crate::decider::{SizedClaim, Vector, estimated_tokens, similarity};
-use crate::networks::MAX_HYPOTHESIS_TOKENS;
+use crate::decider::{SizedClaim, Vector, similarity};
+use crate::networks::{HYPOTHESIS_TOKENS, direction_of_sum};
+use crate::work::estimated_tokens;
 use crate::{Claim, DecideError, Encoder, ModelFault, Networks, Session, passages};
 
 const DIGEST_TOKENS: usize = 256;
@@ -47,7 +48,7 @@ impl Reading {
     fn new(networks: &dyn Networks, text: &str) -> Result<Self, ModelFault> {
         let text = passages::tidy(text);
         let whole = networks.measure(&text)?;
-        let fits = whole.tokens + MAX_HYPOTHESIS_TOKENS <= networks.capacity_tokens();
+        let fits = whole.tokens + HYPOTHESIS_TOKENS <= networks.capacity_tokens();
         let passages = if fits {
             vec![Passage { text: text.as_str().into(), tokens: whole.tokens }]
         } else {
@@ -158,6 +159,7 @@ impl Session<'_> {
                 Some(whole) => claim(whole.clone()),
                 None => topics.next().iter().flat_map(|topic| reading.views(topic)).for_each(claim),
             }
+            self.turns.pause().await;
         }
         let mut odds = self.entail(claims).await?.into_iter();
         let verdict = |(reading, _): &(&Reading, &Probe)| {
@@ -168,13 +170,4 @@ impl Session<'_> {
         };
         Ok(cases.iter().filter_map(verdict).collect())
     }
-}
-
-fn direction_of_sum(vectors: &[Vector]) -> Vec<f32> {
-    let mut sum = vec![0.0; vectors.first().map_or(0, |vector| vector.len())];
-    for vector in vectors {
-        sum.iter_mut().zip(&**vector).for_each(|(sum, value)| *sum += value);
-    }
-    let length = similarity(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
-    sum.iter().map(|value| value / length).collect()
 }

@@ -1,4 +1,4 @@
-//! A recording into timed text, one window after another. Each step takes its turn on the slots.
+//! A recording into timed text, one window after another. Each step is a long call.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use weirgate_media::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};
 use weirgate_nn::WINDOW_SAMPLES;
 
-use crate::slots::TURN_TOKENS;
+use crate::slots::LONG_CALL_TOKENS;
 use crate::{DecideError, Judge};
 
 const _: () = assert!(SAMPLES_PER_SECOND == weirgate_nn::SAMPLES_PER_SECOND);
@@ -103,21 +103,29 @@ impl Judge<'_> {
         }));
         let (mut transcript, mut language) = (Transcript::default(), None);
         loop {
+            let heard_seconds = seconds(tape.lock().position);
+            self.turns.progress.reach(heard_seconds / recording.duration.as_secs_f64());
             let for_turn = Arc::clone(&tape);
-            let (start, samples) =
-                match self.turns.run(TURN_TOKENS, move || Ok(for_turn.lock().next())).await?? {
-                    Window::Sound { start, samples } => (start, samples),
-                    Window::Silence => continue,
-                    Window::End => break,
-                };
+            let (start, samples) = match self
+                .turns
+                .run(LONG_CALL_TOKENS, move || Ok(for_turn.lock().next()))
+                .await??
+            {
+                Window::Sound { start, samples } => (start, samples),
+                Window::Silence => continue,
+                Window::End => break,
+            };
             let whisper = self.decider.whisper.get().await?;
             if let Some(code) = language_code {
                 language = Some(whisper.language(code).ok_or(DecideError::UnknownLanguage)?);
             }
             let (listener, writer) = (Arc::clone(&whisper), Arc::clone(&whisper));
-            let heard = self.turns.run(TURN_TOKENS, move || Ok(listener.listen(&samples))).await?;
-            let written =
-                self.turns.run(TURN_TOKENS, move || Ok(writer.write(&heard, language))).await?;
+            let heard =
+                self.turns.run(LONG_CALL_TOKENS, move || Ok(listener.listen(&samples))).await?;
+            let written = self
+                .turns
+                .run(LONG_CALL_TOKENS, move || Ok(writer.write(&heard, language)))
+                .await?;
             tape.lock().advance(written.finished_samples);
 
             let has_words =

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{self, FilterType};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage, RgbaImage};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
 const MAX_PIXELS: u64 = 50_000_000;
 /// Each block of 8 by 8 pixels costs a JPEG at least one bit.
@@ -30,13 +30,14 @@ pub enum ImageError {
 pub struct Picture {
     bytes: Bytes,
     format: ImageFormat,
+    pixel_count: u64,
 }
 
 impl Picture {
     pub fn inspect(bytes: Vec<u8>) -> Result<Self, ImageError> {
         let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
-        let picture =
-            Self { format: format.ok_or(ImageError::UnknownFormat)?, bytes: bytes.into() };
+        let format = format.ok_or(ImageError::UnknownFormat)?;
+        let picture = Self { format, bytes: bytes.into(), pixel_count: 0 };
         let mut reader = picture.reader();
         reader.no_limits();
         let (width, height) = reader.into_dimensions().map_err(|_| ImageError::Damaged)?;
@@ -54,7 +55,15 @@ impl Picture {
                 .first_chunk()
                 .is_some_and(|size| (u32::from_le_bytes(*size) as usize) < bytes.len()),
         };
-        if is_whole && pixels > 0 { Ok(picture) } else { Err(ImageError::Damaged) }
+        if is_whole && pixels > 0 {
+            Ok(Self { pixel_count: pixels, ..picture })
+        } else {
+            Err(ImageError::Damaged)
+        }
+    }
+
+    pub fn pixel_count(&self) -> u64 {
+        self.pixel_count
     }
 
     fn reader(&self) -> ImageReader<Cursor<&[u8]>> {
@@ -64,11 +73,29 @@ impl Picture {
     pub fn decode(&self) -> Result<Pixels, ImageError> {
         let mut decoder = self.reader().into_decoder().map_err(|_| ImageError::Damaged)?;
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-        let image = DynamicImage::from_decoder(decoder).map_err(|_| ImageError::Damaged)?;
+        let image = in_eight_bits(decoder).ok_or(ImageError::Damaged)?;
         let mut image =
             if image.has_alpha() { flattened(image.into_rgba8()).into() } else { image };
         image.apply_orientation(orientation);
         Ok(Pixels(image.into_rgb8()))
+    }
+}
+
+/// Sixteen bits are narrowed in place: a second copy of the largest picture would be 200 MB.
+fn in_eight_bits(decoder: impl ImageDecoder) -> Option<DynamicImage> {
+    let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
+    if !matches!(colour, ColorType::Rgb16 | ColorType::Rgba16) {
+        return DynamicImage::from_decoder(decoder).ok();
+    }
+    let mut bytes = vec![0; usize::try_from(decoder.total_bytes()).ok()?];
+    decoder.read_image(&mut bytes).ok()?;
+    for at in 0..bytes.len() / 2 {
+        bytes[at] = (u16::from_ne_bytes([bytes[2 * at], bytes[2 * at + 1]]) >> 8) as u8;
+    }
+    bytes.truncate(bytes.len() / 2);
+    match colour {
+        ColorType::Rgb16 => RgbImage::from_raw(width, height, bytes).map(DynamicImage::from),
+        _ => RgbaImage::from_raw(width, height, bytes).map(DynamicImage::from),
     }
 }
 
@@ -99,12 +126,16 @@ fn flattened(image: RgbaImage) -> RgbImage {
     }
     let is_mostly_clear = 2 * cover < 255 * image.pixels().len() as u64;
     let ground = if is_mostly_clear && light > LIGHT_INK * cover { 0 } else { 255 };
-    RgbImage::from_fn(image.width(), image.height(), |x, y| {
-        let [red, green, blue, alpha] = image[(x, y)].0.map(u32::from);
-        [red, green, blue]
-            .map(|level| ((level * alpha + ground * (255 - alpha)) / 255) as u8)
-            .into()
-    })
+    let ((width, height), mut bytes) = (image.dimensions(), image.into_raw());
+    for pixel in 0..bytes.len() / 4 {
+        let alpha = u32::from(bytes[4 * pixel + 3]);
+        for colour in 0..3 {
+            let level = u32::from(bytes[4 * pixel + colour]);
+            bytes[3 * pixel + colour] = ((level * alpha + ground * (255 - alpha)) / 255) as u8;
+        }
+    }
+    bytes.truncate(bytes.len() / 4 * 3);
+    RgbImage::from_raw(width, height, bytes).unwrap_or_default()
 }
 
 pub struct Pixels(pub(crate) RgbImage);

@@ -10,7 +10,8 @@ use tokio::process::Command;
 
 use crate::Pixels;
 
-const TIMEOUT: Duration = Duration::from_secs(45);
+/// A dense page takes a quarter of a minute on a core of its own, which it may have to share.
+const TIMEOUT: Duration = Duration::from_secs(120);
 /// Tesseract takes no larger edge.
 const MAX_EDGE_PIXELS: u32 = 32_000;
 /// Print on a screen is too small for Tesseract, so a picture with fewer pixels is doubled.

@@ -15,6 +15,9 @@ use crate::config::{Config, core_count};
 use crate::observe::Metrics;
 use crate::pipeline::{BODY_BUDGET_BYTES, Budget, Settler};
 
+/// The memory that large decisions and their replies may take together.
+pub(crate) const WORK_BUDGET_BYTES: usize = 640 << 20;
+
 /// What a server is built from. Tests pass their own clocks in these.
 pub struct Parts {
     pub config: Config,
@@ -39,6 +42,7 @@ pub struct App {
     pub(crate) admin_token: Option<String>,
     pub(crate) settler: Settler,
     pub(crate) body_budget: Budget,
+    pub(crate) work_budget: Budget,
     pub(crate) read_ahead_budget: Budget,
     is_draining: AtomicBool,
 }
@@ -55,6 +59,7 @@ impl App {
             metrics: Metrics::default(),
             last_scraper: Mutex::default(),
             body_budget: Budget::new(BODY_BUDGET_BYTES),
+            work_budget: Budget::new(WORK_BUDGET_BYTES),
             read_ahead_budget: Budget::new(config.server.read_ahead_bytes),
             is_draining: AtomicBool::new(false),
             config: Arc::new(config),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::grammar::clip;
+use crate::grammar::one_line;
 use crate::readers::Span;
 use crate::{DecideError, Excerpt, Session};
 
@@ -37,7 +37,7 @@ impl Session<'_> {
     ) -> Result<Vec<Option<Answer>>, DecideError> {
         let text = self.open(text).await?;
         let questions: Vec<_> =
-            questions.iter().map(|question| (clip(question).into(), text.all())).collect();
+            questions.iter().map(|question| (one_line(question).into(), text.all())).collect();
         let best = |spans: Vec<Span>| {
             let Span { range, odds } =
                 spans.into_iter().next().filter(|span| span.odds > EVEN_ODDS)?;

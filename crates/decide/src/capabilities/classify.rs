@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use crate::decider::{Vector, similarity};
-use crate::grammar::{clip, is_catch_all, words_of_name};
+use crate::grammar::{is_catch_all, one_line, words_of_name};
 use crate::reading::{Probe, Reading};
 use crate::{DecideError, Distribution, Encoder, Session};
 
@@ -39,7 +39,7 @@ pub struct Label {
 impl Label {
     /// What the models read: `name: description`, or one of them if the other adds nothing.
     pub fn phrase(&self) -> String {
-        let (name, description) = (words_of_name(&self.name), clip(&self.description));
+        let (name, description) = (words_of_name(&self.name), one_line(&self.description));
         let description = description.trim_end_matches('.');
         // A name such as "A" or "17" is only an identifier.
         let is_meaningless = name.chars().filter(|c| c.is_alphabetic()).count() < 2;
@@ -168,8 +168,7 @@ impl Session<'_> {
                 self.rerank(&whole.text, field, &mut ranking).await?;
             }
             rankings.push(ranking);
-            // Thousands of labels against a long text keep this thread busy for a while.
-            tokio::task::yield_now().await;
+            self.turns.pause().await;
         }
 
         let mut cases = Vec::new();

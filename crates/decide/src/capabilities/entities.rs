@@ -8,11 +8,12 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::decider::{SizedClaim, Vector, estimated_tokens, similarity};
+use crate::decider::{SizedClaim, Vector, similarity};
 use crate::document::patterns::{self, Kind};
 use crate::document::{Searchable, overlaps};
 use crate::grammar::{is_common_verb, is_function_word, precedes_verb, words_of_name};
 use crate::readers::{Class, Name};
+use crate::work::estimated_tokens;
 use crate::{Claim, DecideError, Encoder, Excerpt, Label, Session};
 
 const JUDGED_TYPES: usize = 4;
@@ -248,6 +249,7 @@ impl Session<'_> {
         let (companies, addresses): (Vec<_>, Vec<_>) =
             patterns::phrases(&text.readable).partition(|(kind, _)| *kind == Kind::Organization);
         for (kind, range) in addresses.into_iter().chain(patterns::values(written)) {
+            self.turns.pause().await;
             let scores: Vec<_> = (0..types.len())
                 .filter(|&index| types[index].fits_pattern(kind, &written[range.clone()]))
                 .take(JUDGED_TYPES)
@@ -291,6 +293,7 @@ impl Session<'_> {
             .await?;
         let mut common = Vec::new();
         for ((range, source), vector) in worded.into_iter().zip(vectors) {
+            self.turns.pause().await;
             let close = types
                 .iter()
                 .enumerate()
@@ -312,6 +315,7 @@ impl Session<'_> {
                 .collect();
             scores.sort_by(|a, b| b.1.total_cmp(&a.1));
             scores.truncate(if source == Source::Phrase { 1 } else { JUDGED_TYPES });
+            scores.shrink_to_fit();
             if source == Source::Phrase { &mut common } else { &mut mentions }.push(Mention {
                 range,
                 source,

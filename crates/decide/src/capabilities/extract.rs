@@ -9,10 +9,9 @@ use crate::decider::similarity;
 use crate::document::layout::{self, Group, Layout};
 use crate::document::patterns::Kind;
 use crate::document::{numbers, range_of};
-use crate::fields::{Field, Ranked, Shape, Sheet, Wanted};
+use crate::fields::{Field, Fits, Ranked, Shape, Sheet, Wanted};
 use crate::{DecideError, Encoder, Session};
 
-const MAX_ROWS: usize = 200;
 /// Below this, no table or list of the document is the array's.
 const MIN_GROUP_FIT: f32 = 0.45;
 
@@ -156,7 +155,7 @@ impl Session<'_> {
         fields: &[Field],
     ) -> Result<Extraction, DecideError> {
         let sheet = self.sheet(text, wants_names(fields)).await?;
-        Ok(self.fill(&sheet, fields, &[sheet.text.all()]).await?.remove(0))
+        Ok(self.fill(&sheet, fields, &[sheet.text.all()], false).await?.remove(0))
     }
 
     /// One object for each scope.
@@ -165,6 +164,7 @@ impl Session<'_> {
         sheet: &Sheet,
         fields: &[Field],
         scopes: &[Range<usize>],
+        has_columns: bool,
     ) -> Result<Vec<Extraction>, DecideError> {
         let mut leaves = Vec::new();
         let empty = flatten(fields, &[], &mut leaves);
@@ -173,18 +173,32 @@ impl Session<'_> {
         }
         let sought: Vec<&Wanted> =
             leaves.iter().filter(|leaf| leaf.is_span()).map(|leaf| &leaf.wanted).collect();
-        let mut rankings = self.rank(sheet, &sought, scopes).await?.into_iter();
+        let (fits, mut own_fits) = (self.key_fits(sheet, &sought).await?, Vec::new());
+        for leaf in leaves.iter().filter(|leaf| !leaf.is_span()) {
+            own_fits.extend(self.key_fits(sheet, &[&leaf.wanted]).await?);
+        }
+        let columns = match has_columns {
+            true => Some(self.choose_columns(sheet, (&sought, &fits), scopes).await?),
+            false => None,
+        };
         let mut objects = Vec::new();
         for scope in scopes {
-            let mut object = Extraction { data: empty.clone(), evidence: Vec::new() };
+            let rankings = match &columns {
+                Some(columns) => columns.read(sheet, (&sought, &fits), scope),
+                None => self.rank(sheet, (&sought, &fits), scope).await?,
+            };
+            let (mut rankings, mut own_fits) = (rankings.into_iter(), own_fits.iter());
+            let evidence = Vec::with_capacity(leaves.len());
+            let mut object = Extraction { data: empty.clone(), evidence };
             for leaf in &leaves {
-                let (value, evidence) = match leaf.is_span() {
-                    true => {
+                self.turns.pause().await;
+                let (value, evidence) = match (!leaf.is_span()).then(|| own_fits.next()).flatten() {
+                    None => {
                         let (value, evidence) =
                             sheet.span_value(&leaf.wanted, &rankings.next().unwrap_or_default());
                         (value, vec![evidence])
                     }
-                    false => self.decide_leaf(sheet, leaf, scope).await?,
+                    Some(fits) => self.decide_leaf(sheet, (leaf, fits), scope).await?,
                 };
                 *leaf.path.iter().fold(&mut object.data, |parent, name| &mut parent[name]) = value;
                 let placed = |evidence: Evidence| Evidence {
@@ -202,10 +216,10 @@ impl Session<'_> {
     async fn decide_leaf(
         &self,
         sheet: &Sheet,
-        leaf: &Leaf<'_>,
+        (leaf, fits): (&Leaf<'_>, &Fits),
         scope: &Range<usize>,
     ) -> Result<(Value, Vec<Evidence>), DecideError> {
-        let wanted = &leaf.wanted;
+        let wanted = (&leaf.wanted, fits);
         let (chosen, options) = match &leaf.field.shape {
             Shape::Boolean => {
                 (self.choose_boolean(sheet, wanted, scope).await?, &[json!(false), json!(true)][..])
@@ -215,7 +229,7 @@ impl Session<'_> {
             }
             Shape::Array(item) => match &**item {
                 Shape::Object(fields) if *scope == sheet.text.all() => {
-                    return Box::pin(self.fill_rows(sheet, wanted, fields)).await;
+                    return Box::pin(self.fill_rows(sheet, &leaf.wanted, fields)).await;
                 }
                 Shape::Enum(members) => {
                     let held = self.choose_members(sheet, wanted, scope, members).await?;
@@ -254,7 +268,9 @@ impl Session<'_> {
             _ => Group::of_prose(&sheet.text.document.text, number_count.max(1)),
         };
         let (mut rows, mut evidence) = (Vec::new(), Vec::new());
-        for row in self.fill(sheet, fields, &group.rows[..group.rows.len().min(MAX_ROWS)]).await? {
+        let has_columns = group.has_columns(&sheet.text.document.text);
+        for row in self.fill(sheet, fields, &group.rows, has_columns).await? {
+            self.turns.pause().await;
             // A total under a table, or a stray line, fills too little to be a row.
             let filled = row
                 .data
@@ -291,7 +307,7 @@ impl Session<'_> {
             .await?;
         let titles = groups
             .iter()
-            .map(|group| crate::grammar::clip(&text[group.title.clone()]).into())
+            .map(|group| crate::grammar::one_line(&text[group.title.clone()]).into())
             .collect();
         let titles = self.embed(Encoder::Fast, titles).await?;
         let fit = |(group, title): (Group, crate::decider::Vector)| {

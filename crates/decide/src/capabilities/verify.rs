@@ -73,7 +73,7 @@ impl Verification {
             .filter(|kind| kind.is_numeric())
             .and_then(|_| numbers::read(&found, false));
         let matches = is_same(
-            &crate::grammar::clip(value),
+            &crate::grammar::one_line(value),
             &found,
             number,
             &Wanted::new(&text_field(field), ""),
@@ -94,7 +94,7 @@ impl Session<'_> {
         field: &Label,
         value: &str,
     ) -> Result<Verification, DecideError> {
-        let value = crate::grammar::clip(value);
+        let value = crate::grammar::one_line(value);
         let mut field = text_field(field);
         let is_amount = whole_kind(&value).is_some_and(Kind::is_numeric)
             && numbers::read(&value, false).is_some()
@@ -102,7 +102,8 @@ impl Session<'_> {
         field.shape = if is_amount { Shape::Number } else { Shape::Text };
         let wanted = Wanted::new(&field, "");
         let sheet = self.sheet(text, whole_kind(&value).is_none()).await?;
-        let ranking = self.rank(&sheet, &[&wanted], &[sheet.text.all()]).await?.remove(0);
+        let fits = self.key_fits(&sheet, &[&wanted]).await?;
+        let ranking = self.rank(&sheet, (&[&wanted], &fits), &sheet.text.all()).await?.remove(0);
 
         let document = &sheet.text.document;
         let read: Vec<&Ranked> =

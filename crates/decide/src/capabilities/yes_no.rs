@@ -6,14 +6,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::grammar::{as_statement, negated};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::grammar::{as_statement, negated, one_line};
 use crate::reading::{Probe, Reading};
-use crate::{DecideError, Session};
+use crate::{DecideError, Session, passages};
 
 /// Log-odds inside which the opposite could still change the answer.
 const DOUBTFUL_ODDS: Range<f32> = -7.0..4.0;
 /// As the statement's own odds fall through this range, nothing else can sway the answer any more.
 const REFUTED_ODDS: Range<f32> = -8.5..-6.5;
+/// The model overlooks a false sentence in a longer statement.
+const CLAIM_BYTES: usize = 480;
 const OPPOSITE_WEIGHT: f32 = 0.5;
 const BIAS: f32 = 1.0;
 const TEMPERATURE: f32 = 1.5;
@@ -30,6 +34,20 @@ pub struct Hints {
 impl Session<'_> {
     /// For each text, the probability of each statement.
     pub async fn yes_no(
+        &self,
+        texts: &[Arc<str>],
+        statements: &[String],
+        hints: &Hints,
+    ) -> Result<Vec<Vec<f64>>, DecideError> {
+        let claims: Vec<Vec<String>> = statements.iter().map(|it| claims_of(it)).collect();
+        let all_hold = |each: Vec<f64>| {
+            let mut each = each.into_iter();
+            claims.iter().map(|own| each.by_ref().take(own.len()).product()).collect()
+        };
+        Ok(self.weigh(texts, &claims.concat(), hints).await?.into_iter().map(all_hold).collect())
+    }
+
+    async fn weigh(
         &self,
         texts: &[Arc<str>],
         statements: &[String],
@@ -90,6 +108,17 @@ impl Session<'_> {
         }
         Ok(())
     }
+}
+
+/// A long statement as runs of sentences, all of which must hold. What leads up to a question is no
+/// claim of its own.
+fn claims_of(statement: &str) -> Vec<String> {
+    let line = one_line(statement);
+    if line.len() <= CLAIM_BYTES || line.contains('?') {
+        return vec![line];
+    }
+    let runs = passages::joined(&line, line.split_sentence_bounds().collect(), CLAIM_BYTES / 2);
+    runs.into_iter().map(|run| line[run].trim().to_owned()).collect()
 }
 
 fn probe(statement: &str) -> Probe {

@@ -4,10 +4,12 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
 use super::{CONCURRENT_CALLS, Consultation, TOP_LOGPROBS, object_schema, quoted};
-use crate::grammar::clip;
+use crate::grammar::one_line;
 use crate::{DecideError, Distribution, Hints, Label, Level, Node};
 
 const MAX_CHOICE_TOKENS: usize = 48;
+/// Of the names under a branch. They are read whole on their own level.
+const PREVIEW_CHARACTERS: usize = 1_000;
 
 fn question(usual: &str, instructions: Option<&str>) -> String {
     instructions.map_or(usual.to_owned(), |own| format!("Question: {}\n{usual}", quoted(own)))
@@ -120,7 +122,8 @@ impl Consultation<'_> {
         // A vague branch is told by what is under it.
         let with_children = |Node { label, children }: &Node| {
             let names: Vec<&str> = children.iter().map(|child| child.label.name.as_str()).collect();
-            let under = (!names.is_empty()).then(|| format!(" ({})", clip(&names.join(", "))));
+            let under = (!names.is_empty())
+                .then(|| format!(" ({:.PREVIEW_CHARACTERS$})", one_line(&names.join(", "))));
             Label {
                 name: label.name.clone(),
                 description: label.description.clone() + &under.unwrap_or_default(),

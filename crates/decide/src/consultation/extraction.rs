@@ -3,27 +3,31 @@
 use serde_json::{Value, json};
 
 use super::reply::Reply;
-use super::spans::span_schema;
+use super::room::Room;
 use super::{Consultation, object_schema, or_null, quoted};
 use crate::capabilities::number_value;
 use crate::{DecideError, Evidence, Extraction, Field, Shape};
 
-const MAX_ITEMS: usize = 64;
-const MAX_EXTRACTION_TOKENS: usize = 4_096;
+const FIRST_ITEMS: usize = 64;
+const FIRST_EXTRACTION_TOKENS: usize = 4_096;
 
-fn fields_schema(fields: &[Field]) -> Value {
+fn fields_schema(fields: &[Field], room: Room) -> Value {
     object_schema(
-        fields.iter().map(|field| (field.name.as_str(), schema(&field.shape, true))).collect(),
+        fields
+            .iter()
+            .map(|field| (field.name.as_str(), schema(&field.shape, true, room)))
+            .collect(),
     )
 }
 
-fn schema(shape: &Shape, may_be_null: bool) -> Value {
+fn schema(shape: &Shape, may_be_null: bool, room: Room) -> Value {
     let own = match shape {
-        Shape::Object(fields) => return fields_schema(fields),
+        Shape::Object(fields) => return fields_schema(fields, room),
         Shape::Array(item) => {
-            return json!({ "type": "array", "items": schema(item, false), "maxItems": MAX_ITEMS });
+            let items = schema(item, false, room);
+            return json!({ "type": "array", "items": items, "maxItems": room.items });
         }
-        Shape::Text => span_schema(),
+        Shape::Text => room.span_schema(),
         Shape::Number => json!({ "type": "number" }),
         Shape::Integer => json!({ "type": "integer" }),
         Shape::Boolean => json!({ "type": "boolean" }),
@@ -95,7 +99,7 @@ impl Checking<'_> {
 
     fn list(&mut self, shape: &Shape, written: &Value, path: &str) -> Value {
         let mut items = Vec::new();
-        for item in written.as_array().into_iter().flatten().take(MAX_ITEMS) {
+        for item in written.as_array().into_iter().flatten() {
             let evidence_count = self.evidence.len();
             match self.value(shape, item, &format!("{path}.{}", items.len())) {
                 Value::Object(fields) if fields.values().all(Value::is_null) => {
@@ -113,7 +117,8 @@ impl Consultation<'_> {
     pub async fn extract(self, text: &str, fields: &[Field]) -> Result<Extraction, DecideError> {
         let mut task = "Fill in these fields as JSON. Copy words exactly from the text, and give null for what it does not say.\n".to_owned();
         outline(fields, 0, &mut task);
-        let reply = self.ask(text, &task, fields_schema(fields), MAX_EXTRACTION_TOKENS).await?;
+        let room = Room::new(FIRST_ITEMS, FIRST_EXTRACTION_TOKENS);
+        let reply = self.ask_whole(text, &task, room, |room| fields_schema(fields, room)).await?;
         let mut checking =
             Checking { consultation: self, text, reply: &reply, evidence: Vec::new() };
         Ok(Extraction {

@@ -6,18 +6,14 @@ use std::ops::Range;
 use regex::RegexBuilder;
 use serde_json::{Value, json};
 
+use super::room::Room;
 use super::{Consultation, object_schema, or_null, quoted};
 use crate::grammar::is_inside_word;
 use crate::{Answer, DecideError, Entity, Excerpt, Label, Verification};
 
-const MAX_SPAN_CHARACTERS: usize = 400;
-const MAX_SPAN_TOKENS: usize = 512;
-const MAX_MENTIONS: usize = 64;
-const MAX_MENTION_TOKENS: usize = 4_096;
-
-pub(super) fn span_schema() -> Value {
-    json!({ "type": "string", "maxLength": MAX_SPAN_CHARACTERS })
-}
+const FIRST_SPAN_TOKENS: usize = 512;
+const FIRST_MENTIONS: usize = 64;
+const FIRST_MENTION_TOKENS: usize = 4_096;
 
 /// Where `words` stand in `text`, whole. Letter case and spacing may differ if nothing is exact.
 fn places(text: &str, words: &str) -> Vec<Range<usize>> {
@@ -65,8 +61,8 @@ impl Consultation<'_> {
         let task = format!(
             "{wanted}\nReply as {{\"answer\": the fewest words that give it, copied exactly from the text, or null if the text does not say}}."
         );
-        let schema = object_schema(json!({ "answer": or_null(span_schema()) }));
-        let reply = self.ask(text, &task, schema, MAX_SPAN_TOKENS).await?;
+        let schema = |room: Room| object_schema(json!({ "answer": or_null(room.span_schema()) }));
+        let reply = self.ask_whole(text, &task, Room::new(1, FIRST_SPAN_TOKENS), schema).await?;
         let (written, answer) = (&reply.json["answer"], |excerpt| Answer {
             excerpt,
             probability: reply.probability_of(&reply.json["answer"]),
@@ -110,22 +106,22 @@ impl Consultation<'_> {
             "List what the text mentions of these types:\n{listed}Reply as {{\"entities\": a list of {{\"text\": the words, copied exactly, \"type\": their type}}}}."
         );
         let names: Vec<&str> = types.iter().map(|kind| kind.name.as_str()).collect();
-        let mention = object_schema(
-            json!({ "text": span_schema(), "type": { "type": "string", "enum": names } }),
-        );
-        // The bound ends a small model's loop before its JSON is cut off.
         let most = if self.image_url.is_some() {
-            MAX_MENTIONS
+            FIRST_MENTIONS
         } else {
-            text.len().div_ceil(8).min(MAX_MENTIONS)
+            text.len().div_ceil(8).min(FIRST_MENTIONS)
         };
-        let schema = object_schema(
-            json!({ "entities": { "type": "array", "items": mention, "maxItems": most } }),
-        );
-        let reply = self.ask(text, &task, schema, MAX_MENTION_TOKENS).await?;
+        let schema = |room: Room| {
+            let kind = json!({ "type": "string", "enum": names });
+            let mention = object_schema(json!({ "text": room.span_schema(), "type": kind }));
+            let list = json!({ "type": "array", "items": mention, "maxItems": room.items });
+            object_schema(json!({ "entities": list }))
+        };
+        let reply =
+            self.ask_whole(text, &task, Room::new(most, FIRST_MENTION_TOKENS), schema).await?;
 
         let (mut entities, mut seen) = (Vec::new(), HashSet::new());
-        for mention in reply.json["entities"].as_array().into_iter().flatten().take(MAX_MENTIONS) {
+        for mention in reply.json["entities"].as_array().into_iter().flatten() {
             let probability = reply.probability_of(&mention["text"]);
             let label = names.iter().position(|name| mention["type"] == *name);
             if let Some(label) = label.filter(|_| seen.insert(&mention["text"])) {

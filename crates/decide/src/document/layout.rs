@@ -9,6 +9,7 @@ use super::patterns::{Kind, STREET_WORDS, values};
 use super::{COLUMN_GAP, range_of};
 
 const MAX_KEY_WORDS: usize = 6;
+/// Under a line that only looks like a heading.
 const MAX_BLOCK_LINES: usize = 30;
 const MAX_ADDRESS_LINES: usize = 5;
 
@@ -43,6 +44,13 @@ pub struct Group {
 }
 
 impl Group {
+    /// Whether its rows have the same cells, with or without a header.
+    pub fn has_columns(&self, text: &str) -> bool {
+        let mut counts = self.rows.iter().map(|row| cells(&text[row.clone()]).len());
+        let first = counts.next().filter(|first| *first > 1 && self.rows.len() > 1);
+        first.is_some_and(|first| counts.all(|count| count == first))
+    }
+
     /// The clauses of running text that hold enough numbers to be a row each.
     pub fn of_prose(text: &str, least_numbers: usize) -> Self {
         static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
@@ -113,7 +121,7 @@ impl<'text> Layout<'text> {
     }
 
     /// The lines under line `index`, up to the next paragraph or key.
-    fn block_under(&self, index: usize) -> &[&'text str] {
+    fn block_under(&self, index: usize, is_explicit: bool) -> &[&'text str] {
         let rest = &self.lines[index + 1..];
         let rest = rest
             .strip_prefix(&[""])
@@ -121,7 +129,14 @@ impl<'text> Layout<'text> {
             .unwrap_or(rest);
         let belongs =
             |line: &&&str| !line.is_empty() && (BULLET.is_match(line) || split_key(line).is_none());
-        &rest[..rest.iter().take(MAX_BLOCK_LINES).take_while(belongs).count()]
+        let most = match (BULLET.is_match(self.lines[index]), is_explicit) {
+            (true, _) => MAX_BLOCK_LINES,
+            (false, true) => rest.len(),
+            (false, false) => {
+                rest.iter().take_while(|line| BULLET.is_match(line)).count().max(MAX_BLOCK_LINES)
+            }
+        };
+        &rest[..rest.iter().take(most).take_while(belongs).count()]
     }
 
     pub fn pairs(&self) -> Vec<Pair> {
@@ -150,7 +165,7 @@ impl<'text> Layout<'text> {
                     column % 2 == 0,
                 );
                 if cells.len() == 1 {
-                    let block = self.block_under(index);
+                    let block = self.block_under(index, is_explicit);
                     add(
                         key,
                         block.first().and_then(|line| {

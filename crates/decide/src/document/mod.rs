@@ -56,12 +56,15 @@ impl Document {
         let (mut gap, mut spaces, mut index) = (Gap::None, 0, 0);
         // Where the line's rules were last found to end, so that none is scanned twice.
         let mut rules_end = 0;
+        let mut is_after_delimiter = false;
         while let Some(&(byte, character)) = characters.get(index) {
             let repeats =
                 || characters[index..].iter().take_while(|(_, other)| *other == character).count();
             let mut length = 1;
             let is_delimiter = Some(character) == delimiter && !is_quoted;
-            if is_delimiter && gap >= Gap::Column {
+            let ends_empty_cell = matches!(character, '\n' | '\r') && is_after_delimiter;
+            is_after_delimiter = is_delimiter || (is_after_delimiter && character == ' ');
+            if ends_empty_cell || (is_delimiter && gap >= Gap::Column) {
                 document.push(gap, EMPTY_CELL, (index as u32, byte as u32));
             }
             match character {
@@ -95,7 +98,7 @@ impl Document {
                 _ if character.is_whitespace() => {
                     spaces += 1;
                     let ends_sentence = spaces == 2 && document.text.ends_with(['.', '!', '?']);
-                    gap = gap.max(if spaces > 1 && !ends_sentence {
+                    gap = gap.max(if spaces > 1 && !ends_sentence && delimiter.is_none() {
                         Gap::Column
                     } else {
                         Gap::Space
@@ -113,6 +116,9 @@ impl Document {
                 }
             }
             index += length;
+        }
+        if let Some((byte, _)) = characters.last().filter(|_| is_after_delimiter) {
+            document.push(gap, EMPTY_CELL, (characters.len() as u32 - 1, *byte as u32));
         }
         document
     }
@@ -219,6 +225,10 @@ mod tests {
         assert_eq!(
             Document::new(&text.into()).text,
             "name | city | sum\nBrandt, \"Ida\" | ∅ | 1,150"
+        );
+        assert_eq!(
+            Document::new(&"name,city\r\nIda  Brandt,\r\nTom,".into()).text,
+            "name | city\nIda Brandt | ∅\nTom | ∅"
         );
         assert_eq!(Document::new(&"Hi, Ida\nYes, do".into()).text, "Hi, Ida\nYes, do");
     }

@@ -7,13 +7,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Document, range_of};
-use crate::decider::{Vector, estimated_tokens, similarity};
+use crate::decider::{Vector, similarity};
 use crate::grammar::content_words;
 use crate::readers::{Class, Name, Question, Span};
+use crate::work::estimated_tokens;
 use crate::{DecideError, Encoder, Session, passages};
 
 const WHOLE_BYTES: usize = 1_800;
 const WINDOW_BYTES: usize = 1_000;
+const QUESTION_BYTES: usize = 1_000;
 const WINDOWS_ASKED: usize = 3;
 /// What it adds to a passage's similarity to hold all of a question's words.
 const SHARED_WORDS_WEIGHT: f32 = 0.4;
@@ -51,7 +53,7 @@ impl Searchable {
         question: &str,
         vector: Option<&Vector>,
     ) -> Vec<Range<usize>> {
-        let Some(vector) = vector.filter(|_| scope.len() > WHOLE_BYTES) else {
+        let Some(vector) = vector else {
             return vec![scope.clone()];
         };
         let words = content_words(question);
@@ -105,21 +107,21 @@ impl Session<'_> {
         text: &Searchable,
         questions: &[(Arc<str>, Range<usize>)],
     ) -> Result<Vec<Vec<Span>>, DecideError> {
-        let phrases: Vec<Arc<str>> = questions
-            .iter()
-            .filter(|_| !text.passages.is_empty())
-            .map(|(question, _)| question.clone())
-            .collect();
-        let vectors = self.embed_cached(Encoder::Fast, &phrases).await?;
+        let is_long = |scope: &Range<usize>| scope.len() > WHOLE_BYTES;
+        let long = questions.iter().filter(|(_, scope)| is_long(scope));
+        let phrases: Vec<Arc<str>> = long.map(|(question, _)| question.clone()).collect();
+        let mut vectors = self.embed_cached(Encoder::Fast, &phrases).await?.into_iter();
         let (mut asked, mut origins) = (Vec::new(), Vec::new());
         for (index, (question, scope)) in questions.iter().enumerate() {
-            for window in text.windows(scope, question, vectors.get(index)) {
-                asked.push(Question {
-                    question: question.clone(),
-                    context: text.readable[window.clone()].into(),
-                });
-                origins.push((index, window.start));
+            let vector = is_long(scope).then(|| vectors.next()).flatten();
+            for window in text.windows(scope, question, vector.as_ref()) {
+                let context: Arc<str> = text.readable[window.clone()].into();
+                for question in passages::pieces(question, QUESTION_BYTES) {
+                    asked.push(Question { question, context: Arc::clone(&context) });
+                    origins.push((index, window.start));
+                }
             }
+            self.turns.pause().await;
         }
         let readers = self.readers().await?;
         let cost =
@@ -142,17 +144,7 @@ impl Session<'_> {
     }
 
     pub(crate) async fn find_names(&self, text: &Searchable) -> Result<Vec<Name>, DecideError> {
-        let mut windows: Vec<Range<usize>> = Vec::new();
-        for passage in
-            passages::cut(&text.readable).into_iter().map(|part| range_of(&text.readable, part))
-        {
-            match windows.last_mut() {
-                Some(window) if passage.end - window.start <= WINDOW_BYTES => {
-                    window.end = passage.end
-                }
-                _ => windows.push(passage),
-            }
-        }
+        let windows = passages::joined(&text.readable, passages::cut(&text.readable), WINDOW_BYTES);
         let (readers, texts) = (
             self.readers().await?,
             windows.iter().map(|window| text.readable[window.clone()].into()).collect(),

@@ -18,6 +18,7 @@ const UNSTATED: [&str; 16] = [
     "set", "assigned", "recorded", "supplied", "disclosed", "entered", "decided", "determined",
 ];
 
+/// A longer stretch is a value only if a key or bullets mark it as one.
 const MAX_VALUE_BYTES: usize = 600;
 const KEY_WORDS: usize = 6;
 const LETTERHEAD_LINES: usize = 3;
@@ -131,7 +132,11 @@ impl Proposals {
     fn add_layout(&mut self, text: &str) {
         let layout = Layout::new(text);
         let mut pairs = layout.pairs();
-        pairs.retain(|pair| !pair.value.is_empty() && pair.value.len() <= MAX_VALUE_BYTES);
+        pairs.retain(|pair| {
+            let value = &text[pair.value.clone()];
+            let is_marked = pair.is_explicit || layout::without_bullet(value).len() < value.len();
+            !value.is_empty() && (is_marked || value.len() <= MAX_VALUE_BYTES)
+        });
         for range in layout.address_blocks() {
             self.at(range.clone()).kind = Some(Kind::Address);
             self.name_by_context(text, range);

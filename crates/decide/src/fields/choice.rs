@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Sheet, Wanted};
+use super::{Fits, Sheet, Wanted};
 use crate::grammar::{
     as_property, as_statement, is_catch_all, is_inside_word, lower_first, negated, words_of_name,
 };
@@ -58,24 +58,22 @@ impl Wanted {
     }
 }
 
-impl Session<'_> {
+impl Sheet {
     /// The option that a key of the field's states outright, as in "Priority: High".
-    async fn stated(
+    fn stated(
         &self,
-        sheet: &Sheet,
-        wanted: &Wanted,
+        (fits, _): &Fits,
         scope: &Range<usize>,
         option: impl Fn(&str) -> Option<usize>,
-    ) -> Result<Option<Chosen>, DecideError> {
-        let (fits, _) = self.key_fits(sheet, &[wanted]).await?.remove(0);
-        let whole = sheet
-            .candidates
-            .iter()
-            .filter(|candidate| candidate.is_whole && scope.contains(&candidate.range.start));
+    ) -> Option<Chosen> {
+        let whole = self.starting_in(scope).iter().filter(|candidate| candidate.is_whole);
         let stated = whole.filter_map(|candidate| {
             let strength =
                 candidate.keys.iter().map(|&key| fits[key].strength()).fold(0.0, f32::max);
-            let index = option(&sheet.text.document.words(candidate.range.clone()).to_lowercase())?;
+            if strength < OWN_KEY_STRENGTH {
+                return None;
+            }
+            let index = option(&self.text.document.words(candidate.range.clone()).to_lowercase())?;
             Some((
                 strength,
                 Chosen {
@@ -85,12 +83,11 @@ impl Session<'_> {
                 },
             ))
         });
-        Ok(stated
-            .filter(|(strength, _)| *strength >= OWN_KEY_STRENGTH)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, chosen)| chosen))
+        stated.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, chosen)| chosen)
     }
+}
 
+impl Session<'_> {
     async fn odds_in(
         &self,
         sheet: &Sheet,
@@ -109,7 +106,7 @@ impl Session<'_> {
     pub(crate) async fn choose_boolean(
         &self,
         sheet: &Sheet,
-        wanted: &Wanted,
+        (wanted, fits): (&Wanted, &Fits),
         scope: &Range<usize>,
     ) -> Result<Option<Chosen>, DecideError> {
         let answer = |value: &str| match value
@@ -120,7 +117,7 @@ impl Session<'_> {
             "no" | "false" | "not" | "none" | "☐" => Some(0),
             _ => None,
         };
-        if let Some(stated) = self.stated(sheet, wanted, scope, answer).await? {
+        if let Some(stated) = sheet.stated(fits, scope, answer) {
             return Ok(Some(stated));
         }
         let statement = wanted.statement();
@@ -132,7 +129,7 @@ impl Session<'_> {
     pub(crate) async fn choose_member(
         &self,
         sheet: &Sheet,
-        wanted: &Wanted,
+        (wanted, fits): (&Wanted, &Fits),
         scope: &Range<usize>,
         members: &[Value],
     ) -> Result<Option<Chosen>, DecideError> {
@@ -142,7 +139,7 @@ impl Session<'_> {
                 .filter(|&index| mentions(value, &names[index]))
                 .max_by_key(|&index| names[index].len())
         };
-        if let Some(stated) = self.stated(sheet, wanted, scope, named).await? {
+        if let Some(stated) = sheet.stated(fits, scope, named) {
             return Ok(Some(stated));
         }
         let mut odds = self.member_odds(sheet, wanted, scope, &names).await?;
@@ -166,16 +163,13 @@ impl Session<'_> {
     pub(crate) async fn choose_members(
         &self,
         sheet: &Sheet,
-        wanted: &Wanted,
+        (wanted, fits): (&Wanted, &Fits),
         scope: &Range<usize>,
         members: &[Value],
     ) -> Result<Vec<Value>, DecideError> {
-        let (names, (fits, _)) =
-            (member_names(members), self.key_fits(sheet, &[wanted]).await?.remove(0));
-        let listed = sheet.candidates.iter().find(|candidate| {
-            candidate.is_whole
-                && scope.contains(&candidate.range.start)
-                && candidate.explicit_keys.iter().any(|&key| fits[key].is_exact())
+        let (names, (fits, _)) = (member_names(members), fits);
+        let listed = sheet.starting_in(scope).iter().find(|candidate| {
+            candidate.is_whole && candidate.explicit_keys.iter().any(|&key| fits[key].is_exact())
         });
         let text = sheet
             .text

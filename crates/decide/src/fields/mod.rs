@@ -2,6 +2,7 @@
 
 mod candidates;
 mod choice;
+mod columns;
 mod features;
 mod lexicon;
 mod rank;
@@ -10,11 +11,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use self::candidates::Sheet;
-pub use self::rank::Ranked;
+pub use self::columns::SAMPLE_ROWS;
+pub use self::rank::{Fits, Ranked};
 use crate::document::addresses::Part;
 use crate::document::patterns::{self, Kind};
 use crate::document::range_of;
-use crate::grammar::{clip, content_words, words_of_name};
+use crate::grammar::{content_words, one_line, words_of_name};
 
 #[derive(Clone, Debug)]
 pub struct Field {
@@ -61,7 +63,7 @@ impl Wanted {
         let (name, parent) =
             (words_of_name(&field.name).to_lowercase(), words_of_name(parent).to_lowercase());
         let (description, full_name) =
-            (clip(&field.description), format!("{parent} {name}").trim().to_owned());
+            (one_line(&field.description), format!("{parent} {name}").trim().to_owned());
         let (shape, is_list) = match &field.shape {
             Shape::Array(item) => (&**item, true),
             shape => (shape, false),

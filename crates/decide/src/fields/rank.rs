@@ -3,21 +3,25 @@
 //! A field whose name is a key of the document needs no more. For the others the span model is
 //! asked, and the entailment model then checks the best few.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::candidates::Candidate;
 use super::features::{Context, KeyFit, best_fit};
 use super::{Sheet, Wanted};
-use crate::decider::{SizedClaim, Vector, estimated_tokens};
+use crate::decider::{SizedClaim, Vector};
 use crate::document::patterns::Kind;
 use crate::document::{layout, overlaps};
 use crate::readers::Span;
+use crate::work::estimated_tokens;
 use crate::{Claim, DecideError, Encoder, Session};
 
 const PROPOSED_ANSWERS: usize = 3;
 const KEPT_CANDIDATES: usize = 8;
 const CHECKED_CANDIDATES: usize = 4;
+/// The start of a long value shows as well as all of it whether it is the field's.
+const CHECKED_VALUE_BYTES: usize = 600;
 const CHECK_MARGIN_BYTES: usize = 220;
 /// Candidates this far behind the best, or behind "absent", are not worth a check.
 const CHECK_LEAD: f32 = 5.0;
@@ -28,6 +32,9 @@ const ENTAILMENT_BIAS: f32 = 1.5;
 const CERTAIN_SCORE: f32 = 5.0;
 /// What a value loses by being another field's, and more surely so.
 const TAKEN_PENALTY: f32 = 2.5;
+
+/// How well each key names a field, and the field's own embedding.
+pub type Fits = (Vec<KeyFit>, Vector);
 
 /// One field, and where to look for it.
 pub struct Seek<'a> {
@@ -47,7 +54,7 @@ pub struct Ranked {
 }
 
 impl Wanted {
-    fn accepts(&self, candidate: &Candidate) -> bool {
+    pub(super) fn accepts(&self, candidate: &Candidate) -> bool {
         match self.kind {
             _ if candidate.is_placeholder => false,
             _ if self.is_list => true,
@@ -67,19 +74,19 @@ impl Wanted {
 }
 
 impl Sheet {
-    fn within(&self, seek: &Seek) -> impl Iterator<Item = &Candidate> {
-        let first =
-            self.candidates.partition_point(|candidate| candidate.range.start < seek.scope.start);
-        let inside = self.candidates[first..]
-            .iter()
-            .take_while(|candidate| candidate.range.start < seek.scope.end);
-        inside.filter(|candidate| {
+    pub(super) fn starting_in(&self, scope: &Range<usize>) -> &[Candidate] {
+        let before = |at: usize| self.candidates.partition_point(|it| it.range.start < at);
+        &self.candidates[before(scope.start)..before(scope.end)]
+    }
+
+    pub(super) fn within(&self, seek: &Seek) -> impl Iterator<Item = &Candidate> {
+        self.starting_in(&seek.scope).iter().filter(|candidate| {
             candidate.range.end <= seek.scope.end && seek.wanted.accepts(candidate)
         })
     }
 
     /// The one value whose marked key is the field's very name, if there is just one.
-    fn certain(&self, seek: &Seek, fits: &[KeyFit]) -> Option<&Candidate> {
+    pub(super) fn certain(&self, seek: &Seek, fits: &[KeyFit]) -> Option<&Candidate> {
         let wanted = seek.wanted;
         let is_plain =
             |candidate: &Candidate| match wanted.kind.filter(|kind| kind.is_spelled_out()) {
@@ -141,12 +148,11 @@ impl Sheet {
 }
 
 impl Session<'_> {
-    /// How well each key names each field, and the field's own embedding.
     pub(crate) async fn key_fits(
         &self,
         sheet: &Sheet,
         fields: &[&Wanted],
-    ) -> Result<Vec<(Vec<KeyFit>, Vector)>, DecideError> {
+    ) -> Result<Vec<Fits>, DecideError> {
         let phrases: Vec<Arc<str>> = fields
             .iter()
             .flat_map(|wanted| [&wanted.name, &wanted.phrase, &wanted.parent])
@@ -162,7 +168,7 @@ impl Session<'_> {
                 .collect();
             best.iter_mut().zip(&fits).for_each(|(best, fit)| *best = best.max(fit.strength()));
             all.push((fits, Arc::clone(&vectors[1])));
-            tokio::task::yield_now().await;
+            self.turns.pause().await;
         }
         for (fits, _) in &mut all {
             fits.iter_mut().zip(&best).for_each(|(fit, best)| fit.rivalry = best - fit.strength());
@@ -170,30 +176,19 @@ impl Session<'_> {
         Ok(all)
     }
 
-    /// For each scope and then each field, the candidates with the best first.
+    /// For each field, the candidates with the best first.
     pub(crate) async fn rank(
         &self,
         sheet: &Sheet,
-        fields: &[&Wanted],
-        scopes: &[Range<usize>],
+        (fields, fits): (&[&Wanted], &[Fits]),
+        scope: &Range<usize>,
     ) -> Result<Vec<Vec<Ranked>>, DecideError> {
-        let fits = self.key_fits(sheet, fields).await?;
-        let seeks: Vec<Seek> = scopes
-            .iter()
-            .flat_map(|scope| fields.iter().map(|wanted| Seek { wanted, scope: scope.clone() }))
-            .collect();
-        let fits_of = |index: usize| &fits[index % fields.len()];
-        let certain = |(index, seek)| {
-            let ranked = |found: &Candidate| Ranked {
-                range: found.range.clone(),
-                number: found.number,
-                score: CERTAIN_SCORE,
-                is_sibling: false,
-                probability: 0.0,
-            };
-            sheet.certain(seek, &fits_of(index).0).map(ranked).into_iter().collect()
+        let seeks: Vec<Seek> =
+            fields.iter().map(|wanted| Seek { wanted, scope: scope.clone() }).collect();
+        let certain = |(seek, (fits, _)): (&Seek, &Fits)| {
+            sheet.certain(seek, fits).map(Ranked::certain).into_iter().collect()
         };
-        let mut rankings: Vec<Vec<Ranked>> = seeks.iter().enumerate().map(certain).collect();
+        let mut rankings: Vec<Vec<Ranked>> = seeks.iter().zip(fits).map(certain).collect();
         let could_be_found = |seek: &Seek| {
             seek.wanted.accepts(&Candidate::default()) || sheet.within(seek).next().is_some()
         };
@@ -205,11 +200,11 @@ impl Session<'_> {
             .map(|&index| (seeks[index].wanted.question(), seeks[index].scope.clone()))
             .collect();
         for (&index, spans) in open.iter().zip(self.find_spans(&sheet.text, &questions).await?) {
-            rankings[index] = score(sheet, &seeks[index], fits_of(index), &spans);
-            tokio::task::yield_now().await;
+            rankings[index] = score(sheet, &seeks[index], &fits[index], &spans);
+            self.turns.pause().await;
         }
         self.check(sheet, &seeks, &open, &mut rankings).await?;
-        rankings.chunks_mut(fields.len().max(1)).for_each(settle_rivals);
+        settle_rivals(&mut rankings);
         Ok(rankings)
     }
 
@@ -234,10 +229,11 @@ impl Session<'_> {
                 continue;
             }
             for (place, ranked) in rankings[index].iter().enumerate() {
-                let premise: Arc<str> = sheet.text.readable
-                    [sheet.text.document.around(&ranked.range, CHECK_MARGIN_BYTES)]
-                .into();
-                let value = layout::items(&sheet.text.readable[ranked.range.clone()]).join(", ");
+                let (text, Range { start, end }) = (&sheet.text.readable, ranked.range.clone());
+                let head = start..text.floor_char_boundary(end.min(start + CHECKED_VALUE_BYTES));
+                let premise: Arc<str> =
+                    text[sheet.text.document.around(&head, CHECK_MARGIN_BYTES)].into();
+                let value = layout::items(&text[head]).join(", ");
                 let tokens = estimated_tokens(&premise);
                 claims.push((
                     Claim { premise, hypothesis: seeks[index].wanted.claim(&value) },
@@ -258,12 +254,7 @@ impl Session<'_> {
     }
 }
 
-fn score(
-    sheet: &Sheet,
-    seek: &Seek,
-    (fits, vector): &(Vec<KeyFit>, Vector),
-    spans: &[Span],
-) -> Vec<Ranked> {
+fn score(sheet: &Sheet, seek: &Seek, (fits, vector): &Fits, spans: &[Span]) -> Vec<Ranked> {
     let proposed = sheet.proposed(seek, spans);
     let best_strength = sheet
         .within(seek)
@@ -316,16 +307,14 @@ fn score(
 /// Gives a value that several fields want to the surest, and turns scores into probabilities.
 fn settle_rivals(rankings: &mut [Vec<Ranked>]) {
     rankings.iter_mut().for_each(|ranking| ranking.sort_by(|a, b| b.score.total_cmp(&a.score)));
-    let claims: Vec<Option<Ranked>> = rankings
-        .iter()
-        .map(|ranking| ranking.first().filter(|best| best.score > 0.0).cloned())
-        .collect();
+    let mut claims = HashMap::<Range<usize>, f32>::new();
+    for best in rankings.iter().filter_map(|it| it.first()).filter(|best| best.score > 0.0) {
+        let surest = claims.entry(best.range.clone()).or_default();
+        *surest = surest.max(best.score);
+    }
     for ranking in rankings {
         for ranked in ranking.iter_mut() {
-            let is_taken = claims
-                .iter()
-                .flatten()
-                .any(|claim| claim.range == ranked.range && claim.score > ranked.score);
+            let is_taken = claims.get(&ranked.range).is_some_and(|surest| *surest > ranked.score);
             ranked.score -= if is_taken { TAKEN_PENALTY } else { 0.0 };
         }
         ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -335,6 +324,16 @@ fn settle_rivals(rankings: &mut [Vec<Ranked>]) {
 }
 
 impl Ranked {
+    /// A candidate that has no rivals.
+    pub(super) fn settled(found: &Candidate, probability: f32) -> Self {
+        let (range, number) = (found.range.clone(), found.number);
+        Self { range, number, score: CERTAIN_SCORE, is_sibling: false, probability }
+    }
+
+    pub(super) fn certain(found: &Candidate) -> Self {
+        Self::settled(found, 1.0 / (1.0 + (-CERTAIN_SCORE).exp()))
+    }
+
     /// The best candidate, if the field is likelier to have a value than to be absent.
     pub fn best(ranking: &[Self]) -> Option<&Self> {
         ranking

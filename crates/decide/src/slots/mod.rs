@@ -1,14 +1,17 @@
 //! A fixed number of slots for model calls, shared by turns.
 //!
-//! Organizations take turns, and so do the requests of one organization. A turn is a bounded
-//! piece of work (some tokens, a window of audio, a page), so a large job cannot starve a small one.
+//! Organizations take turns, and so do the requests of one organization. A turn is a short piece of
+//! work, so a large job cannot starve a small one. What cannot be cut short runs beside the slots,
+//! in a [`Lane`].
 
+mod desk;
+mod lane;
 #[cfg(test)]
 mod tests;
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -18,24 +21,56 @@ use tokio::time::{Instant, timeout_at};
 use weirgate_nn::ComputePool;
 use weirgate_turns::{Queue, Slot};
 
-use crate::{DecideError, ModelFault};
+use self::lane::{Lane, Place};
+use crate::work::MAX_WORK_TOKENS;
+use crate::{DecideError, ModelFault, Progress};
 
 /// The most tokens of the largest model that one turn on a slot may process.
 pub const TURN_TOKENS: usize = 512;
+/// A call of this cost or more is no short turn, and runs beside the slots.
+pub const LONG_CALL_TOKENS: usize = 768;
+/// Work in a lane takes seconds, so its queue is given this many times the wait for a slot.
+const LANE_WAITS: u32 = 6;
+/// Ends a request whose estimate was far too low.
+const MAX_QUEUED_TOKENS: usize = 4 * MAX_WORK_TOKENS;
 
 pub struct Slots {
     queue: Arc<Queue>,
     compute: ComputePool,
     count: usize,
     wait: Duration,
+    long_calls: Lane,
+    /// Started by the first long call. If that fails, they share the slots' threads.
+    long_compute: OnceLock<Option<ComputePool>>,
+    desks: Lane,
+    pub(crate) images: Lane,
+    /// One at a time, since its pixels take hundreds of megabytes.
+    pub(crate) large_image: Lane,
     next_request: AtomicU64,
 }
 
 impl Slots {
     /// A request that gets no slot for all of `wait` is refused.
     pub fn new(count: NonZeroUsize, wait: Duration, compute: ComputePool) -> Self {
-        let count = count.get();
-        Self { queue: Queue::new(count), compute, count, wait, next_request: AtomicU64::new(0) }
+        let (count, lane) =
+            (count.get(), |places| Lane::new(places, wait.saturating_mul(LANE_WAITS)));
+        Self {
+            queue: Queue::new(count),
+            compute,
+            count,
+            wait,
+            long_calls: lane(count.max(2)),
+            long_compute: OnceLock::new(),
+            desks: lane(count + 1),
+            images: lane(count + 1),
+            large_image: lane(1),
+            next_request: AtomicU64::new(0),
+        }
+    }
+
+    fn long_compute(&self) -> &ComputePool {
+        let start = || ComputePool::new(NonZeroUsize::new(self.count.max(2))?).ok();
+        self.long_compute.get_or_init(start).as_ref().unwrap_or(&self.compute)
     }
 
     pub(crate) fn wait(&self) -> Duration {
@@ -52,7 +87,10 @@ impl Slots {
             slots: self,
             organization,
             request: self.next_request.fetch_add(1, Ordering::Relaxed),
+            progress: Arc::default(),
             state: Mutex::new(TurnState {
+                desk_turn_start: None,
+                queued_tokens: 0,
                 last_slot_at: Instant::now(),
                 kept: None,
                 calls_in_flight: 0,
@@ -68,6 +106,7 @@ pub struct Turns<'slots> {
     slots: &'slots Slots,
     organization: u64,
     request: u64,
+    pub progress: Arc<Progress>,
     state: Mutex<TurnState>,
 }
 
@@ -77,6 +116,9 @@ struct TurnState {
     /// instead of queueing behind a batch for each.
     kept: Option<(Slot, usize)>,
     calls_in_flight: usize,
+    /// `None` for a request that is too small to need a desk.
+    desk_turn_start: Option<Instant>,
+    queued_tokens: usize,
     inference: Duration,
     waited: Duration,
 }
@@ -123,6 +165,7 @@ impl Turns<'_> {
                 _ => groups.push((vec![item], cost)),
             }
         }
+        self.note_queued(groups.iter().map(|(_, cost)| cost).sum())?;
         let call = Arc::new(call);
         let runs = groups.into_iter().map(|(group, cost)| {
             let call = Arc::clone(&call);
@@ -139,6 +182,13 @@ impl Turns<'_> {
         Ok(outputs.into_iter().flat_map(|(_, group)| group).collect())
     }
 
+    fn note_queued(&self, tokens: usize) -> Result<(), DecideError> {
+        self.progress.queue(tokens);
+        let mut state = self.state.lock();
+        state.queued_tokens += tokens;
+        if state.queued_tokens > MAX_QUEUED_TOKENS { Err(DecideError::TooMuchWork) } else { Ok(()) }
+    }
+
     /// Runs one model call on a slot, and once more on another if it fails or panics.
     pub async fn run<Output: Send + 'static>(
         &self,
@@ -148,25 +198,26 @@ impl Turns<'_> {
         let call = Arc::new(call);
         self.state.lock().calls_in_flight += 1;
         for _attempt in 0..2 {
-            let (slot, turn_tokens) = self.take_slot(cost_tokens).await?;
+            let (slot, place, compute) = if cost_tokens < LONG_CALL_TOKENS {
+                (Some(self.take_slot(cost_tokens).await?), None, &self.slots.compute)
+            } else {
+                (None, Some(self.enter(&self.slots.long_calls).await?), self.slots.long_compute())
+            };
             let (sender, receiver) = oneshot::channel();
-            let call = Arc::clone(&call);
-            // The job owns the slot, so that a caller who leaves cannot free it early.
-            self.slots.compute.spawn(move || {
+            let (call, progress) = (Arc::clone(&call), Arc::clone(&self.progress));
+            // The job owns the slot or the place, so that a caller who leaves cannot free it early.
+            compute.spawn(move || {
+                let _place = place;
                 if !sender.is_closed() {
-                    let started = Instant::now();
+                    let step = progress.step(cost_tokens);
                     let output = call();
-                    let _ = sender.send((output, started.elapsed(), slot));
+                    let _ = sender.send((output, step.finish(), slot));
                 }
             });
             match receiver.await {
                 Ok((Ok(output), elapsed, slot)) => {
-                    let mut state = self.state.lock();
-                    state.inference += elapsed;
-                    state.calls_in_flight -= 1;
-                    if state.calls_in_flight == 0 && turn_tokens > cost_tokens {
-                        state.kept = Some((slot, turn_tokens - cost_tokens));
-                    }
+                    self.end_call(elapsed, slot, cost_tokens);
+                    self.return_to_desk().await;
                     return Ok(output);
                 }
                 Ok((Err(fault), ..)) => tracing::warn!("a model call failed: {fault}"),
@@ -176,20 +227,30 @@ impl Turns<'_> {
         Err(DecideError::FailedTwice)
     }
 
-    /// Holds a slot for work that another process does.
-    pub async fn occupy<Output>(
-        &self,
-        work: impl Future<Output = Output>,
-    ) -> Result<Output, DecideError> {
-        let _slot = self.take_slot(TURN_TOKENS).await?;
-        Ok(self.count_time(work).await)
+    fn end_call(&self, elapsed: Duration, slot: Option<(Slot, usize)>, cost_tokens: usize) {
+        let mut state = self.state.lock();
+        state.inference += elapsed;
+        state.calls_in_flight -= 1;
+        if state.calls_in_flight == 0 && state.desk_turn_start.is_none() {
+            let rest = slot.filter(|(_, turn_tokens)| *turn_tokens > cost_tokens);
+            state.kept = rest.map(|(slot, turn_tokens)| (slot, turn_tokens - cost_tokens));
+        }
+    }
+
+    pub(crate) async fn enter(&self, lane: &Lane) -> Result<Place, DecideError> {
+        self.release_kept_slot();
+        lane.enter(self.organization, self.request).await
     }
 
     /// Counts work that is done elsewhere as inference.
-    pub async fn count_time<Output>(&self, work: impl Future<Output = Output>) -> Output {
-        let started = Instant::now();
+    pub async fn count_time<Output>(
+        &self,
+        cost_tokens: usize,
+        work: impl Future<Output = Output>,
+    ) -> Output {
+        let step = self.progress.step(cost_tokens);
         let output = work.await;
-        self.state.lock().inference += started.elapsed();
+        self.state.lock().inference += step.finish();
         output
     }
 

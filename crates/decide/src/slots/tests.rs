@@ -67,3 +67,42 @@ async fn work_whose_caller_has_left_is_dropped() {
     assert_eq!(slots.enter(2).run(1, || Ok(7)).await, Ok(7));
     assert_eq!(has_run.try_recv(), Err(mpsc::TryRecvError::Disconnected));
 }
+
+#[tokio::test]
+async fn long_calls_leave_the_slots_and_half_of_their_own_places_to_others() {
+    let slots = slots(1, Duration::from_secs(3_600));
+    let (release, released) = mpsc::channel::<()>();
+    let released = Arc::new(Mutex::new(released));
+    let greedy = slots.enter(1);
+    let stuck = move |_: &[u8]| Ok(vec![released.lock().recv().is_ok()]);
+    let others = async {
+        assert_eq!(slots.enter(2).run(1, || Ok(7)).await, Ok(7));
+        assert_eq!(slots.enter(2).run(LONG_CALL_TOKENS, || Ok(8)).await, Ok(8));
+        drop(release);
+    };
+    let long_calls = || greedy.run_all(vec![0], |_| LONG_CALL_TOKENS, stuck.clone());
+    let (first, second, ()) = tokio::join!(long_calls(), long_calls(), others);
+    assert_eq!((first, second), (Ok(vec![false]), Ok(vec![false])));
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_the_wait_for_another_organizations_place_times_out() {
+    let lane = Lane::new(2, WAIT);
+    let _held = (lane.enter(1, 1).await.unwrap(), lane.enter(2, 2).await.unwrap());
+    assert!(matches!(lane.enter(3, 3).await, Err(DecideError::Overloaded)));
+    assert!(tokio::time::timeout(100 * WAIT, lane.enter(1, 4)).await.is_err());
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn work_at_a_desk_leaves_the_async_thread_free() {
+    let at_desk = tokio::spawn(async {
+        let (sender, receiver) = mpsc::channel();
+        let blocking = async move {
+            tokio::spawn(async move { sender.send(7) });
+            // The bound only turns a hang into a failure.
+            receiver.recv_timeout(Duration::from_secs(60))
+        };
+        slots(1, WAIT).enter(1).at_desk(blocking).await
+    });
+    assert_eq!(at_desk.await.unwrap(), Ok(Ok(7)));
+}

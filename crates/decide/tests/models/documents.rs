@@ -264,3 +264,31 @@ async fn an_address_is_read_in_parts() {
     );
     assert_eq!(extract("Ida lives in Berlin.", &fields).await["address"]["city"], "Berlin");
 }
+
+#[tokio::test]
+async fn every_row_of_a_long_table_is_read_from_the_columns_of_its_first_rows() {
+    let row = Shape::Object(vec![field("product", Shape::Text), field("units", Shape::Integer)]);
+    let note = |number: usize| if number.is_multiple_of(7) { "" } else { "ok" };
+    let lines = (1..=600).map(|number| format!("Lamp {number},{},{}\n", 3 * number, note(number)));
+    let text = "product name,units sold,note\n".to_owned() + &lines.collect::<String>();
+    let rows: Value = (1..=600)
+        .map(|number| json!({ "product": format!("Lamp {number}"), "units": 3 * number }))
+        .collect();
+    assert_eq!(extract(&text, &[field("rows", Shape::Array(row.into()))]).await["rows"], rows);
+}
+
+#[tokio::test]
+async fn a_long_list_keeps_every_item() {
+    let parts: Vec<String> = (1..=80).map(|number| format!("brass hinge size {number}")).collect();
+    let text = format!("Parts:\n- {}", parts.join("\n- "));
+    let data = extract(&text, &[field("parts", Shape::Array(Shape::Text.into()))]).await;
+    assert_eq!(data["parts"], json!(parts));
+}
+
+#[tokio::test]
+async fn the_end_of_a_long_question_is_read() {
+    let questions = [filler(1_100) + "Who called about the boiler?"];
+    let text = "Ida Brandt called about the boiler on Monday.".into();
+    let answers = session().await.answer(&text, &questions).await.unwrap();
+    assert_eq!(answers[0].as_ref().unwrap().excerpt.text, "Ida Brandt");
+}

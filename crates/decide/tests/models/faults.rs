@@ -148,3 +148,21 @@ async fn a_scale_of_bare_degrees_runs_from_harmless_to_serious() {
         assert!(levels[0].expectation() > 1.4 && levels[1].expectation() < 1.0, "{levels:?}");
     }
 }
+
+#[tokio::test]
+async fn the_end_of_a_long_statement_hint_or_label_is_read() {
+    let (text, none) = ("The boiler has stopped and we have no hot water.", Hints::default());
+    let long = |end: &str| "The boiler has stopped, and there is no hot water. ".repeat(30) + end;
+    assert!(yes_no(text, &long("The boiler is broken."), &none).await > 0.5);
+    assert!(yes_no(text, &long("The boiler works well."), &none).await < 0.5);
+
+    let hinted = async |end| {
+        let hints = Hints { when_true: Some(filler(2_600) + end), when_false: None };
+        yes_no(text, "The flat is cold.", &hints).await
+    };
+    assert_ne!(hinted("A boiler is broken.").await, hinted("A parcel is late.").await);
+
+    let label = |end| Label { name: "A".to_owned(), description: filler(1_200) + end };
+    let labels = ["A parcel is late.", "The boiler has stopped and there is no hot water."];
+    assert_eq!(classify(text, &labels.map(label)).await.winner(), 1);
+}

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use weirgate_decide::{Answer, DecideError, Judge};
 
-use super::{NOT_EMPTY, OneOrMany, Place};
+use super::{OneOrMany, PHRASE, Place};
 use crate::wire::{Checker, Rounded};
 
 pub struct Questions(pub OneOrMany<String>);
@@ -23,7 +23,7 @@ impl Questions {
         Self(OneOrMany::parse(
             checker,
             "question",
-            NOT_EMPTY,
+            PHRASE,
             "provide question or questions, not both",
         ))
     }

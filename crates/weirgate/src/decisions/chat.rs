@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use weirgate_decide::{DecideError, Field, Framing, Judge, Label};
+use weirgate_decide::{Field, Framing, Judge, Label};
 
 use super::image::{self, Attachment};
-use super::{Capability, NOT_EMPTY, TEXT_LENGTH, schema};
+use super::{Capability, Effort, NOT_EMPTY, PHRASE, TEXT_LENGTH, check_phrase, schema};
 use crate::config::Limits;
 use crate::error::ApiError;
 use crate::wire::{Checker, Path, billed_tokens, compact_length, utf16_length};
@@ -21,6 +21,8 @@ pub struct Chat {
     /// The tools to choose from, or one nameless schema.
     options: Vec<(Label, Vec<Field>)>,
     calls_a_tool: bool,
+    /// Without any print of the image.
+    pub effort: Effort,
     pub input_tokens: u64,
     pub is_stream: bool,
     pub wants_usage: bool,
@@ -69,7 +71,7 @@ fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field
         let name = checker.string(
             path.index(index).key("function").key("name"),
             function.get("name"),
-            NOT_EMPTY,
+            PHRASE,
         );
         if chosen.is_none_or(|chosen| chosen == name) {
             let has_parameters = function["parameters"]
@@ -80,11 +82,14 @@ fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field
             } else {
                 Vec::new()
             };
+            let description = function["description"].as_str().unwrap_or_default();
+            check_phrase(
+                checker,
+                path.index(index).key("function").key("description"),
+                description,
+            );
             options.push((
-                Label {
-                    name: name.to_owned(),
-                    description: function["description"].as_str().unwrap_or_default().to_owned(),
-                },
+                Label { name: name.to_owned(), description: description.to_owned() },
                 fields,
             ));
         }
@@ -93,6 +98,20 @@ fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field
         checker.problem(Path::Field("tool_choice"), "it names a tool that is not in tools");
     }
     Ok(options)
+}
+
+fn labels(options: &[(Label, Vec<Field>)]) -> Vec<Label> {
+    options.iter().map(|(label, _)| label.clone()).collect()
+}
+
+/// Its parts are the choice of a tool, if there are several, and the extraction.
+fn effort(text: &Arc<str>, options: &[(Label, Vec<Field>)]) -> Result<Effort, ApiError> {
+    let texts = std::slice::from_ref(text);
+    let schemas: Vec<&[Field]> = options.iter().map(|(_, fields)| &fields[..]).collect();
+    let choice = (options.len() > 1).then(|| Effort::classify(texts, &labels(options)));
+    // The data are sent inside a string, and so are escaped and copied.
+    let extraction = Effort::extract(texts, &schemas, false).with_reply(|bytes| 2 * bytes);
+    choice.into_iter().chain([extraction]).collect::<Effort>().checked()
 }
 
 impl Chat {
@@ -128,8 +147,10 @@ impl Chat {
                 + image.as_ref().map_or(0, |image| image.tokens),
             body["stream_options"]["include_usage"] == true,
         );
+        let text: Arc<str> = text.into();
         Ok(Self {
-            text: text.into(),
+            effort: effort(&text, &options)?,
+            text,
             image,
             options,
             calls_a_tool,
@@ -139,18 +160,26 @@ impl Chat {
         })
     }
 
-    pub async fn decide(&self, judge: &mut Judge<'_>) -> Result<ChatAnswer<'_>, DecideError> {
-        let text = match &self.image {
-            Some(Attachment { image, .. }) => judge.look_at(image, &self.text).await?,
-            None => Arc::clone(&self.text),
+    pub fn has_image(&self) -> bool {
+        self.image.is_some()
+    }
+
+    pub async fn decide(&self, judge: &mut Judge<'_>) -> Result<ChatAnswer<'_>, ApiError> {
+        let (text, effort) = match &self.image {
+            Some(Attachment { image, .. }) => {
+                let text = judge.look_at(image, &self.text).await?;
+                let effort = effort(&text, &self.options)?;
+                (text, effort)
+            }
+            None => (Arc::clone(&self.text), self.effort.clone()),
         };
-        let labels: Vec<Label> = self.options.iter().map(|(label, _)| label.clone()).collect();
-        let winner = if labels.len() > 1 {
-            judge.classify(std::slice::from_ref(&text), &labels, &Framing::default()).await?[0]
-                .winner()
-        } else {
-            0
-        };
+        effort.begin_part(0, judge);
+        let mut winner = 0;
+        if self.options.len() > 1 {
+            let (texts, labels) = (std::slice::from_ref(&text), labels(&self.options));
+            winner = judge.classify(texts, &labels, &Framing::default()).await?[0].winner();
+            effort.begin_part(1, judge);
+        }
         let (label, fields) = &self.options[winner];
         let json = judge.extract(&text, fields).await?.data.to_string();
         Ok(ChatAnswer { tool: self.calls_a_tool.then_some(&label.name), json })

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use weirgate_decide::{DecideError, Distribution, Framing, Judge, Label};
 
-use super::{ANY_LENGTH, NOT_EMPTY};
+use super::{PHRASE, PHRASE_OR_EMPTY, check_phrase};
 use crate::config::Limits;
 use crate::wire::{Checker, Path, Rounded};
 
@@ -59,14 +59,14 @@ pub(super) fn parse_labels(
         Some(Value::Array(_)) => {
             // A name can stand only once in `scores`.
             let mut seen = HashSet::new();
-            let names = checker.strings(name, array_items, NOT_EMPTY).into_iter();
+            let names = checker.strings(name, array_items, PHRASE).into_iter();
             names.filter(|name| seen.insert(*name)).map(|name| label(name, "")).collect()
         }
         Some(Value::Object(described)) => {
             checker.size(path, ("object", "entries"), described.len(), 1..=limits.labels.get());
             let mut entry = |name: &str, description| {
                 check_name(checker, path, name);
-                label(name, checker.string(path.key(name), Some(description), ANY_LENGTH))
+                label(name, checker.string(path.key(name), Some(description), PHRASE_OR_EMPTY))
             };
             described
                 .iter()
@@ -85,6 +85,7 @@ pub(super) fn check_name(checker: &mut Checker, map: Path, name: &str) {
     if name.is_empty() {
         checker.problem(map.key(name), "Invalid key in record");
     }
+    check_phrase(checker, map.key(name), name);
 }
 
 impl Classify {

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::{
-    ANY_LENGTH, BATCH_ITEMS, Capability, LEVELS, MODEL, NOT_EMPTY, TEXT_LENGTH, answer, classify,
-    entities, extract, image, rate, tree, verify, yes_no,
+    ANY_LENGTH, BATCH_ITEMS, Capability, LEVELS, MODEL, PHRASE, PHRASE_OR_EMPTY, TEXT_LENGTH,
+    answer, classify, entities, extract, image, rate, tree, verify, yes_no,
 };
 use crate::openapi::schemas::{any_of, array, list, map, object, of_type, string, written};
 use crate::openapi::{Group, Operation};
@@ -18,14 +18,14 @@ fn tree_reference() -> Value {
 
 pub fn tree() -> Value {
     map(any_of([
-        string(ANY_LENGTH),
-        object([("description?", string(ANY_LENGTH), ""), ("labels?", tree_reference(), "")]),
+        string(PHRASE_OR_EMPTY),
+        object([("description?", string(PHRASE_OR_EMPTY), ""), ("labels?", tree_reference(), "")]),
     ]))
 }
 
 /// Its summary, its own fields, and one result.
 fn parts(capability: Capability) -> (&'static str, Fields, Value) {
-    let (phrase, any_text) = (|| string(NOT_EMPTY), || string(ANY_LENGTH));
+    let (phrase, any_text) = (|| string(PHRASE), || string(PHRASE_OR_EMPTY));
     let labels = |name, listed| {
         (
             name,

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use weirgate_decide::{DecideError, Evidence, Extraction, Field, Judge};
 
 use super::{Place, schema};
@@ -11,7 +11,7 @@ use crate::wire::{Checker, Path, Rounded};
 
 pub struct Extract {
     pub(super) fields: Vec<Field>,
-    wants_evidence: bool,
+    pub(super) wants_evidence: bool,
 }
 
 #[derive(serde::Serialize, schemars::JsonSchema)]
@@ -20,7 +20,20 @@ pub(super) struct Extracted {
     data: Value,
     /// By each field's path, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    evidence: Option<BTreeMap<String, Grounds>>,
+    evidence: Option<ByPath>,
+}
+
+/// Written as a map, which a large table's evidence is too much to be turned into.
+#[derive(schemars::JsonSchema)]
+#[schemars(inline, description = "")]
+struct ByPath(#[schemars(with = "BTreeMap<String, Grounds>")] Vec<Evidence>);
+
+impl serde::Serialize for ByPath {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|Evidence { path, probability, place }| {
+            (path, Grounds { probability: Rounded(*probability), place: Place::of(place.clone()) })
+        }))
+    }
 }
 
 #[derive(serde::Serialize, schemars::JsonSchema)]
@@ -46,14 +59,13 @@ impl Extract {
         &self,
         judge: &Judge<'_>,
         text: &Arc<str>,
-    ) -> Result<Value, DecideError> {
-        let Extraction { data, evidence } = judge.extract(text, &self.fields).await?;
-        let entry = |Evidence { path, probability, place }| {
-            (path, Grounds { probability: Rounded(probability), place: Place::of(place) })
-        };
-        Ok(json!(Extracted {
-            data,
-            evidence: self.wants_evidence.then(|| evidence.into_iter().map(entry).collect())
-        }))
+    ) -> Result<Extracted, DecideError> {
+        let Extraction { data, mut evidence } = judge.extract(text, &self.fields).await?;
+        let evidence = self.wants_evidence.then(|| {
+            evidence.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+            evidence.dedup_by(|a, b| a.path == b.path);
+            ByPath(evidence)
+        });
+        Ok(Extracted { data, evidence })
     }
 }

@@ -14,6 +14,10 @@ impl From<DecideError> for ApiError {
             DecideError::Audio(error) => error.into(),
             DecideError::Image(error) => error.into(),
             DecideError::Ocr(OcrError::NotInstalled) => Self::NoOcr,
+            DecideError::TooMuchPrint(_) => Self::ImageTooLarge(error.to_string()),
+            DecideError::TooMuchWork => {
+                Self::InvalidRequest(format!("body: Too big: {error}. Split the request."))
+            }
             DecideError::UnknownLanguage => Self::InvalidRequest(format!("language: {error}")),
             DecideError::EngineRefused(message) => Self::InvalidRequest(message),
             DecideError::Ocr(OcrError::Failed) | DecideError::EngineFailed(_) => {

@@ -5,12 +5,14 @@ mod answer;
 pub mod chat;
 mod classify;
 pub mod description;
+mod effort;
 mod entities;
 mod extract;
 mod failure;
 mod image;
 pub mod questionnaire;
 mod rate;
+mod reply;
 mod schema;
 mod state;
 mod tree;
@@ -22,12 +24,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use weirgate_decide::{DecideError, Judge};
+use weirgate_decide::Judge;
 
+pub use self::effort::Effort;
 use self::image::Attachment;
+use self::reply::Reply;
 use crate::config::Limits;
 use crate::error::ApiError;
-use crate::wire::{Checker, utf16_length};
+use crate::wire::{Checker, Path, utf16_length};
 
 pub const MODEL: &str = "decision-machine-1";
 pub const AUDIO_MODEL: &str = "rakeaudio";
@@ -35,6 +39,10 @@ pub const AUDIO_MODEL: &str = "rakeaudio";
 const TEXT_LENGTH: RangeInclusive<usize> = 1..=20_000;
 const BATCH_ITEMS: RangeInclusive<usize> = 1..=32;
 pub const LEVELS: RangeInclusive<usize> = 2..=10;
+/// Of a statement, a hint, a question, a name or a description, all of which are read whole.
+const MAX_PHRASE_LENGTH: usize = 4_000;
+const PHRASE: RangeInclusive<usize> = 1..=MAX_PHRASE_LENGTH;
+const PHRASE_OR_EMPTY: RangeInclusive<usize> = 0..=MAX_PHRASE_LENGTH;
 const NOT_EMPTY: RangeInclusive<usize> = 1..=usize::MAX;
 const ANY_LENGTH: RangeInclusive<usize> = 0..=usize::MAX;
 
@@ -68,6 +76,8 @@ pub struct Decision {
     /// With an image there is one text, which may be empty.
     pub image: Option<Attachment>,
     pub task: Task,
+    /// Without any print of the image.
+    pub effort: Effort,
 }
 
 pub enum Task {
@@ -158,7 +168,8 @@ impl Decision {
             Capability::Extract => Task::Extract(extract::Extract::parse(&mut checker, limits)?),
             Capability::Verify => Task::Verify(verify::Verify::parse(&mut checker)),
         };
-        let mut decision = checker.finish(Self { texts, image: None, task })?;
+        checker.finish(())?;
+        let mut decision = Self::of_texts(texts, task)?;
         if let Some(image) = image {
             if let Task::Extract(extract) = &decision.task {
                 image::check_field_count(&extract.fields)?;
@@ -166,6 +177,10 @@ impl Decision {
             decision.image = Some(Attachment::parse(image, detail, capability)?);
         }
         Ok(decision)
+    }
+
+    fn of_texts(texts: OneOrMany<Arc<str>>, task: Task) -> Result<Self, ApiError> {
+        Ok(Self { effort: task.effort(&texts.items).checked()?, texts, image: None, task })
     }
 
     pub fn request_units(&self) -> u64 {
@@ -185,39 +200,68 @@ impl Decision {
         self.image.as_ref().map_or(0, |attachment| attachment.tokens)
     }
 
-    pub async fn decide(&self, judge: &mut Judge<'_>) -> Result<Value, ApiError> {
+    /// The reply, as JSON.
+    pub async fn decide(&self, judge: &mut Judge<'_>) -> Result<Vec<u8>, ApiError> {
         let Some(Attachment { image, .. }) = &self.image else {
-            return self.decide_texts(judge, &self.texts.items).await;
+            return self.decide_texts(judge, &self.texts.items, &self.effort).await;
         };
-        let text = judge.look_at(image, &self.texts.items[0]).await?;
-        let mut result = self.decide_texts(judge, &[text]).await?;
+        let texts = [judge.look_at(image, &self.texts.items[0]).await?];
+        let reply = self.decide_texts(judge, &texts, &self.task.effort(&texts).checked()?).await?;
+        let mut result: Value = serde_json::from_slice(&reply).map_err(|_| ApiError::Internal)?;
         image::restate(&self.task, &mut result);
-        Ok(result)
+        Ok(result.to_string().into_bytes())
     }
 
-    async fn decide_texts(&self, judge: &Judge<'_>, texts: &[Arc<str>]) -> Result<Value, ApiError> {
-        let results = match &self.task {
-            Task::YesNo(task) => task.decide(judge, texts).await?,
-            Task::Classify(task) => task.decide(judge, texts).await?,
-            Task::ClassifyTree(task) => task.decide(judge, texts).await?,
-            Task::Rate(task) => task.decide(judge, texts).await?,
-            Task::Answer(task) => each(texts, |text| task.decide(judge, text)).await?,
-            Task::Entities(task) => each(texts, |text| task.decide(judge, text)).await?,
-            Task::Extract(task) => each(texts, |text| task.decide(judge, text)).await?,
-            Task::Verify(task) => each(texts, |text| task.decide(judge, text)).await?,
+    async fn decide_texts(
+        &self,
+        judge: &Judge<'_>,
+        texts: &[Arc<str>],
+        effort: &Effort,
+    ) -> Result<Vec<u8>, ApiError> {
+        // Documents go one after another, so that only one's candidates are in memory.
+        let texts_at_once = match &self.task {
+            Task::YesNo(_) | Task::Classify(_) | Task::ClassifyTree(_) | Task::Rate(_) => {
+                texts.len()
+            }
+            Task::Answer(_) | Task::Entities(_) | Task::Extract(_) | Task::Verify(_) => 1,
         };
-        Ok(self.texts.envelope(results.into_iter()))
+        let mut reply = Reply::new(self.texts.is_many);
+        for (index, texts) in texts.chunks(texts_at_once).enumerate() {
+            effort.begin_part(index, judge);
+            let results = match &self.task {
+                Task::YesNo(task) => task.decide(judge, texts).await?,
+                Task::Classify(task) => task.decide(judge, texts).await?,
+                Task::ClassifyTree(task) => task.decide(judge, texts).await?,
+                Task::Rate(task) => task.decide(judge, texts).await?,
+                Task::Answer(task) => vec![task.decide(judge, &texts[0]).await?],
+                Task::Entities(task) => vec![task.decide(judge, &texts[0]).await?],
+                Task::Verify(task) => vec![task.decide(judge, &texts[0]).await?],
+                Task::Extract(task) => {
+                    reply.push(&task.decide(judge, &texts[0]).await?)?;
+                    continue;
+                }
+            };
+            results.iter().try_for_each(|result| reply.push(result))?;
+        }
+        Ok(reply.finish())
     }
 }
 
-/// One text after another, so that only one document's candidates are in memory.
-async fn each<'a, Deciding: Future<Output = Result<Value, DecideError>>>(
-    texts: &'a [Arc<str>],
-    decide: impl Fn(&'a Arc<str>) -> Deciding,
-) -> Result<Vec<Value>, DecideError> {
-    let mut results = Vec::new();
-    for text in texts {
-        results.push(decide(text).await?);
+impl Task {
+    fn effort(&self, texts: &[Arc<str>]) -> Effort {
+        match self {
+            Self::YesNo(task) => Effort::yes_no(texts, &task.statements.items, &task.hints),
+            Self::Classify(task) => Effort::classify(texts, &task.labels),
+            Self::ClassifyTree(task) => Effort::classify_tree(texts, &task.tree),
+            Self::Rate(task) => Effort::rate(texts, &task.scale),
+            Self::Answer(questions) => Effort::answer(texts, &questions.0.items),
+            Self::Entities(task) => Effort::entities(texts, &task.types),
+            Self::Extract(task) => Effort::extract(texts, &[&task.fields], task.wants_evidence),
+            Self::Verify(task) => Effort::verify(texts, &task.field),
+        }
     }
-    Ok(results)
+}
+
+fn check_phrase(checker: &mut Checker, path: Path, phrase: &str) {
+    checker.size(path, ("string", "characters"), utf16_length(phrase), PHRASE_OR_EMPTY);
 }

@@ -6,15 +6,19 @@ use serde_json::Value;
 use weirgate_decide::{DecideError, Framing, Hints, Judge, Label};
 
 use super::state::{last_turn, render};
-use super::{Decision, LEVELS, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, classify, rate, yes_no};
+use super::{
+    Decision, Effort, LEVELS, NOT_EMPTY, OneOrMany, TEXT_LENGTH, Task, check_phrase, classify,
+    rate, yes_no,
+};
 use crate::config::Limits;
 use crate::error::ApiError;
-use crate::wire::{Checker, Path, utf16_length};
+use crate::wire::{Checker, Path, compact_length, utf16_length};
 
 pub struct Questionnaire {
     pub state: Arc<str>,
     last_turn: Option<Arc<str>>,
     pub questions: Vec<Question>,
+    pub effort: Effort,
 }
 
 pub struct Question {
@@ -54,6 +58,11 @@ fn checked_state(checker: &mut Checker, name: &str, least_length: usize) -> Arc<
 }
 
 impl Questionnaire {
+    fn new(state: Arc<str>, sent: &Value, questions: Vec<Question>) -> Result<Self, ApiError> {
+        let effort: Effort = questions.iter().map(|question| question.effort(&state)).collect();
+        Ok(Self { effort: effort.checked()?, state, last_turn: last_turn(sent), questions })
+    }
+
     pub fn parse_systemone(body: &Value, limits: &Limits) -> Result<Self, ApiError> {
         let mut checker = Checker::new(body)?;
         let (state, path) = (checked_state(&mut checker, "state", 0), Path::Field("questions"));
@@ -73,7 +82,7 @@ impl Questionnaire {
             }
             other => checker.wrong_type(path, "record", other),
         }
-        checker.finish(Self { state, last_turn: last_turn(&body["state"]), questions })
+        Self::new(state, &body["state"], checker.finish(questions)?)
     }
 
     pub fn parse_decisions(body: &Value) -> Result<Self, ApiError> {
@@ -90,13 +99,14 @@ impl Questionnaire {
                 Question::parse_decisions(&mut checker, path.index(index), question)
             })
             .collect();
-        checker.finish(Self { state, last_turn: last_turn(&body["input"]), questions })
+        Self::new(state, &body["input"], checker.finish(questions)?)
     }
 
     /// For each question, the probability of each option; for a yes-no, of yes alone.
     pub async fn decide(&self, judge: &Judge<'_>) -> Result<Vec<Vec<f64>>, DecideError> {
         let (texts, mut answers) = ([Arc::clone(&self.state)], Vec::new());
-        for question in &self.questions {
+        for (index, question) in self.questions.iter().enumerate() {
+            self.effort.begin_part(index, judge);
             if let Some((yes_index, statement, hints)) = question.as_yes_no() {
                 let yes = judge.yes_no(&texts, &[statement], &hints).await?[0][0];
                 answers.push(if yes_index == 0 {
@@ -143,7 +153,7 @@ impl Questionnaire {
             QuestionKind::Choice(labels) => Task::Classify(classify::Classify { labels, framing }),
             QuestionKind::Score(scale) => Task::Rate(rate::Rate { scale, framing }),
         };
-        Some(Decision { texts: OneOrMany::one(self.state), image: None, task })
+        Decision::of_texts(OneOrMany::one(self.state), task).ok()
     }
 }
 
@@ -156,6 +166,36 @@ fn has_image(value: &Value) -> bool {
 }
 
 impl Question {
+    fn effort(&self, state: &Arc<str>) -> Effort {
+        let texts = std::slice::from_ref(state);
+        let effort = match &self.kind {
+            QuestionKind::YesNo { statement, hints } => {
+                Effort::yes_no(texts, std::slice::from_ref(statement), hints)
+            }
+            QuestionKind::Choice(labels) => Effort::classify(texts, labels),
+            QuestionKind::Score(levels) => Effort::rate(texts, levels),
+        };
+        effort.with_reply(|bytes| bytes + compact_length(&(&self.name, &self.options)))
+    }
+
+    /// Its phrases are measured as they are rendered.
+    fn checked(self, checker: &mut Checker, path: Path, options: &str) -> Self {
+        let (options, instructions) = (path.key(options), self.instructions.as_deref());
+        check_phrase(checker, path.key("instructions"), instructions.unwrap_or_default());
+        let phrases: Vec<&String> = match &self.kind {
+            QuestionKind::YesNo { statement, hints } => {
+                let own = Some(statement).filter(|_| instructions.is_none());
+                own.into_iter().chain(&hints.when_true).chain(&hints.when_false).collect()
+            }
+            QuestionKind::Choice(labels) => {
+                labels.iter().flat_map(|label| [&label.name, &label.description]).collect()
+            }
+            QuestionKind::Score(levels) => levels.iter().collect(),
+        };
+        phrases.into_iter().for_each(|phrase| check_phrase(checker, options, phrase));
+        self
+    }
+
     /// A choice between yes and no means nothing without its question. The index is that of yes.
     fn as_yes_no(&self) -> Option<(usize, String, Hints)> {
         let QuestionKind::Choice(labels) = &self.kind else { return None };
@@ -234,12 +274,15 @@ impl Question {
                 return None;
             }
         };
-        Some(Self {
-            name: name.into(),
-            options,
-            kind,
-            instructions: rendered(&question["instructions"]),
-        })
+        Some(
+            Self {
+                name: name.into(),
+                options,
+                kind,
+                instructions: rendered(&question["instructions"]),
+            }
+            .checked(checker, path, "criteria"),
+        )
     }
 
     fn parse_decisions<'body>(
@@ -306,11 +349,15 @@ impl Question {
                 return None;
             }
         };
-        Some(Self {
-            name: question["name"].as_str().into(),
-            options,
-            kind,
-            instructions: rendered(&question["instructions"]),
-        })
+        let listed = if matches!(kind, QuestionKind::Score(_)) { "levels" } else { "choices" };
+        Some(
+            Self {
+                name: question["name"].as_str().into(),
+                options,
+                kind,
+                instructions: rendered(&question["instructions"]),
+            }
+            .checked(checker, path, listed),
+        )
     }
 }

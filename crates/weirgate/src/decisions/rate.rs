@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use weirgate_decide::{DecideError, Distribution, Framing, Judge};
 
-use super::{LEVELS, NOT_EMPTY};
+use super::{LEVELS, PHRASE};
 use crate::wire::{Checker, Rounded};
 
 pub struct Rate {
@@ -27,7 +27,7 @@ impl Rate {
         Self {
             framing: Framing::default(),
             scale: checker
-                .strings("scale", LEVELS, NOT_EMPTY)
+                .strings("scale", LEVELS, PHRASE)
                 .into_iter()
                 .map(str::to_owned)
                 .collect(),

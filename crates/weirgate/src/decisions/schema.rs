@@ -3,12 +3,14 @@
 use serde_json::Value;
 use weirgate_decide::{Field, Shape};
 
+use super::MAX_PHRASE_LENGTH;
 use crate::config::Limits;
 use crate::error::ApiError;
+use crate::wire::utf16_length;
 
 const MAX_DEPTH: usize = 64;
-/// More of a description than a model reads. References could otherwise multiply a long one.
-const MAX_DESCRIPTION_BYTES: usize = 1_000;
+/// A name or an enum member counts once more for each this many bytes.
+const BYTES_PER_COUNT: usize = 1_000;
 /// What the schemas of one request may grow to, once their references are resolved.
 const MAX_RESOLVED_BYTES: usize = 16 << 20;
 
@@ -32,8 +34,14 @@ fn invalid(message: impl Into<String>) -> ApiError {
     ApiError::InvalidSchema(message.into())
 }
 
-fn clipped(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_DESCRIPTION_BYTES)]
+/// A name, a description or an enum member.
+fn phrase(text: &str) -> Result<&str, ApiError> {
+    if utf16_length(text) <= MAX_PHRASE_LENGTH {
+        return Ok(text);
+    }
+    Err(invalid(format!(
+        "\"{text:.40}…\" is too long: expected at most {MAX_PHRASE_LENGTH} characters"
+    )))
 }
 
 pub fn fields(schema: &Value, limits: &Limits) -> Result<Vec<Field>, ApiError> {
@@ -152,7 +160,7 @@ impl<'schema> Resolver<'schema> {
     fn members(&mut self, members: &[Value]) -> Result<Option<Shape>, ApiError> {
         self.member_count += members
             .iter()
-            .map(|member| 1 + member.as_str().map_or(0, str::len) / MAX_DESCRIPTION_BYTES)
+            .map(|member| 1 + member.as_str().map_or(0, str::len) / BYTES_PER_COUNT)
             .sum::<usize>();
         if self.member_count > self.limits.labels.get() {
             return Err(invalid(format!(
@@ -160,6 +168,7 @@ impl<'schema> Resolver<'schema> {
                 self.limits.labels
             )));
         }
+        members.iter().filter_map(Value::as_str).try_for_each(|member| phrase(member).map(drop))?;
         let bytes = |member: &Value| size_of_val(member) + member.as_str().map_or(0, str::len);
         self.grow(members.iter().map(bytes).sum())?;
         let scalars: Vec<Value> = members
@@ -203,20 +212,20 @@ impl<'schema> Resolver<'schema> {
         }
         let mut fields = Vec::new();
         for (name, schema) in properties.as_object().into_iter().flatten() {
-            self.field_count += 1 + name.len() / MAX_DESCRIPTION_BYTES;
+            self.field_count += 1 + name.len() / BYTES_PER_COUNT;
             let mut description = None;
             let Some(shape) = self.shape(schema, &mut description, depth + 1)? else { continue };
             // pydantic gives every field a title that only repeats its name.
-            let title = schema["title"].as_str().map(clipped).filter(|title| {
+            let title = schema["title"].as_str().map(phrase).transpose()?.filter(|title| {
                 !title.replace(' ', "").eq_ignore_ascii_case(&name.replace('_', ""))
             });
-            let format = schema["format"].as_str().map(clipped).map(|format| {
+            let format = schema["format"].as_str().map(phrase).transpose()?.map(|format| {
                 format!("{name} {}", format.replace("uri", "url").replace("date-time", "date"))
             });
             let description = description.or(title).or(format.as_deref()).unwrap_or_default();
-            let description = clipped(description).to_owned();
+            let description = phrase(description)?.to_owned();
             self.grow(size_of::<Field>() + name.len() + description.len())?;
-            fields.push(Field { name: name.clone(), description, shape });
+            fields.push(Field { name: phrase(name)?.to_owned(), description, shape });
         }
         Ok(fields)
     }

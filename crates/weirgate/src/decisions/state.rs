@@ -39,7 +39,10 @@ fn add_lines(value: &Value, label: &str, lines: &mut Vec<String>) {
         (Value::Array(items), _)
             if items.iter().any(|item| item.is_object() || item.is_array()) =>
         {
-            items.iter().for_each(|item| add_lines(item, &format!("{label:.80}"), lines));
+            // A long name stands once in whole, and its start before each item.
+            let start = format!("{label:.80}");
+            lines.extend((start != label).then(|| format!("{label}:")));
+            items.iter().for_each(|item| add_lines(item, &start, lines));
         }
         _ if label.is_empty() => lines.push(scalar(value)),
         _ => {

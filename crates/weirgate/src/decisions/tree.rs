@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use weirgate_decide::{DecideError, Judge, Label, Level, Node};
 
-use super::ANY_LENGTH;
+use super::PHRASE_OR_EMPTY;
 use super::classify::{Choice, check_name};
 use crate::config::Limits;
 use crate::wire::{Checker, Path, Rounded, compact_length, tokens_of_length};
@@ -95,8 +95,9 @@ fn parse_level<'body>(
                 );
                 ""
             }
-            Value::Object(_) => part("description")
-                .map_or("", |text| checker.string(path.key("description"), Some(text), ANY_LENGTH)),
+            Value::Object(_) => part("description").map_or("", |text| {
+                checker.string(path.key("description"), Some(text), PHRASE_OR_EMPTY)
+            }),
             _ => {
                 checker.problem(path, "Invalid input");
                 ""

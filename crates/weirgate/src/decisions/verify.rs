@@ -3,11 +3,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use weirgate_decide::{DecideError, Judge, Label, Verification};
 
-use super::{ANY_LENGTH, NOT_EMPTY};
+use super::{PHRASE, PHRASE_OR_EMPTY, TEXT_LENGTH};
 use crate::wire::{Checker, Path, Rounded};
 
 pub struct Verify {
-    field: Label,
+    pub(super) field: Label,
     value: String,
 }
 
@@ -25,19 +25,20 @@ impl Verify {
             (Path::Field("field"), Label { name: String::new(), description: String::new() });
         match checker.field("field") {
             Some(Value::Object(parts)) => {
-                field.name =
-                    checker.string(path.key("name"), parts.get("name"), NOT_EMPTY).to_owned();
+                field.name = checker.string(path.key("name"), parts.get("name"), PHRASE).to_owned();
                 if let Some(description) = parts.get("description").filter(|value| !value.is_null())
                 {
                     field.description = checker
-                        .string(path.key("description"), Some(description), ANY_LENGTH)
+                        .string(path.key("description"), Some(description), PHRASE_OR_EMPTY)
                         .to_owned();
                 }
             }
             other => checker.wrong_type(path, "object", other),
         }
         let value = match checker.field("value") {
-            Some(Value::String(text)) => text.clone(),
+            text @ Some(Value::String(_)) => {
+                checker.string(Path::Field("value"), text, 0..=*TEXT_LENGTH.end()).to_owned()
+            }
             Some(Value::Number(number)) => number.to_string(),
             _ => {
                 checker.problem(Path::Field("value"), "Invalid input");

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use weirgate_decide::{DecideError, Hints, Judge};
 
-use super::{ANY_LENGTH, NOT_EMPTY, OneOrMany};
+use super::{OneOrMany, PHRASE, PHRASE_OR_EMPTY};
 use crate::wire::{Checker, Rounded};
 
 pub struct YesNo {
@@ -22,8 +22,8 @@ pub(super) struct Verdict<'a> {
 impl YesNo {
     pub(super) fn parse(checker: &mut Checker) -> Self {
         let rule = "provide statement or statements, not both";
-        let statements = OneOrMany::parse(checker, "statement", NOT_EMPTY, rule);
-        let mut hint = |name| checker.optional_string(name, ANY_LENGTH).map(str::to_owned);
+        let statements = OneOrMany::parse(checker, "statement", PHRASE, rule);
+        let mut hint = |name| checker.optional_string(name, PHRASE_OR_EMPTY).map(str::to_owned);
         Self {
             statements,
             hints: Hints { when_true: hint("when_true"), when_false: hint("when_false") },

@@ -63,6 +63,8 @@ pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
             line: case.line,
             reason: error.to_string(),
         })?;
+        let result: serde_json::Value =
+            serde_json::from_slice(&result).map_err(std::io::Error::from)?;
         report.add(
             case,
             case.expected.grade(&result),

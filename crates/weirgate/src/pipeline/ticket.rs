@@ -1,10 +1,11 @@
 //! An admitted call. It is settled exactly once, however it ends.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use tokio::sync::oneshot;
 use weirgate_accounts::{CallId, CallRecord, Caller, KeyId, OrganizationId, Outcome};
-use weirgate_decide::Judge;
+use weirgate_decide::{Judge, Progress};
 use weirgate_engines::Counts;
 use weirgate_limits::{Pacer, Settlement, THOUSANDTHS_PER_TOKEN};
 
@@ -16,6 +17,8 @@ use crate::error::ApiError;
 
 /// A prompt that was only estimated may have been cached, so its debt is at most this much pace.
 const MAX_ESTIMATED_DEBT_SECONDS: i64 = 60;
+/// A caller who leaves after more of the built-in models' time pays for the share that was done.
+const FREE_WORK: Duration = Duration::from_secs(1);
 
 /// Owns the call's holds and its place. axum drops a handler when its client leaves, so dropping
 /// it settles too.
@@ -31,6 +34,8 @@ pub struct Ticket {
     pub(super) is_queued: bool,
     /// What the call is charged if it ends now. Its runner keeps this current.
     pub owed: Counts,
+    /// Set once the built-in models work for it.
+    progress: OnceLock<Arc<Progress>>,
     /// `None` once it is settled.
     room: Option<Room>,
 }
@@ -59,6 +64,7 @@ impl Ticket {
             pacer,
             is_queued: false,
             owed,
+            progress: OnceLock::new(),
             room: Some(room),
         }
     }
@@ -79,7 +85,9 @@ impl Ticket {
     /// The built-in models, for this call.
     pub fn judge(&self) -> Result<Judge<'_>, ApiError> {
         let decider = self.app.decider.as_ref().ok_or(ApiError::ModelUnavailable)?;
-        Ok(decider.judge(self.tenant()))
+        let judge = decider.judge(self.tenant());
+        self.progress.get_or_init(|| Arc::clone(judge.progress()));
+        Ok(judge)
     }
 
     pub fn is_paced(&self) -> bool {
@@ -169,6 +177,10 @@ impl Ticket {
 impl Drop for Ticket {
     fn drop(&mut self) {
         if self.room.is_some() {
+            if let Some(progress) = self.progress.get().filter(|it| it.worked() > FREE_WORK) {
+                let tokens = self.price.most.input as f64 * progress.share();
+                self.owed = Counts::of_input((tokens.ceil() as u64).min(self.price.most.input));
+            }
             drop(self.settle(Outcome::Abandoned, false));
         }
     }

@@ -1,36 +1,123 @@
-//! What the routes of the built-in model share: the body, the price and the per-call headers.
+//! What the routes of the built-in model share: the body, the price, the work and the headers.
 
-use axum::http::HeaderValue;
-use axum::response::IntoResponse;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::{IntoResponse, Response};
 use serde_json::Value;
-use weirgate_decide::{Deciders, Judge};
+use weirgate_accounts::Caller;
+use weirgate_decide::{Deciders, Judge, Turns};
 use weirgate_engines::Counts;
 
-use crate::app::App;
-use crate::decisions::MODEL;
+use crate::app::{App, WORK_BUDGET_BYTES};
+use crate::decisions::{Effort, MODEL};
 use crate::error::ApiError;
 use crate::observe::SlotWait;
-use crate::pipeline::{BudgetShare, Incoming, Metering, Policy, Price, Served, Tariff};
+use crate::pipeline::{
+    BudgetShare, Incoming, Metering, Policy, Price, Served, Tariff, authenticate,
+};
 use crate::wire::{billed_tokens, compact_length, parse_json};
 
-pub struct BuiltinBody {
-    pub json: Value,
-    pub memory: BudgetShare,
+/// A body up to this size is parsed in well under a millisecond.
+const SMALL_BODY_BYTES: usize = 4 << 10;
+/// Small calls stay outside the budget, so that large ones cannot shut them out.
+const UNBUDGETED_BYTES: usize = 1 << 20;
+const BUDGET_RETRY: Duration = Duration::from_millis(50);
+
+/// Whose turn the parsing of a body takes.
+pub enum Sender {
+    Tenant(u64),
+    Bearer(Option<HeaderValue>),
 }
 
-impl BuiltinBody {
-    pub async fn read(app: &App, mut request: Incoming) -> Result<Self, ApiError> {
-        if app.decider.is_none() {
-            return Err(super::models::unknown(app, MODEL));
+impl Sender {
+    pub fn of(request: &Incoming) -> Self {
+        match request.parts.extensions.get::<Caller>() {
+            Some(caller) => Self::Tenant(caller.organization.id.0.cast_unsigned()),
+            None => Self::Bearer(request.parts.headers.get(header::AUTHORIZATION).cloned()),
         }
-        let (bytes, memory) = request.read(app).await?;
-        let json = parse_json(&bytes)?;
-        Ok(Self { json, memory })
     }
 
-    pub fn input_tokens(&self) -> u64 {
-        billed_tokens(compact_length(&self.json))
+    /// Runs `parse` off the async threads, unless the body is small.
+    pub async fn parse<Parsed>(
+        self,
+        app: &App,
+        body_bytes: usize,
+        parse: impl FnOnce() -> Result<Parsed, ApiError>,
+    ) -> Result<Parsed, ApiError> {
+        let Some(decider) = app.decider.as_ref().filter(|_| body_bytes > SMALL_BODY_BYTES) else {
+            return parse();
+        };
+        let tenant = match self {
+            Self::Tenant(tenant) => tenant,
+            Self::Bearer(key) => {
+                let headers = HeaderMap::from_iter(key.map(|key| (header::AUTHORIZATION, key)));
+                authenticate(app, &headers, false).await?.organization.id.0.cast_unsigned()
+            }
+        };
+        decider.turns(tenant).at_desk(async { parse() }).await?
     }
+}
+
+/// Also returns the body's share of memory, which stands for what was parsed.
+pub async fn read_json<Parsed>(
+    app: &App,
+    mut request: Incoming,
+    parse: impl FnOnce(Value) -> Result<Parsed, ApiError>,
+) -> Result<(Parsed, BudgetShare), ApiError> {
+    if app.decider.is_none() {
+        return Err(super::models::unknown(app, MODEL));
+    }
+    let (bytes, memory) = request.read(app).await?;
+    let sender = Sender::of(&request);
+    Ok((sender.parse(app, bytes.len(), move || parse(parse_json(&bytes)?)).await?, memory))
+}
+
+pub fn input_tokens(body: &Value) -> u64 {
+    billed_tokens(compact_length(body))
+}
+
+/// It stays in the budget until its caller has read it.
+struct HeldReply {
+    bytes: Vec<u8>,
+    _memory: BudgetShare,
+}
+
+impl AsRef<[u8]> for HeldReply {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+/// Runs a decision within the budget of memory, and off the async threads unless it is small.
+pub async fn work(
+    app: &App,
+    turns: Arc<Turns<'_>>,
+    (effort, has_image): (&Effort, bool),
+    writing: impl Future<Output = Result<Vec<u8>, ApiError>>,
+) -> Result<Bytes, ApiError> {
+    let mut memory = app.work_budget.share(turns.organization());
+    let budgeted = |bytes: usize| bytes.saturating_sub(UNBUDGETED_BYTES).min(WORK_BUDGET_BYTES);
+    let making_room = async {
+        while !memory.resize(budgeted(effort.memory_bytes())) {
+            tokio::time::sleep(BUDGET_RETRY).await;
+        }
+    };
+    let wait = app.config.slots.wait;
+    tokio::time::timeout(wait, making_room).await.map_err(|_| ApiError::Overloaded)?;
+    let mut bytes = match effort.is_small() && !has_image {
+        true => writing.await?,
+        false => turns.at_desk(writing).await??,
+    };
+    bytes.shrink_to_fit();
+    memory.resize(budgeted(bytes.len()));
+    Ok(Bytes::from_owner(HeldReply { bytes, _memory: memory }))
+}
+
+pub fn json(reply: Bytes) -> Response {
+    ([(header::CONTENT_TYPE, "application/json")], reply).into_response()
 }
 
 pub fn price(app: &App, units: u64, input_tokens: u64) -> Price {

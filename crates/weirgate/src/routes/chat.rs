@@ -1,11 +1,9 @@
 //! `POST /v1/chat/completions`, whose model decides who answers: an engine, or the built-in model.
 
-use axum::Json;
 use axum::http::header;
-use axum::response::IntoResponse;
 use serde_json::{Value, json};
 
-use super::builtin;
+use super::builtin::{self, Sender};
 use super::engines::{EngineBody, EngineCall};
 use crate::app::App;
 use crate::decisions::MODEL;
@@ -24,11 +22,14 @@ impl Route for Call {
     const LIKELY_POLICY: Policy = Policy::Engine;
 
     async fn parse(app: &App, request: Incoming) -> Result<Self, Rejection> {
+        let sender = Sender::of(&request);
         let body = EngineBody::read(app, request).await?;
         if body.request.model != MODEL || app.decider.is_none() {
             return Ok(Self::Engine(EngineCall::new(app, body)?.into()));
         }
-        let chat = Chat::parse(&parse_json(body.request.body().as_bytes())?, &app.config.limits)?;
+        let bytes = body.request.body().as_bytes();
+        let parse = || Chat::parse(&parse_json(bytes)?, &app.config.limits);
+        let chat = Box::pin(sender.parse(app, bytes.len(), parse)).await?;
         Ok(Self::Builtin { chat, _memory: body.memory })
     }
 
@@ -45,19 +46,20 @@ impl Route for Call {
             Self::Engine(call) => return call.run(ticket).await,
         };
         let mut judge = ticket.judge()?;
+        let (turns, accounts) = (judge.turns(), &ticket.app().accounts);
         // Boxed, so that a call to an engine does not carry the room for a decision.
-        let completion = Completion::new(
-            chat,
-            Box::pin(chat.decide(&mut judge)).await?,
-            ticket.app().accounts.now().as_second(),
-        );
-        let reply = match chat.is_stream {
-            true => {
-                ([(header::CONTENT_TYPE, "text/event-stream")], completion.events(chat.wants_usage))
-                    .into_response()
-            }
-            false => Json(completion.whole()).into_response(),
-        };
+        let writing = Box::pin(async {
+            let answer = chat.decide(&mut judge).await?;
+            let completion = Completion::new(chat, answer, accounts.now().as_second());
+            Ok(match chat.is_stream {
+                true => completion.events(chat.wants_usage).into_bytes(),
+                false => completion.whole().to_string().into_bytes(),
+            })
+        });
+        let size = (&chat.effort, chat.has_image());
+        let reply = Box::pin(builtin::work(ticket.app(), turns, size, writing)).await?;
+        let content_type = if chat.is_stream { "text/event-stream" } else { "application/json" };
+        let reply = ([(header::CONTENT_TYPE, content_type)], reply);
         Ok(builtin::served(reply, judge, chat.input_tokens, None))
     }
 }

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::{Value, json};
 
-use super::builtin::{self, BuiltinBody};
+use super::builtin;
 use crate::app::App;
 use crate::decisions::MODEL;
 use crate::decisions::questionnaire::{Question, QuestionKind, Questionnaire};
@@ -26,17 +26,16 @@ pub struct Call {
 impl Route for Call {
     async fn parse(app: &App, request: Incoming) -> Result<Self, Rejection> {
         let is_systemone = request.parts.uri.path() == SYSTEMONE;
-        let body = BuiltinBody::read(app, request).await?;
-        let questionnaire = match is_systemone {
-            true => Questionnaire::parse_systemone(&body.json, &app.config.limits)?,
-            false => Questionnaire::parse_decisions(&body.json)?,
+        let parse = |body: Value| {
+            let questionnaire = match is_systemone {
+                true => Questionnaire::parse_systemone(&body, &app.config.limits)?,
+                false => Questionnaire::parse_decisions(&body)?,
+            };
+            Ok((questionnaire, builtin::input_tokens(&body)))
         };
-        Ok(Self {
-            questionnaire,
-            is_systemone,
-            input_tokens: body.input_tokens(),
-            _memory: body.memory,
-        })
+        let ((questionnaire, input_tokens), memory) =
+            builtin::read_json(app, request, parse).await?;
+        Ok(Self { questionnaire, is_systemone, input_tokens, _memory: memory })
     }
 
     fn price(&self, app: &App) -> Price {
@@ -44,10 +43,23 @@ impl Route for Call {
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served, ApiError> {
-        let (judge, input_tokens) = (ticket.judge()?, self.input_tokens);
-        let answers = self.questionnaire.decide(&judge).await?;
-        let answers = self.questionnaire.questions.iter().zip(&answers);
-        let reply = if self.is_systemone {
+        let (judge, questionnaire) = (ticket.judge()?, &self.questionnaire);
+        let writing = Box::pin(async {
+            Ok(self.reply(&questionnaire.decide(&judge).await?).to_string().into_bytes())
+        });
+        let reply =
+            builtin::work(ticket.app(), judge.turns(), (&questionnaire.effort, false), writing)
+                .await?;
+        let characters = utf16_length(&*questionnaire.state);
+        Ok(builtin::served(builtin::json(reply), judge, self.input_tokens, Some(characters)))
+    }
+}
+
+impl Call {
+    fn reply(&self, answers: &[Vec<f64>]) -> Value {
+        let (answers, input_tokens) =
+            (self.questionnaire.questions.iter().zip(answers), self.input_tokens);
+        if self.is_systemone {
             let named = answers.map(|(question, scores)| {
                 (question.name.as_str().unwrap_or_default(), systemone_answer(question, scores))
             });
@@ -61,13 +73,7 @@ impl Route for Call {
                 "output_tokens_details": { "reasoning_tokens": 0 },
             });
             json!({ "model": MODEL, "answers": answers.map(|(question, scores)| decisions_answer(question, scores)).collect::<Value>(), "usage": usage })
-        };
-        Ok(builtin::served(
-            Json(reply),
-            judge,
-            input_tokens,
-            Some(utf16_length(&*self.questionnaire.state)),
-        ))
+        }
     }
 }
 

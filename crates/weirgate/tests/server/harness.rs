@@ -26,6 +26,7 @@ pub const DAY: Duration = Duration::from_hours(24);
 pub struct FakeNetworks {
     pub fails: AtomicBool,
     pub started_calls: AtomicUsize,
+    pub asked_questions: AtomicUsize,
     /// How many more entailment calls may finish; `None` for all.
     allowance: Mutex<Option<usize>>,
     allowed: Condvar,
@@ -75,6 +76,7 @@ impl Networks for FakeNetworks {
 /// Finds nothing, which leaves what patterns and keys give.
 impl Readers for FakeNetworks {
     fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+        self.asked_questions.fetch_add(questions.len(), Ordering::SeqCst);
         Ok(vec![Vec::new(); questions.len()])
     }
 

@@ -151,7 +151,7 @@ async fn requests_at_the_limits_are_served() {
     for (capability, changes) in [
         (
             "yes-no",
-            json!({ "text": "🙂".repeat(10_000), "when_true": "long ".repeat(50_000), "unknown": 1 }),
+            json!({ "text": "🙂".repeat(10_000), "when_true": "long ".repeat(800), "unknown": 1 }),
         ),
         ("yes-no", json!({ "text": " ", "statement": " ", "when_false": "" })),
         ("classify", json!({ "labels": names(64), "text": null, "texts": names(32) })),

@@ -11,7 +11,7 @@ use weirgate_media::{Recording, SAMPLES_PER_SECOND};
 use self::reply::Format;
 pub use self::reply::Transcription;
 use self::upload::Upload;
-use super::builtin;
+use super::builtin::{self, Sender};
 use crate::app::App;
 use crate::decisions::AUDIO_MODEL;
 use crate::error::ApiError;
@@ -37,20 +37,14 @@ impl Route for Call {
         if !app.config.models.builtin {
             return Err(super::models::unknown(app, AUDIO_MODEL).into());
         }
+        let sender = Sender::of(&request);
         let Upload { file, language, format, memory } = match request.parts.uri.path() {
             RAKEAUDIO => Upload::of_body(app, request).await?,
             _ => Upload::of_form(app, request).await?,
         };
-        // Counting an hour's packets is too long a wait for the other connections.
-        let inspected =
-            tokio::task::spawn_blocking(move || (Recording::inspect(file, LONGEST), memory));
-        let (recording, memory) = inspected.await.map_err(|_| ApiError::Internal)?;
-        Ok(Self {
-            recording: recording.map_err(ApiError::from)?,
-            language,
-            format,
-            _memory: memory,
-        })
+        let (bytes, inspect) = (file.len(), || Ok(Recording::inspect(file, LONGEST)?));
+        let recording = sender.parse(app, bytes, inspect).await?;
+        Ok(Self { recording, language, format, _memory: memory })
     }
 
     fn price(&self, app: &App) -> Price {
@@ -62,7 +56,8 @@ impl Route for Call {
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served, ApiError> {
         let judge = ticket.judge()?;
-        let transcript = judge.transcribe(&self.recording, self.language.as_deref()).await?;
+        let transcribing = judge.transcribe(&self.recording, self.language.as_deref());
+        let transcript = judge.turns().at_desk(transcribing).await??;
         let input_tokens = tokens(transcript.sample_count as u64);
         let mut reply = self.format.reply(&transcript);
         reply.headers_mut().insert("x-input-tokens", input_tokens.into());
