@@ -2,6 +2,7 @@
 
 import base64
 import io
+import random
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -51,3 +52,14 @@ def as_base64(image, kind="PNG", **options):
     output = io.BytesIO()
     (image.convert("RGB") if kind == "JPEG" else image).save(output, kind, **options)
     return base64.b64encode(output.getvalue()).decode()
+
+
+def dense_page(line_count=150, last_line=""):
+    """A4 at 300 dots an inch, with about 190 characters of small print to the line."""
+    words = ["the", "tenant", "shall", "repair", "window", "before", "winter", "and", "garden"]
+    chance = random.Random(7)
+    lines = [" ".join(chance.choices(words, k=32)) for _ in range(line_count)]
+    image = Image.new("L", (2480, 3508), "white")
+    font = ImageFont.load_default(20)
+    ImageDraw.Draw(image).multiline_text((60, 30), "\n".join([*lines, last_line]), "black", font)
+    return image

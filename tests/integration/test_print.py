@@ -8,7 +8,7 @@ import pytest
 from milliseconds import DecisionMachine
 from PIL import Image
 
-from pictures import RECEIPT, as_base64, screenshot
+from pictures import RECEIPT, as_base64, dense_page, screenshot
 from weirgate_process import Weirgate, engine_config
 
 LABELS = ["billing", "shipping", "login"]
@@ -82,3 +82,11 @@ def test_without_tesseract_the_error_says_how_to_install_it(tmp_path):
             server.customer("test")[1], "POST /v1/decision-machine-1/classify", body
         )
         assert reply.status == 503 and "apt-get install tesseract-ocr" in reply.text
+
+
+def test_the_last_line_of_a_dense_page_is_read(server, key):
+    page = dense_page(120, "Deposit: 4750")
+    schema = {"properties": {"deposit": {"type": "number"}}}
+    body = {"image": as_base64(page), "schema": schema}
+    reply = server.call(key, "POST /v1/decision-machine-1/extract", body)
+    assert reply.json() == {"data": {"deposit": 4750}}
