@@ -42,7 +42,7 @@ impl Session<'_> {
         let claims: Vec<Vec<String>> = statements.iter().map(|it| claims_of(it)).collect();
         let all_hold = |each: Vec<f64>| {
             let mut each = each.into_iter();
-            claims.iter().map(|own| each.by_ref().take(own.len()).product()).collect()
+            claims.iter().map(|own| each.by_ref().take(own.len()).fold(1.0, f64::min)).collect()
         };
         Ok(self.weigh(texts, &claims.concat(), hints).await?.into_iter().map(all_hold).collect())
     }

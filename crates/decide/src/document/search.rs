@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use unicode_segmentation::UnicodeSegmentation;
+
 use super::{Document, range_of};
 use crate::decider::{Vector, similarity};
 use crate::grammar::content_words;
@@ -16,6 +18,7 @@ use crate::{DecideError, Encoder, Session, passages};
 const WHOLE_BYTES: usize = 1_800;
 const WINDOW_BYTES: usize = 1_000;
 const QUESTION_BYTES: usize = 1_000;
+const PLAIN_QUESTION_BYTES: usize = 240;
 const WINDOWS_ASKED: usize = 3;
 /// What it adds to a passage's similarity to hold all of a question's words.
 const SHARED_WORDS_WEIGHT: f32 = 0.4;
@@ -43,6 +46,20 @@ fn readable(text: &str) -> String {
         }
     };
     text.chars().map(recase).collect()
+}
+
+/// All of a question, in pieces if need be. What leads up to it confuses the model, so the sentence
+/// that asks is also put alone.
+fn forms(question: &Arc<str>) -> Vec<Arc<str>> {
+    let mut forms = passages::pieces(question, QUESTION_BYTES);
+    if question.len() > PLAIN_QUESTION_BYTES {
+        let asking = question
+            .split_sentence_bounds()
+            .map(str::trim)
+            .fold(None, |last, it| if it.ends_with('?') { Some(it) } else { last });
+        forms.extend(asking.filter(|it| it.len() <= PLAIN_QUESTION_BYTES).map(Arc::from));
+    }
+    forms
 }
 
 impl Searchable {
@@ -116,7 +133,7 @@ impl Session<'_> {
             let vector = is_long(scope).then(|| vectors.next()).flatten();
             for window in text.windows(scope, question, vector.as_ref()) {
                 let context: Arc<str> = text.readable[window.clone()].into();
-                for question in passages::pieces(question, QUESTION_BYTES) {
+                for question in forms(question) {
                     asked.push(Question { question, context: Arc::clone(&context) });
                     origins.push((index, window.start));
                 }

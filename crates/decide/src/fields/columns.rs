@@ -51,12 +51,23 @@ impl Sheet {
     }
 
     /// The column that at least half of its filled cells in the sample speak for.
-    fn column_of(&self, sample: &[(&[Option<Range<usize>>], &[Ranked])]) -> Option<Column> {
+    fn column_of(
+        &self,
+        wanted: &Wanted,
+        sample: &[(&[Option<Range<usize>>], &[Ranked])],
+    ) -> Option<Column> {
         let vote = |(cells, ranking): &(&[Option<Range<usize>>], &[Ranked])| {
             let best = Ranked::best(ranking)?;
             let index = cells.iter().position(|cell| is_in(best, cell))?;
             let known = self.starting_in(&best.range).iter().find(|it| it.range == best.range);
-            let is_whole = cells[index].as_ref().is_some_and(|cell| *cell == best.range);
+            let cell = cells[index].as_ref()?;
+            // The tagger finds "Lamp" in "Lamp 40", and a plain text wants both.
+            let rest = self.text.document.text.get(best.range.end..cell.end).unwrap_or_default();
+            let runs_on = wanted.kind.is_none()
+                && !wanted.is_number
+                && rest.chars().all(|it| it.is_alphanumeric() || it == ' ');
+            let is_whole =
+                cell.start == best.range.start && (cell.end == best.range.end || runs_on);
             let part = (!is_whole).then(|| known.and_then(|candidate| candidate.kind));
             Some(Column { index, part, probability: best.probability })
         };
@@ -82,7 +93,10 @@ impl Sheet {
             return None;
         }
         let of_kind = column.part.flatten();
+        // As in a cell that holds its own key.
+        let is_inner = |it: &&Candidate| column.part.is_some() && it.is_whole && !is_whole(it);
         let found = (self.within(&seek).find(|it| of_kind.is_some() && it.kind == of_kind))
+            .or_else(|| self.within(&seek).find(is_inner))
             .or_else(|| self.within(&seek).find(is_whole));
         let whole = Candidate { range: cell.clone(), ..Candidate::default() };
         let found = found
@@ -115,7 +129,11 @@ impl Columns {
                 return named.map(|it| vec![Ranked::certain(it)]).or(absent).unwrap_or_default();
             };
             let cell = cells.get(column.index).unwrap_or(&None);
-            match own.filter(|own| Ranked::best(own).is_some_and(|best| is_in(best, cell))) {
+            let agrees = |best: &Ranked| match column.part {
+                Some(_) => is_in(best, cell),
+                None => cell.as_ref() == Some(&best.range),
+            };
+            match own.filter(|own| Ranked::best(own).is_some_and(agrees)) {
                 Some(own) => own.clone(),
                 None => cell.iter().filter_map(|it| sheet.read_cell(wanted, it, column)).collect(),
             }
@@ -139,7 +157,10 @@ impl Session<'_> {
         let cells: Vec<_> = sample.iter().map(|(row, _)| sheet.cells(row)).collect();
         let column = |field: usize| {
             let rankings = sample.iter().map(|(_, rankings)| &rankings[field][..]);
-            sheet.column_of(&cells.iter().map(Vec::as_slice).zip(rankings).collect::<Vec<_>>())
+            sheet.column_of(
+                fields[field],
+                &cells.iter().map(Vec::as_slice).zip(rankings).collect::<Vec<_>>(),
+            )
         };
         Ok(Columns { chosen: (0..fields.len()).map(column).collect(), sample })
     }

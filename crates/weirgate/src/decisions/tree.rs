@@ -82,7 +82,7 @@ fn parse_level<'body>(
         let path = path.key(name);
         let part = |key| entry.get(key).filter(|value| !value.is_null());
         let description = match entry {
-            Value::String(description) => description,
+            Value::String(_) => checker.string(path, Some(entry), PHRASE_OR_EMPTY),
             // Children that were not put under `labels` would otherwise vanish without a word.
             Value::Object(fields)
                 if !fields.is_empty()
