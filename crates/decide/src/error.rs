@@ -24,6 +24,9 @@ pub enum DecideError {
     /// The engine's own message, which may quote the caller's text.
     #[error("the engine refused the request")]
     EngineRefused(String),
+    /// Likewise.
+    #[error("the text does not fit the engine's context")]
+    ContextFull(String),
     #[error("{0}")]
     EngineFailed(&'static str),
 }

@@ -58,7 +58,7 @@ async fn send(engine: &Arc<Engine>, organization: u64, body: &Value) -> Result<W
         .map_err(|error| DecideError::EngineRefused(error.0))?;
     call.whole(|_| {}).await.map_err(|error| match error {
         EngineError::Refused(message) => DecideError::EngineRefused(message),
-        EngineError::ContextFull(message) => DecideError::EngineRefused(message),
+        EngineError::ContextFull(message) => DecideError::ContextFull(message),
         EngineError::NoReplica | EngineError::Busy | EngineError::RateLimited { .. } => {
             DecideError::ModelUnavailable
         }
@@ -95,7 +95,7 @@ async fn check_uncut(
     if send(engine, organization, &body).await?.counts.input >= prompt_tokens + added_words {
         return Ok(());
     }
-    Err(DecideError::EngineRefused(
+    Err(DecideError::ContextFull(
         "The text does not fit the context of the model that decides. Send a shorter one, or ask \
          the operator to raise OLLAMA_CONTEXT_LENGTH."
             .to_owned(),

@@ -20,6 +20,7 @@ impl From<DecideError> for ApiError {
             }
             DecideError::UnknownLanguage => Self::InvalidRequest(format!("language: {error}")),
             DecideError::EngineRefused(message) => Self::InvalidRequest(message),
+            DecideError::ContextFull(message) => Self::ContextLengthExceeded(message),
             DecideError::Ocr(OcrError::Failed) | DecideError::EngineFailed(_) => {
                 Self::InferenceFailed(error.to_string())
             }
