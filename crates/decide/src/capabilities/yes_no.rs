@@ -10,7 +10,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::grammar::{as_statement, negated, one_line};
 use crate::reading::{Probe, Reading};
-use crate::{DecideError, Session, passages};
+use crate::{DecideError, Session};
 
 /// Log-odds inside which the opposite could still change the answer.
 const DOUBTFUL_ODDS: Range<f32> = -7.0..4.0;
@@ -18,6 +18,9 @@ const DOUBTFUL_ODDS: Range<f32> = -7.0..4.0;
 const REFUTED_ODDS: Range<f32> = -8.5..-6.5;
 /// The model overlooks a false sentence in a longer statement.
 const CLAIM_BYTES: usize = 480;
+/// A shorter sentence says too little alone, and joins the next.
+const MIN_CLAIM_BYTES: usize = 24;
+const MAX_CLAIMS: usize = 32;
 const OPPOSITE_WEIGHT: f32 = 0.5;
 const BIAS: f32 = 1.0;
 const TEMPERATURE: f32 = 1.5;
@@ -110,15 +113,28 @@ impl Session<'_> {
     }
 }
 
-/// A long statement as runs of sentences, all of which must hold. What leads up to a question is no
+/// A long statement as its sentences, all of which must hold. What leads up to a question is no
 /// claim of its own.
 fn claims_of(statement: &str) -> Vec<String> {
     let line = one_line(statement);
     if line.len() <= CLAIM_BYTES || line.contains('?') {
         return vec![line];
     }
-    let runs = passages::joined(&line, line.split_sentence_bounds().collect(), CLAIM_BYTES / 2);
-    runs.into_iter().map(|run| line[run].trim().to_owned()).collect()
+    let least_bytes = MIN_CLAIM_BYTES.max(line.len() / MAX_CLAIMS);
+    let is_open = |claim: &&mut String| {
+        let last_word = claim.trim_end().rsplit(' ').next().unwrap_or_default();
+        let is_title = last_word.len() <= "Mrs.".len() && last_word.starts_with(char::is_uppercase);
+        claim.len() < least_bytes || is_title
+    };
+    let mut claims: Vec<String> = Vec::new();
+    for sentence in line.split_sentence_bounds() {
+        match claims.last_mut().filter(is_open) {
+            Some(claim) => claim.push_str(sentence),
+            None => claims.push(sentence.to_owned()),
+        }
+    }
+    claims.dedup();
+    claims
 }
 
 fn probe(statement: &str) -> Probe {
