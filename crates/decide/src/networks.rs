@@ -6,7 +6,7 @@ use weirgate_nn::{Classifier, Embedder, Hub, LoadError, ModelFiles, Precision, S
 
 use crate::ModelFault;
 
-/// The room that a premise always leaves to its hypothesis. One that does not fit is read in pieces.
+/// The room that a premise always leaves to its hypothesis. One that needs more is read in pieces.
 pub const HYPOTHESIS_TOKENS: usize = 120;
 const PASS_TOKENS: usize = 1_024;
 

@@ -1,5 +1,5 @@
-//! Parsing, ranking and writing a reply: work that borrows from its request, and so cannot move to a
-//! compute thread. The async runtime moves away from its thread instead.
+//! Parsing, ranking and writing a reply: work that borrows from its request, and so cannot move to
+//! a compute thread. The async runtime moves away from its thread instead.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -43,7 +43,7 @@ impl Turns<'_> {
         let mut work = pin!(work);
         self.state.lock().desk_turn_start = Some(Instant::now());
         loop {
-            // While it has model calls it only tends them, and their slots must not wait for a desk.
+            // While it has model calls it only tends them. Their slots must not wait for a desk.
             let polled = if self.state.lock().calls_in_flight > 0 {
                 poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await
             } else {

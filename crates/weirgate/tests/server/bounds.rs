@@ -38,7 +38,8 @@ async fn post(server: &Server, key: &str, route: &str, body: &Value) -> crate::h
 #[tokio::test]
 async fn what_passes_a_ceiling_is_refused_before_any_work_and_for_one_unit() {
     let server = Server::start("").await;
-    let wide = rows_of(named(1_000, "f", &json!({})));
+    let fields = named(1_000, "f", &json!({}));
+    let wide = rows_of(fields.clone());
     let format = json!({ "type": "json_schema", "json_schema": { "schema": wide } });
     let (long_texts, long_name) = (vec!["word ".repeat(4_000); 32], "n".repeat(3_000));
     let cases = [
@@ -50,7 +51,7 @@ async fn what_passes_a_ceiling_is_refused_before_any_work_and_for_one_unit() {
         (CHAT, chat(&table(1_100), json!({ "response_format": format })), "1000000 table cells"),
         (
             "extract",
-            json!({ "texts": long_texts, "schema": { "properties": named(1_000, "f", &json!({})) } }),
+            json!({ "texts": long_texts, "schema": { "properties": fields } }),
             "10000000 tokens of model work",
         ),
         (
