@@ -66,18 +66,18 @@ def cells():
     return "/v1/decision-machine-1/extract", body
 
 
-def chat():
+def chat(tool_count=128):
     tools = [
         {"function": {"name": name, "description": text, "parameters": schema(900)}}
-        for name, text in described(128, 4000).items()
+        for name, text in described(tool_count, 4000).items()
     ]
     messages = [{"role": "user", "content": prose(20_000)}]
     body = {"model": "decision-machine-1", "messages": messages, "tools": tools}
     return "/v1/chat/completions", body
 
 
-def systemone():
-    question = {"type": "choice", "criteria": described(64, 4000)}
+def systemone(option_characters=4000):
+    question = {"type": "choice", "criteria": described(64, option_characters)}
     questions = {f"q{index}": question for index in range(32)}
     return "/v1/systemone", {"state": prose(20_000), "questions": questions}
 
@@ -200,9 +200,16 @@ def test_two_dense_pages_do_not_hold_up_another_organizations_image(capped):
         assert not is_answered(first)
 
 
-@pytest.mark.parametrize("name", ["yes-no", "extract", "chat", "systemone", "page", "audio"])
+# These are soon parsed, so their time is the models'.
+LONG_AT_THE_MODELS = {name: COSTLIEST[name] for name in ("yes-no", "extract", "page", "audio")} | {
+    "chat": lambda: chat(tool_count=1),
+    "systemone": lambda: systemone(option_characters=40),
+}
+
+
+@pytest.mark.parametrize("name", LONG_AT_THE_MODELS)
 def test_a_caller_who_leaves_pays_for_the_share_that_was_done(capped, name):
-    (organization, key), (path, body) = customer(capped), COSTLIEST[name]()
+    (organization, key), (path, body) = customer(capped), LONG_AT_THE_MODELS[name]()
     with running(capped, key, path, body):
         time.sleep(WATCHED_S)
     wait_until(lambda: capped.admin(f"GET {organization}/calls")["data"], pause_s=0.1)

@@ -102,9 +102,11 @@ impl Judge<'_> {
             position: 0,
         }));
         let (mut transcript, mut language) = (Transcript::default(), None);
+        let reach = |samples: usize| {
+            self.turns.progress.reach(seconds(samples) / recording.duration.as_secs_f64());
+        };
         loop {
-            let heard_seconds = seconds(tape.lock().position);
-            self.turns.progress.reach(heard_seconds / recording.duration.as_secs_f64());
+            reach(tape.lock().position);
             let for_turn = Arc::clone(&tape);
             let (start, samples) = match self
                 .turns
@@ -119,6 +121,8 @@ impl Judge<'_> {
             if let Some(code) = language_code {
                 language = Some(whisper.language(code).ok_or(DecideError::UnknownLanguage)?);
             }
+            // The window that is under way counts half.
+            reach(start + samples.len() / 2);
             let (listener, writer) = (Arc::clone(&whisper), Arc::clone(&whisper));
             let heard =
                 self.turns.run(LONG_CALL_TOKENS, move || Ok(listener.listen(&samples))).await?;
