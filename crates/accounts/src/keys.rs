@@ -1,4 +1,3 @@
-mod bounds;
 mod of_customers;
 
 use jiff::Timestamp;
@@ -7,7 +6,6 @@ use serde_json::json;
 use sqlx::any::AnyRow;
 use sqlx::{AnyExecutor, Row};
 
-pub use self::bounds::Bounds;
 pub use self::of_customers::KeyWish;
 use crate::audit::{Change, difference};
 use crate::database::{Database, Statement, Write};
@@ -15,7 +13,8 @@ use crate::error::check_text;
 use crate::rows::Columns;
 use crate::secret::SecretHash;
 use crate::{
-    Accounts, AccountsError, KeyId, OrganizationId, Page, PageRequest, Secret, organizations,
+    Accounts, AccountsError, Bounds, KeyId, OrganizationId, Page, PageRequest, Secret,
+    organizations,
 };
 
 #[derive(

@@ -12,7 +12,7 @@ use crate::dialect::Part;
 use crate::replicas::Lease;
 use crate::sse::{self, Decoder, Frame};
 use crate::tally::Tally;
-use crate::{Call, Counts, Dialect, Engine, EngineError};
+use crate::{Counts, Dialect, Engine, EngineError};
 
 const MAX_JOINED_BYTES: usize = 8 << 10;
 const MAX_WHOLE_BYTES: usize = 128 << 20;
@@ -29,13 +29,12 @@ pub struct Whole {
 
 impl Whole {
     pub(crate) async fn read(
-        call: &Call,
+        Counter { engine, dialect, mut tally, .. }: Counter,
         body: Incoming,
         _lease: Lease,
     ) -> Result<Self, EngineError> {
-        let (engine, mut tally) = (&call.engine, call.tally());
         let text = read_text(body, MAX_WHOLE_BYTES, engine.settings.timeout).await?;
-        let reading = call.dialect().read(&text, Part::Whole, &mut tally);
+        let reading = dialect.read(&text, Part::Whole, &mut tally);
         let reading =
             reading.map_err(|_| EngineError::Broken("the engine's answer could not be read"))?;
         if let Some(error) = reading.error {
@@ -48,7 +47,7 @@ impl Whole {
             Cow::Owned(edited) => edited,
             Cow::Borrowed(_) => text,
         };
-        let counts = if call.dialect().uses_tokens() { tally.counts() } else { Counts::default() };
+        let counts = if dialect.uses_tokens() { tally.counts() } else { Counts::default() };
         Ok(Self { body: body.into(), counts })
     }
 }
@@ -75,17 +74,10 @@ pub struct EventStream {
 
 impl EventStream {
     pub(crate) async fn open(
-        call: &Call,
+        counter: Counter,
         body: Incoming,
         lease: Lease,
     ) -> Result<Self, EngineError> {
-        let counter = Counter {
-            engine: Arc::clone(&call.engine),
-            dialect: call.dialect(),
-            part: Part::Event { wants_usage: call.demand.wants_usage },
-            tally: call.tally(),
-            is_cut_off: false,
-        };
         let (source, decoder) = (Some((body, lease)), Decoder::default());
         let mut stream = Self { source, decoder, counter, ready: None, failure: None };
         let mut preface = Vec::new();
@@ -168,12 +160,14 @@ impl EventStream {
     }
 }
 
-struct Counter {
-    engine: Arc<Engine>,
-    dialect: &'static dyn Dialect,
-    part: Part,
-    tally: Tally,
-    is_cut_off: bool,
+/// What reading one answer needs to know of its call.
+pub(crate) struct Counter {
+    pub engine: Arc<Engine>,
+    pub dialect: &'static dyn Dialect,
+    /// How a stream's events are read.
+    pub part: Part,
+    pub tally: Tally,
+    pub is_cut_off: bool,
 }
 
 impl Counter {

@@ -8,7 +8,9 @@ use hyper::{HeaderMap, Method};
 use serde_json::json;
 use tokio::time::timeout;
 
+use crate::answer::Counter;
 use crate::client::read_text;
+use crate::dialect::Part;
 use crate::outgoing::Outgoing;
 use crate::replicas::Lease;
 use crate::request::Demand;
@@ -26,10 +28,10 @@ const FORWARDED_HEADERS: [&str; 2] = ["anthropic-version", "anthropic-beta"];
 
 /// A request that is ready to be forwarded.
 pub struct Call {
-    pub(crate) engine: Arc<Engine>,
+    engine: Arc<Engine>,
     request: Request,
     organization: u64,
-    pub(crate) demand: Demand,
+    demand: Demand,
     screened: Screened,
     own_part: Option<OwnPart>,
     /// For each choice; 0 where nothing is generated.
@@ -97,7 +99,17 @@ impl Call {
         self.own_part = Some(own_part);
     }
 
-    pub(crate) fn tally(&self) -> Tally {
+    fn counter(&self) -> Counter {
+        Counter {
+            engine: Arc::clone(&self.engine),
+            dialect: self.dialect(),
+            part: Part::Event { wants_usage: self.demand.wants_usage },
+            tally: self.tally(),
+            is_cut_off: false,
+        }
+    }
+
+    fn tally(&self) -> Tally {
         let mut tally = Tally::new(
             self.engine.settings.kind,
             self.demand.estimated_input,
@@ -111,12 +123,12 @@ impl Call {
 
     /// `on_sent` is told `true` while an engine has the request, and `false` while none has.
     pub async fn whole(&self, on_sent: impl FnMut(bool)) -> Result<Whole, EngineError> {
-        self.forward(on_sent, |body, lease| Whole::read(self, body, lease)).await
+        self.forward(on_sent, |body, lease| Whole::read(self.counter(), body, lease)).await
     }
 
     /// Returns once the first event has come, so that a failure before it can still fail over.
     pub async fn stream(&self, on_sent: impl FnMut(bool)) -> Result<EventStream, EngineError> {
-        self.forward(on_sent, |body, lease| EventStream::open(self, body, lease)).await
+        self.forward(on_sent, |body, lease| EventStream::open(self.counter(), body, lease)).await
     }
 
     async fn forward<Answer, Reading: Future<Output = Result<Answer, EngineError>>>(

@@ -7,32 +7,12 @@ use std::time::Duration;
 use hyper::Method;
 use hyper::header::AUTHORIZATION;
 use parking_lot::RwLock;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::client::{self, Client};
 use crate::replicas::Replicas;
 use crate::tally::Tally;
-use crate::{BaseUrl, MediaPrefix};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    #[serde(rename = "llama.cpp")]
-    LlamaCpp,
-    Vllm,
-    Sglang,
-    Ollama,
-    /// Any other compatible server.
-    OpenAi,
-}
-
-impl Kind {
-    /// Whether all callers share one prompt cache, since it takes no salt.
-    pub fn shares_its_cache(self) -> bool {
-        matches!(self, Self::LlamaCpp | Self::Ollama)
-    }
-}
+use crate::{BaseUrl, Kind, MediaPrefix};
 
 #[derive(Clone, PartialEq)]
 pub struct EngineSettings {

@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use crate::{Request, json};
+use crate::{OwnPart, Request, json};
 
 /// The ends of so many last messages are marked, since an earlier turn ended at one of them.
 const MARKED_MESSAGES: usize = 16;
@@ -45,20 +45,6 @@ struct Mark {
 
 /// The marks of one prompt.
 pub struct Prefixes(Vec<Mark>);
-
-/// The part of a prompt that its organization has sent before.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct OwnPart {
-    least_tokens: u64,
-    most_tokens_after: Option<u64>,
-}
-
-impl OwnPart {
-    pub(crate) fn tokens(self, prompt_tokens: u64) -> u64 {
-        let by_the_rest = self.most_tokens_after.map(|after| prompt_tokens.saturating_sub(after));
-        self.least_tokens.max(by_the_rest.unwrap_or(0))
-    }
-}
 
 impl Prefixes {
     pub fn hashes(&self) -> Vec<u64> {

@@ -130,7 +130,12 @@ impl Request {
         struct StreamOptions {
             include_usage: Option<bool>,
         }
-        self.dialect.check(self)?;
+        let is_used = |name: &&&str| self.raw(name).is_some_and(|value| value != "false");
+        if let Some(name) = self.dialect.storing_fields().iter().find(is_used) {
+            return Err(RequestError(format!(
+                "{name}: Responses are not stored. Send the whole conversation in input."
+            )));
+        }
         let generates = !self.dialect.cap_fields().is_empty();
         let mut cap = None;
         for &name in self.dialect.cap_fields() {
@@ -145,7 +150,8 @@ impl Request {
         } else if n > MAX_N {
             return Err(RequestError(format!("n: Too big: expected number to be <={MAX_N}")));
         }
-        let choice_count = n as usize * self.dialect.prompt_count(self);
+        let choice_count =
+            n as usize * self.dialect.prompt_count(self.raw("prompt").unwrap_or_default());
         if choice_count > MAX_CHOICES {
             return Err(RequestError(format!(
                 "prompt: Too big: expected at most {MAX_CHOICES} choices in all"

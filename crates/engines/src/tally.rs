@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use crate::prefix::OwnPart;
 use crate::{Kind, estimate};
 
 /// No true count is larger, and sums of these cannot overflow.
@@ -34,6 +33,20 @@ impl Counts {
 
     pub fn uncached_input(&self) -> u64 {
         self.input.saturating_sub(self.cached)
+    }
+}
+
+/// The part of a prompt that its organization has sent before.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OwnPart {
+    pub(crate) least_tokens: u64,
+    pub(crate) most_tokens_after: Option<u64>,
+}
+
+impl OwnPart {
+    pub(crate) fn tokens(self, prompt_tokens: u64) -> u64 {
+        let by_the_rest = self.most_tokens_after.map(|after| prompt_tokens.saturating_sub(after));
+        self.least_tokens.max(by_the_rest.unwrap_or(0))
     }
 }
 

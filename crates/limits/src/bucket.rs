@@ -3,7 +3,7 @@
 //! Amounts are counted in parts, 60,000 to the unit, so a bucket of `n` a minute regains exactly
 //! `n` parts a millisecond and nothing is ever rounded.
 
-use crate::{CallId, Demand};
+use crate::CallId;
 
 const PARTS_PER_UNIT: u64 = 60_000;
 /// Larger amounts count as this much. With [`MAX_SPENT_PARTS`] it keeps every value below 2⁵³,
@@ -45,6 +45,32 @@ pub struct Bucket {
     updated_ms: u64,
     /// In order of admission.
     holds: Vec<Hold>,
+}
+
+/// What a call needs to find in a bucket, and what it takes. Taking may overdraw the bucket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// Only reads the bucket.
+    Nothing,
+    /// Needs this much, and takes it.
+    Exactly(u64),
+    /// Needs a balance above zero, and takes this much.
+    Overdraw(u64),
+    /// Needs this much, or a full bucket if that is less. Takes it until the settlement.
+    Hold(u64),
+}
+
+impl Demand {
+    pub(crate) fn can_ever_fit(self, size: PerMinute) -> bool {
+        !matches!(self, Self::Exactly(units) if units > size.get())
+    }
+
+    pub(crate) fn units(self) -> u64 {
+        match self {
+            Self::Nothing => 0,
+            Self::Exactly(units) | Self::Overdraw(units) | Self::Hold(units) => units,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,46 +1,12 @@
 //! What a call asks for, and what it is told.
 
-use crate::{PerMinute, PlanClaim, Reading};
-
-/// Everything that one admission touches belongs to one scope, such as a customer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Scope(pub u64);
-
-/// Names a call until it is settled. The caller keeps it unique.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CallId(pub u64);
+use crate::{CallId, Demand, PerMinute, PlanClaim, Reading, Scope};
 
 /// Names a bucket within its scope. The caller gives both numbers their meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BucketId {
     pub kind: u8,
     pub owner: u64,
-}
-
-/// What a call needs to find in a bucket, and what it takes. Taking may overdraw the bucket.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Demand {
-    /// Only reads the bucket.
-    Nothing,
-    /// Needs this much, and takes it.
-    Exactly(u64),
-    /// Needs a balance above zero, and takes this much.
-    Overdraw(u64),
-    /// Needs this much, or a full bucket if that is less. Takes it until the settlement.
-    Hold(u64),
-}
-
-impl Demand {
-    pub(crate) fn can_ever_fit(self, size: PerMinute) -> bool {
-        !matches!(self, Self::Exactly(units) if units > size.get())
-    }
-
-    pub(crate) fn units(self) -> u64 {
-        match self {
-            Self::Nothing => 0,
-            Self::Exactly(units) | Self::Overdraw(units) | Self::Hold(units) => units,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -22,6 +22,7 @@
 
 mod bucket;
 mod claim;
+mod ids;
 mod memory;
 mod pacer;
 mod plan;
@@ -30,11 +31,11 @@ mod scope;
 mod store;
 mod valkey;
 
-pub use bucket::{PerMinute, Reading};
+pub use bucket::{Demand, PerMinute, Reading};
 pub use claim::{
-    Admission, BucketClaim, BucketId, CallId, Decision, Demand, Meter, PoolClaim, Refusal, Scope,
-    Settlement,
+    Admission, BucketClaim, BucketId, Decision, Meter, PoolClaim, Refusal, Settlement,
 };
+pub use ids::{CallId, Scope};
 pub use memory::MemoryStore;
 pub use pacer::Pacer;
 pub use plan::{PlanClaim, PlanReading, THOUSANDTHS_PER_TOKEN};

@@ -15,7 +15,7 @@ pub use self::openai::{CHAT, COMPLETIONS, EMBEDDINGS};
 pub use self::responses::RESPONSES;
 use crate::json::{self, range_in};
 use crate::tally::Tally;
-use crate::{Counts, Kind, Request, RequestError};
+use crate::{Counts, Kind};
 
 pub trait Dialect: Send + Sync {
     /// The path below an engine's base URL.
@@ -38,11 +38,13 @@ pub trait Dialect: Send + Sync {
         true
     }
 
-    fn check(&self, _request: &Request) -> Result<(), RequestError> {
-        Ok(())
+    /// Fields that would keep something at the engine, or fetch it from there.
+    fn storing_fields(&self) -> &'static [&'static str] {
+        &[]
     }
 
-    fn prompt_count(&self, _request: &Request) -> usize {
+    /// `prompt` is that field's JSON.
+    fn prompt_count(&self, _prompt: &str) -> usize {
         1
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{CachedDetails, Dialect, Part, Reading, Text, parsed};
 use crate::tally::Tally;
-use crate::{Counts, Kind, Request, sse};
+use crate::{Counts, Kind, sse};
 
 pub struct OpenAi {
     path: &'static str,
@@ -136,12 +136,9 @@ impl Dialect for OpenAi {
     }
 
     /// An array of numbers is one prompt of token ids; any other array is several prompts.
-    fn prompt_count(&self, request: &Request) -> usize {
-        let Some(prompts) = request.raw("prompt").filter(|_| self.path == COMPLETIONS.path) else {
-            return 1;
-        };
-        let is_several = prompts
-            .strip_prefix('[')
+    fn prompt_count(&self, prompts: &str) -> usize {
+        let is_several = (prompts.strip_prefix('['))
+            .filter(|_| self.path == COMPLETIONS.path)
             .is_some_and(|items| items.trim_start().starts_with(['"', '[', '{']));
         if is_several {
             serde_json::from_str::<Vec<IgnoredAny>>(prompts).map_or(1, |all| all.len())

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Counts;
-use crate::prefix::OwnPart;
+use crate::{Counts, OwnPart};
 
 /// `figures` is a `usage` of any dialect, or llama.cpp's `timings`. `split` are the call's counts,
 /// in a dialect whose `input_tokens` leaves the cached ones out.

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::{CachedDetails, Dialect, Part, Reading, Text, count, parsed};
 use crate::tally::{Counts, Tally};
-use crate::{Kind, Request, RequestError, sse};
+use crate::{Kind, sse};
 
 pub struct Responses;
 
@@ -67,14 +67,8 @@ impl Dialect for Responses {
     }
 
     /// An engine keeps one store for all tenants, so nothing may be kept there or fetched from it.
-    fn check(&self, request: &Request) -> Result<(), RequestError> {
-        let is_used = |name: &&str| request.raw(name).is_some_and(|value| value != "false");
-        match ["previous_response_id", "conversation", "background"].into_iter().find(is_used) {
-            Some(name) => Err(RequestError(format!(
-                "{name}: Responses are not stored. Send the whole conversation in input."
-            ))),
-            None => Ok(()),
-        }
+    fn storing_fields(&self) -> &'static [&'static str] {
+        &["previous_response_id", "conversation", "background"]
     }
 
     fn added_fields(&self, _: Kind, _: bool) -> &'static str {
