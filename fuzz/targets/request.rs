@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| weirgate::fuzzing::request(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| weirgate_api::fuzzing::request(bytes));

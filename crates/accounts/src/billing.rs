@@ -11,8 +11,8 @@ use crate::database::{Write, WriteKind};
 use crate::organizations::load;
 use crate::rows::Columns;
 use crate::{
-    Accounts, AccountsError, BillingRules, BillingStatus, Month, Organization, OrganizationId,
-    Tier, TierThreshold, Usd,
+    Accounts, AccountsError, BillingRules, Month, Organization, OrganizationId, Tier,
+    TierThreshold, Usd,
 };
 
 const ORGANIZATIONS_PER_TRANSACTION: i64 = 50;

@@ -16,7 +16,6 @@ use crate::{Dialect, RequestError, estimate};
 
 const MAX_DEPTH: usize = 64;
 const MAX_FIELDS: usize = 1_024;
-const MAX_N: u64 = 16;
 const MAX_CHOICES: usize = 2_048;
 /// A conversation is recognized by this much of a prompt that has no messages.
 const ANCHOR_BYTES: usize = 256;
@@ -145,10 +144,11 @@ impl Request {
             }
         }
         let n = self.positive("n")?.unwrap_or(1);
-        if n > 1 && !self.dialect.has_choices() {
+        let most = self.dialect.max_choices();
+        if n > 1 && most == 1 {
             return Err(RequestError("n: This route gives one answer. Leave n out.".to_owned()));
-        } else if n > MAX_N {
-            return Err(RequestError(format!("n: Too big: expected number to be <={MAX_N}")));
+        } else if n > most {
+            return Err(RequestError(format!("n: Too big: expected number to be <={most}")));
         }
         let choice_count =
             n as usize * self.dialect.prompt_count(self.raw("prompt").unwrap_or_default());

@@ -6,17 +6,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use weirgate_accounts::Accounts;
-use weirgate_decide::{Decider, Slots};
+use weirgate_api::{AUDIO_MODEL, ApiError, MODEL, Service};
+use weirgate_decide::Decider;
 use weirgate_limits::Store;
-use weirgate_nn::ComputePool;
+use weirgate_meter::{Budget, Gate, GateParts};
 
 use crate::catalog::Catalog;
-use crate::config::{Config, core_count};
-use crate::observe::Metrics;
-use crate::pipeline::{BODY_BUDGET_BYTES, Budget, Settler};
+use crate::config::Config;
+use crate::metrics::Metrics;
+use crate::models::new_decider;
 
-/// The memory that large decisions and their replies may take together.
-pub(crate) const WORK_BUDGET_BYTES: usize = 640 << 20;
+/// The memory that large bodies may take together.
+const BODY_BUDGET_BYTES: usize = 1 << 30;
 
 /// What a server is built from. Tests pass their own clocks in these.
 pub struct Parts {
@@ -31,18 +32,16 @@ pub struct App {
     /// As at the start. What can be reloaded is in the catalog.
     pub config: Arc<Config>,
     pub accounts: Arc<Accounts>,
-    pub limits: Arc<dyn Store>,
+    pub gate: Arc<Gate>,
     /// `None` on a server with neither built-in models nor an engine that decides.
-    pub decider: Option<Decider>,
+    pub(crate) service: Option<Arc<Service>>,
     pub(crate) catalogs: watch::Sender<Arc<Catalog>>,
-    pub(crate) metrics: Metrics,
+    pub(crate) metrics: Arc<Metrics>,
     /// The hash of the token that last read the metrics.
     pub(crate) last_scraper: Mutex<Option<[u8; 32]>>,
     /// An admin token that is not in the store.
     pub(crate) admin_token: Option<String>,
-    pub(crate) settler: Settler,
     pub(crate) body_budget: Budget,
-    pub(crate) work_budget: Budget,
     pub(crate) read_ahead_budget: Budget,
     is_draining: AtomicBool,
 }
@@ -52,21 +51,53 @@ impl App {
     pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
         let catalogs = watch::Sender::new(Catalog::new(&config, secrets, None)?);
         let decides = config.models.builtin || config.decisions.engine.is_some();
+        let decider = decides.then(|| new_decider(&config, catalogs.subscribe())).transpose()?;
+        let request_limits = config.limits.of_requests();
+        let metrics = Arc::new(Metrics::default());
+        let in_force = catalogs.subscribe();
+        let gate = Gate::open(GateParts {
+            accounts: Arc::clone(&accounts),
+            limits,
+            rates: config.limits.rates(),
+            offer: Box::new(move || Arc::clone(&in_force.borrow().offer)),
+            observer: metrics.clone(),
+        });
         Ok(Arc::new(Self {
-            decider: decides.then(|| new_decider(&config, catalogs.subscribe())).transpose()?,
-            settler: Settler::start(Arc::clone(&accounts), Arc::clone(&limits)),
+            service: decider.map(|it| Service::new(it, request_limits, config.slots.wait)),
             catalogs,
-            metrics: Metrics::default(),
+            metrics,
             last_scraper: Mutex::default(),
             body_budget: Budget::new(BODY_BUDGET_BYTES),
-            work_budget: Budget::new(WORK_BUDGET_BYTES),
             read_ahead_budget: Budget::new(config.server.read_ahead_bytes),
             is_draining: AtomicBool::new(false),
             config: Arc::new(config),
             accounts,
-            limits,
+            gate,
             admin_token: secrets("WEIRGATE_ADMIN_TOKEN"),
         }))
+    }
+
+    pub fn decider(&self) -> Option<&Decider> {
+        self.service.as_ref().map(|service| &service.decider)
+    }
+
+    /// `model` is one of the built-in ones.
+    pub(crate) fn service_for(&self, model: &str) -> Result<&Arc<Service>, ApiError> {
+        let is_served = model != AUDIO_MODEL || self.config.models.builtin;
+        self.service.as_ref().filter(|_| is_served).ok_or_else(|| self.unknown_model(model))
+    }
+
+    /// The error for a body that names a model which is not served. It never repeats a pasted key.
+    pub(crate) fn unknown_model(&self, model: &str) -> ApiError {
+        let model = if model.contains("_sk-") { "…" } else { model };
+        let advice = match self.decider().is_some()
+            && self.catalog().engines.is_empty()
+            && ![MODEL, AUDIO_MODEL].contains(&model)
+        {
+            true => format!("Use \"{MODEL}\"."),
+            false => "GET /v1/models lists the models.".to_owned(),
+        };
+        ApiError::ModelNotFound(format!("Unknown model \"{model:.200}\". {advice}"))
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {
@@ -83,20 +114,6 @@ impl App {
 
     /// Waits until every admitted call has ended and is in the ledger.
     pub async fn settled(&self) {
-        self.settler.idle().await;
+        self.gate.settler.idle().await;
     }
-}
-
-pub(crate) fn new_decider(
-    config: &Config,
-    catalogs: watch::Receiver<Arc<Catalog>>,
-) -> std::io::Result<Decider> {
-    let compute = ComputePool::new(core_count())?;
-    let decider = Decider::new(Slots::new(config.slots.count, config.slots.wait, compute))
-        .with_advisor(crate::advisor::of(&config.decisions, catalogs));
-    Ok(if config.models.builtin {
-        decider.with_media_models(&config.models.names())
-    } else {
-        decider
-    })
 }

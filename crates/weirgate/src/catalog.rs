@@ -4,17 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tokio::sync::OnceCell;
-use weirgate_accounts::Usd;
-use weirgate_engines::Engine;
+use weirgate_engines::{Engine, EngineStatus};
+use weirgate_meter::{Offer, Tariff};
 
-use crate::config::{Config, Plans};
-use crate::pipeline::Tariff;
+use crate::config::Config;
 
 pub struct Catalog {
     pub engines: BTreeMap<Arc<str>, EngineModel>,
-    pub plans: Plans,
-    /// Of a million tokens of the built-in models.
-    pub builtin_price: Usd,
+    pub offer: Arc<Offer>,
     /// Read from the store when an engine first needs it.
     pub(crate) prompt_hash_key: OnceCell<[u8; 32]>,
 }
@@ -25,6 +22,10 @@ pub struct EngineModel {
 }
 
 impl Catalog {
+    pub fn engine_statuses(&self) -> Vec<EngineStatus> {
+        self.engines.values().map(|served| served.engine.status()).collect()
+    }
+
     /// An engine whose settings are as in `current` is kept, with its health and its running calls.
     pub fn new(
         config: &Config,
@@ -47,8 +48,10 @@ impl Catalog {
         }
         Ok(Arc::new(Self {
             engines,
-            plans: config.plans.clone(),
-            builtin_price: config.billing.price,
+            offer: Arc::new(Offer {
+                plans: config.plans.clone(),
+                builtin_price: config.billing.price,
+            }),
             prompt_hash_key: OnceCell::new(),
         }))
     }

@@ -17,6 +17,8 @@ use crate::json::{self, range_in};
 use crate::tally::Tally;
 use crate::{Counts, Kind};
 
+const MAX_N: u64 = 16;
+
 pub trait Dialect: Send + Sync {
     /// The path below an engine's base URL.
     fn path(&self) -> &'static str;
@@ -31,6 +33,10 @@ pub trait Dialect: Send + Sync {
     /// Whether `n` answers can be told apart, and so be counted.
     fn has_choices(&self) -> bool {
         false
+    }
+
+    fn max_choices(&self) -> u64 {
+        if self.has_choices() { MAX_N } else { 1 }
     }
 
     /// Whether the call's tokens count at all.

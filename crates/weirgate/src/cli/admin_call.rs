@@ -11,9 +11,9 @@ use tower::ServiceExt;
 use weirgate_accounts::{CACHE_STALENESS_BOUND, PageRequest};
 
 use super::{CliError, table};
-use crate::admin::{self, Actor, Admin};
 use crate::config::Config;
-use crate::server::client::Client;
+use crate::http::admin::{self, Actor, Admin};
+use crate::http::client::Client;
 use crate::server::data_folder::DataFolder;
 
 #[derive(Clone, Default)]
@@ -107,6 +107,7 @@ pub async fn run(
     let router = admin::router(Admin {
         accounts: Arc::clone(&accounts),
         plans: Arc::new(move || config.plans.clone()),
+        engine_statuses: Arc::new(Vec::new),
         engine_models: Arc::new(move || engine_models.clone()),
     })
     .layer(axum::Extension(client));

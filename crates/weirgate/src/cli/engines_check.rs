@@ -33,7 +33,7 @@ pub async fn run(config: &Config) -> Result<String, CliError> {
     let (mut report, mut are_all_working) = (String::new(), true);
     for configured in &config.engines {
         let settings =
-            configured.settings(crate::server::secret_from_environment, config.slots.wait)?;
+            configured.settings(crate::config::secret_from_environment, config.slots.wait)?;
         for url in &settings.urls {
             let (engine, heading) = (
                 Engine::new(EngineSettings { urls: vec![url.clone()], ..settings.clone() })?,

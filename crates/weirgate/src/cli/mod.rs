@@ -180,7 +180,7 @@ async fn run(
             Ok(String::new())
         }
         Command::Eval { file, precision } => {
-            let summary = eval::run(&file, &config).await?.summary(precision);
+            let summary = eval::run(&file, config).await?.summary(precision);
             Ok(if json {
                 format!("{:#}\n", serde_json::json!(summary))
             } else {

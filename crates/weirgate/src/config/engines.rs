@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 use weirgate_accounts::Usd;
+use weirgate_api::{AUDIO_MODEL, MODEL};
 use weirgate_engines::{BaseUrl, EngineSettings, Kind, MediaPrefix};
+use weirgate_meter::Tariff;
 
 use super::bounded_duration;
-use crate::decisions::{AUDIO_MODEL, MODEL};
-use crate::pipeline::Tariff;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Deserializer, de};
-use weirgate_accounts::Tier;
 use weirgate_limits::PerMinute;
+use weirgate_meter::{RateLimits, Rates};
 
 /// A bucket's size, as an operator writes it.
 #[derive(Clone, Copy, Debug, Deserialize, schemars::JsonSchema)]
@@ -20,13 +20,6 @@ impl TryFrom<u64> for Size {
             .map(Self)
             .ok_or(format!("expected a number from 1 to {}", PerMinute::MAX))
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Rates {
-    pub requests: PerMinute,
-    /// `None` for no limit.
-    pub tokens: Option<PerMinute>,
 }
 
 /// Either rate may be left at its default.
@@ -73,14 +66,15 @@ pub struct Limits {
     tier4: RateSettings,
     pub body_bytes: NonZeroUsize,
     pub audio_bytes: NonZeroUsize,
-    pub labels: NonZeroUsize,
-    pub schema_fields: NonZeroUsize,
+    labels: NonZeroUsize,
+    schema_fields: NonZeroUsize,
     /// The options of a systemone choice.
-    pub choice_options: NonZeroUsize,
+    choice_options: NonZeroUsize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
+        let weirgate_api::Limits { labels, schema_fields, choice_options } = Default::default();
         let unset = RateSettings::default();
         Self {
             key: unset,
@@ -91,25 +85,35 @@ impl Default for Limits {
             tier4: unset,
             audio_bytes: const { NonZeroUsize::new(100 << 20).unwrap() },
             body_bytes: const { NonZeroUsize::new(16 << 20).unwrap() },
-            labels: const { NonZeroUsize::new(4_096).unwrap() },
-            schema_fields: const { NonZeroUsize::new(1_024).unwrap() },
-            choice_options: const { NonZeroUsize::new(64).unwrap() },
+            labels,
+            schema_fields,
+            choice_options,
         }
     }
 }
 
 impl Limits {
-    pub fn key(&self) -> Rates {
-        self.key.or((5_000, 100_000_000))
+    pub fn rates(&self) -> RateLimits {
+        RateLimits {
+            key: self.key.or((5_000, 100_000_000)),
+            test: self.test.or((30, 500_000)),
+            tiers: [
+                self.tier1.or((1_000, 1_000_000)),
+                self.tier2.or((5_000, 1_000_000)),
+                self.tier3.or((5_000, 0)),
+                self.tier4.or((10_000, 0)),
+            ],
+        }
     }
 
-    pub fn test(&self) -> Rates {
-        self.test.or((30, 500_000))
+    /// For the operator's own calls in process, whose organization is of the first tier.
+    pub fn lift_rates(&mut self) {
+        let requests_per_minute = PerMinute::new(PerMinute::MAX).map(Size);
+        self.tier1 = RateSettings { requests_per_minute, tokens_per_minute: Some(None) };
     }
 
-    pub fn production(&self, tier: Tier) -> Rates {
-        const DEFAULTS: [(u64, u64); 4] =
-            [(1_000, 1_000_000), (5_000, 1_000_000), (5_000, 0), (10_000, 0)];
-        [self.tier1, self.tier2, self.tier3, self.tier4][tier.index()].or(DEFAULTS[tier.index()])
+    pub fn of_requests(&self) -> weirgate_api::Limits {
+        let Self { labels, schema_fields, choice_options, .. } = *self;
+        weirgate_api::Limits { labels, schema_fields, choice_options }
     }
 }

@@ -14,11 +14,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use weirgate_decide::ModelNames;
+use weirgate_meter::Plans;
 
 pub use self::billing::Billing;
 pub use self::decisions::Decisions;
-pub use self::limits::{Limits, Rates, Size};
-pub use self::plans::{Pace, Plans};
+pub use self::limits::{Limits, Size};
 pub use self::server::Server;
 use self::store::Store;
 pub use self::store::checked_postgres_url;
@@ -42,6 +42,7 @@ pub struct Config {
     pub slots: Slots,
     pub limits: Limits,
     pub billing: Billing,
+    #[serde(deserialize_with = "plans::read")]
     pub plans: Plans,
     pub decisions: Decisions,
     #[serde(deserialize_with = "engines::with_distinct_names")]
@@ -79,7 +80,7 @@ impl Default for Config {
             slots: Slots::default(),
             limits: Limits::default(),
             billing: Billing::default(),
-            plans: Plans::default(),
+            plans: plans::standard(),
             decisions: Decisions::default(),
             engines: Vec::new(),
         }
@@ -98,6 +99,10 @@ impl Default for Slots {
     fn default() -> Self {
         Self { count: core_count(), wait: Duration::from_secs(10) }
     }
+}
+
+pub(crate) fn secret_from_environment(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 pub fn core_count() -> NonZeroUsize {
@@ -158,7 +163,7 @@ impl Config {
         let checked = config
             .decisions
             .check(&config)
-            .and_then(|()| config.plans.check(&config.engine_models()));
+            .and_then(|()| plans::check(&config.plans, &config.engine_models()));
         checked
             .map(|()| config)
             .map_err(|reason| ConfigError::Invalid { path: path.to_owned(), reason })

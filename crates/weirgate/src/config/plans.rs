@@ -7,28 +7,12 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, de};
 use weirgate_accounts::{FREE_PLAN, PAY_AS_YOU_GO_PLAN};
 use weirgate_limits::{PlanClaim, THOUSANDTHS_PER_TOKEN};
+use weirgate_meter::{Pace, Plan, Plans};
 
 use super::bounded_duration;
 
 const STANDARD_PACES: [(&str, u32); 3] =
     [("api-small", 25), ("api-medium", 100), ("api-large", 400)];
-
-#[derive(Clone, Copy, Debug)]
-pub struct Pace {
-    pub claim: PlanClaim,
-    pub queue_wait: Duration,
-    /// What an uncached input token counts, in thousandths of an output token.
-    pub input_thousandths: i64,
-}
-
-#[derive(Clone, Debug)]
-struct Plan {
-    pace: Pace,
-    models: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Plans(BTreeMap<String, Plan>);
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,73 +39,51 @@ impl Default for PlanSettings {
     }
 }
 
-impl Plans {
-    fn new(mut settings: BTreeMap<String, PlanSettings>) -> Result<Self, String> {
-        for (name, pace) in STANDARD_PACES {
-            let pace_setting = &mut settings.entry(name.to_owned()).or_default().tokens_per_second;
-            *pace_setting = pace_setting.or(NonZeroU32::new(pace));
+fn with_standard(mut settings: BTreeMap<String, PlanSettings>) -> Result<Plans, String> {
+    for (name, pace) in STANDARD_PACES {
+        let pace_setting = &mut settings.entry(name.to_owned()).or_default().tokens_per_second;
+        *pace_setting = pace_setting.or(NonZeroU32::new(pace));
+    }
+    let plan = |(name, settings): (String, PlanSettings)| {
+        if [FREE_PLAN, PAY_AS_YOU_GO_PLAN].contains(&name.as_str()) {
+            return Err(format!("{name} is not an API plan, and has no settings"));
+        } else if !(0.0..=1.0).contains(&settings.input_weight) {
+            return Err(format!("the input_weight of {name} must be from 0 to 1"));
         }
-        let plan = |(name, settings): (String, PlanSettings)| {
-            if [FREE_PLAN, PAY_AS_YOU_GO_PLAN].contains(&name.as_str()) {
-                return Err(format!("{name} is not an API plan, and has no settings"));
-            } else if !(0.0..=1.0).contains(&settings.input_weight) {
-                return Err(format!("the input_weight of {name} must be from 0 to 1"));
-            }
-            let tokens_per_second = settings
-                .tokens_per_second
-                .ok_or(format!("the plan {name} needs tokens_per_second"))?;
-            let pace = Pace {
-                claim: PlanClaim {
-                    tokens_per_second,
-                    places: settings.concurrency,
-                    queue_length: settings.queue_length,
-                },
-                queue_wait: settings.queue_wait,
-                input_thousandths: (settings.input_weight * THOUSANDTHS_PER_TOKEN as f64).round()
-                    as i64,
-            };
-            Ok((name, Plan { pace, models: settings.models }))
+        let tokens_per_second =
+            settings.tokens_per_second.ok_or(format!("the plan {name} needs tokens_per_second"))?;
+        let pace = Pace {
+            claim: PlanClaim {
+                tokens_per_second,
+                places: settings.concurrency,
+                queue_length: settings.queue_length,
+            },
+            queue_wait: settings.queue_wait,
+            input_thousandths: (settings.input_weight * THOUSANDTHS_PER_TOKEN as f64).round()
+                as i64,
         };
-        settings.into_iter().map(plan).collect::<Result<_, _>>().map(Self)
-    }
+        Ok((name, Plan { pace, models: settings.models }))
+    };
+    settings.into_iter().map(plan).collect::<Result<_, _>>().map(Plans)
+}
 
-    /// A mistyped model would be billed by the token to customers who have paid for a plan.
-    pub(super) fn check(&self, engine_models: &[String]) -> Result<(), String> {
-        for (name, plan) in &self.0 {
-            let mut models = plan.models.iter().flatten();
-            if let Some(model) = models.find(|model| !engine_models.contains(model)) {
-                return Err(format!(
-                    "[plans.{name}] models has {model:?}, and no [[engines]] entry has that model"
-                ));
-            }
+/// A mistyped model would be billed by the token to customers who have paid for a plan.
+pub fn check(plans: &Plans, engine_models: &[String]) -> Result<(), String> {
+    for (name, plan) in &plans.0 {
+        let mut models = plan.models.iter().flatten();
+        if let Some(model) = models.find(|model| !engine_models.contains(model)) {
+            return Err(format!(
+                "[plans.{name}] models has {model:?}, and no [[engines]] entry has that model"
+            ));
         }
-        Ok(())
     }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        [FREE_PLAN, PAY_AS_YOU_GO_PLAN].into_iter().chain(self.0.keys().map(String::as_str))
-    }
-
-    /// The pace of `plan`, if it is an API plan that covers `model`. `None` stands for any model.
-    pub fn pace(&self, plan: &str, model: Option<&str>) -> Option<Pace> {
-        let plan = self.0.get(plan)?;
-        let is_covered = plan
-            .models
-            .as_ref()
-            .zip(model)
-            .is_none_or(|(models, model)| models.iter().any(|name| name == model));
-        is_covered.then_some(plan.pace)
-    }
+    Ok(())
 }
 
-impl Default for Plans {
-    fn default() -> Self {
-        Self::new(BTreeMap::new()).expect("the standard plans are valid")
-    }
+pub fn standard() -> Plans {
+    with_standard(BTreeMap::new()).expect("the standard plans are valid")
 }
 
-impl<'de> Deserialize<'de> for Plans {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::new(BTreeMap::deserialize(deserializer)?).map_err(de::Error::custom)
-    }
+pub fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plans, D::Error> {
+    with_standard(BTreeMap::deserialize(deserializer)?).map_err(de::Error::custom)
 }

@@ -3,32 +3,29 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use weirgate_api::{Capability, Expected, Limits, Protocol, Request, parse_json};
 
 use super::EvalError;
-use super::expected::Expected;
-use crate::config::Limits;
-use crate::decisions::questionnaire::Questionnaire;
-use crate::decisions::{Decision, Task};
-use crate::wire::parse_json;
 
 pub struct Case {
     pub line: usize,
     pub capability: String,
-    pub decision: Decision,
+    pub request: Box<dyn Request>,
     pub expected: Expected,
 }
 
-/// A case's `image_file` is relative to `folder`.
-pub fn read_all(text: &str, folder: &Path, limits: &Limits) -> Result<Vec<Case>, EvalError> {
-    let lines = (1..)
-        .zip(text.lines())
-        .filter(|(_, text)| !text.trim_start_matches('\u{feff}').trim().is_empty());
-    lines
-        .map(|(line, text)| {
-            Case::read(line, text, folder, limits)
-                .map_err(|reason| EvalError::Case { line, reason })
-        })
-        .collect()
+/// A case's `image_file` is relative to the file.
+pub fn read_file(path: &Path, limits: &Limits) -> Result<Vec<Case>, EvalError> {
+    let text = std::fs::read_to_string(path)
+        .map_err(|source| EvalError::Unreadable { path: path.to_owned(), source })?;
+    let folder = path.parent().unwrap_or(path);
+    let read = |(line, text)| {
+        Case::read(line, text, folder, limits).map_err(|reason| EvalError::Case { line, reason })
+    };
+    let lines = (1..).zip(text.lines());
+    let lines = lines.filter(|(_, text)| !text.trim_start_matches('\u{feff}').trim().is_empty());
+    let cases: Vec<Case> = lines.map(read).collect::<Result<_, _>>()?;
+    if cases.is_empty() { Err(EvalError::Empty(path.to_owned())) } else { Ok(cases) }
 }
 
 impl Case {
@@ -41,33 +38,23 @@ impl Case {
             case["request"]["image"] = BASE64_STANDARD.encode(bytes).into();
         }
         let field = |name| case.get(name).ok_or(format!("\"{name}\" is missing"));
-        let capability = field("capability")?
-            .as_str()
-            .unwrap_or_default()
-            .trim()
-            .to_lowercase()
-            .replace('_', "-");
-        let decision = if capability == "systemone" {
-            Questionnaire::parse_systemone(field("request")?, limits)
-                .map(Questionnaire::into_decision)
-        } else {
-            let known = capability
-                .parse()
-                .map_err(|_| format!("unknown capability {}", case["capability"]))?;
-            Decision::parse(known, field("request")?, limits).map(Some)
+        let named = field("capability")?;
+        let capability = named.as_str().unwrap_or_default().trim().to_lowercase().replace('_', "-");
+        let request = match Capability::named(&capability) {
+            Some(known) => known.parse(field("request")?.clone(), limits),
+            None if capability == "systemone" => {
+                Protocol::SystemOne.parse(field("request")?, limits)
+            }
+            None => return Err(format!("unknown capability {named}")),
         };
-        let is_single = |decision: &Decision| match &decision.task {
-            _ if decision.texts.is_many => false,
-            Task::YesNo(task) => !task.statements.is_many,
-            Task::Answer(questions) => !questions.0.is_many,
-            _ => true,
-        };
-        let decision = decision.map_err(|error| format!("request: {error}"))?.filter(is_single);
-        let (decision, expected) =
-            (decision.ok_or("a case has one answer, so it cannot be a batch")?, field("expected")?);
-        let expected = Expected::read(&decision.task, expected).ok_or(format!(
+        let request = request.map_err(|error| format!("request: {error}"))?;
+        if !request.is_single() {
+            return Err("a case has one answer, so it cannot be a batch".to_owned());
+        }
+        let expected = field("expected")?;
+        let expected = request.expected(expected).ok_or(format!(
             "expected is {expected}, which is not a possible answer to this request"
         ))?;
-        Ok(Self { line, capability, decision, expected })
+        Ok(Self { line, capability, request, expected })
     }
 }

@@ -2,22 +2,22 @@
 
 mod calibration;
 mod case;
-mod expected;
+mod local;
 mod report;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressIterator};
 use tokio::time::Instant;
-use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
-use weirgate_nn::{Hub, LoadError};
+use weirgate_accounts::AccountsError;
+use weirgate_api::ApiError;
+use weirgate_nn::LoadError;
 
 pub use self::calibration::parse_share;
+use self::case::Case;
+use self::local::LocalCaller;
 pub use self::report::Report;
 use crate::config::Config;
-use crate::decisions::Task;
-use crate::error::ApiError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum EvalError {
@@ -30,47 +30,28 @@ pub enum EvalError {
     #[error(transparent)]
     Models(#[from] LoadError),
     #[error(transparent)]
+    Accounts(#[from] AccountsError),
+    #[error(transparent)]
+    Api(#[from] ApiError),
+    #[error(transparent)]
     System(#[from] std::io::Error),
 }
 
 /// Every case is checked before any model is loaded.
-pub async fn run(path: &Path, config: &Config) -> Result<Report, EvalError> {
-    let text = std::fs::read_to_string(path)
-        .map_err(|source| EvalError::Unreadable { path: path.to_owned(), source })?;
-    let cases = case::read_all(&text, path.parent().unwrap_or(path), &config.limits)?;
-    if cases.is_empty() {
-        return Err(EvalError::Empty(path.to_owned()));
-    }
-    let catalog =
-        crate::catalog::Catalog::new(config, crate::server::secret_from_environment, None)?;
-    let decider = crate::app::new_decider(config, tokio::sync::watch::channel(catalog).1)?;
-    let (hub, names) = (Hub::from_env()?, config.models.names());
-    if decider.needs_networks() {
-        decider.provide(Arc::new(BuiltinNetworks::load(&hub, &names).await?));
-    }
-    let reads = |task: &Task| {
-        matches!(task, Task::Answer(_) | Task::Entities(_) | Task::Extract(_) | Task::Verify(_))
-    };
-    if decider.needs_networks() && cases.iter().any(|case| reads(&case.decision.task)) {
-        decider.provide_readers(Arc::new(BuiltinReaders::load(&hub, &names).await?));
-    }
-
+pub async fn run(path: &Path, config: Config) -> Result<Report, EvalError> {
+    let cases = case::read_file(path, &config.limits.of_requests())?;
     let mut report = Report::new(config.decisions.engine.is_some());
-    for case in cases.iter().progress_with(ProgressBar::new(cases.len() as u64)) {
-        let (started, mut judge) = (Instant::now(), decider.judge(0));
-        let result = case.decision.decide(&mut judge).await;
-        let result = result.map_err(|error: ApiError| EvalError::Case {
-            line: case.line,
-            reason: error.to_string(),
-        })?;
-        let result: serde_json::Value =
-            serde_json::from_slice(&result).map_err(std::io::Error::from)?;
-        report.add(
-            case,
-            case.expected.grade(&result),
-            started.elapsed(),
-            judge.deciders().engine > 0,
-        );
+    let reads_documents = cases.iter().any(|case| case.request.reads_documents());
+    let caller = LocalCaller::start(config, reads_documents).await?;
+    let progress = ProgressBar::new(cases.len() as u64);
+    for Case { line, capability, request, expected } in cases.into_iter().progress_with(progress) {
+        let started = Instant::now();
+        let answer = (caller.call(request).await)
+            .map_err(|error| EvalError::Case { line, reason: error.to_string() })?;
+        let latency = started.elapsed();
+        let result = serde_json::from_slice(&answer.body).map_err(std::io::Error::from)?;
+        let is_escalated = answer.decided_by != "builtin";
+        report.add(capability, line, expected.grade(&result), latency, is_escalated);
     }
     Ok(report)
 }

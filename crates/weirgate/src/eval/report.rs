@@ -5,10 +5,9 @@ use std::fmt;
 use std::time::Duration;
 
 use serde::Serialize;
+use weirgate_api::Grade;
 
 use super::calibration::{self, Threshold};
-use super::case::Case;
-use super::expected::Grade;
 
 const SHOWN_CONFUSIONS: usize = 8;
 
@@ -81,9 +80,16 @@ impl Report {
         Self { by_capability: BTreeMap::new(), has_engine }
     }
 
-    pub(super) fn add(&mut self, case: &Case, grade: Grade, latency: Duration, is_escalated: bool) {
-        self.by_capability.entry(case.capability.clone()).or_default().push(Graded {
-            line: case.line,
+    pub(super) fn add(
+        &mut self,
+        capability: String,
+        line: usize,
+        grade: Grade,
+        latency: Duration,
+        is_escalated: bool,
+    ) {
+        self.by_capability.entry(capability).or_default().push(Graded {
+            line,
             grade,
             latency,
             is_escalated,

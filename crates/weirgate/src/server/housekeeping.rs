@@ -49,7 +49,7 @@ async fn watch_engines(app: Arc<App>) {
 }
 
 async fn load_models(app: Arc<App>) {
-    let Some(decider) = app.decider.as_ref().filter(|decider| decider.needs_networks()) else {
+    let Some(decider) = app.decider().filter(|decider| decider.needs_networks()) else {
         return tracing::info!("ready");
     };
     let names = app.config.models.names();
@@ -89,7 +89,7 @@ async fn follow_changes(app: Arc<App>) {
 async fn watch_limits(app: Arc<App>) {
     let mut was_working = true;
     loop {
-        match app.limits.read_plan(Scope(0)).await {
+        match app.gate.limits.read_plan(Scope(0)).await {
             Err(error) if std::mem::take(&mut was_working) => tracing::error!("{error}"),
             Ok(_) if !std::mem::replace(&mut was_working, true) => {
                 tracing::info!("the limits store answers again")

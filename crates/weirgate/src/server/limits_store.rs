@@ -8,9 +8,9 @@ use weirgate_accounts::{Accounts, OrganizationId};
 use weirgate_limits::{
     MemoryStore, PoolClaim, Scope, Store, StoreError, ValkeySettings, ValkeyStore,
 };
+use weirgate_meter::recorded_spent;
 
 use crate::config::Config;
-use crate::pipeline::recorded_spent;
 
 /// How long a dead node's holds and places stay taken.
 const LEASE: Duration = Duration::from_secs(10);

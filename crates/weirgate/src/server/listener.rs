@@ -17,8 +17,8 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 use tower::Service;
 
-use super::client::Peer;
 use crate::app::App;
+use crate::http::client::Peer;
 
 const BACKLOG_CONNECTIONS: u32 = 4_096;
 const BUFFER_BYTES: usize = 64 << 10;
@@ -47,8 +47,11 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) {
     let door = Door { listener, tls, app, draining: watch::Sender::new(()) };
-    let mut connections = door.admit_until(crate::routes::router(Arc::clone(app)), stop).await;
-    tracing::info!("stopping once {} running calls have finished", app.settler.unsettled_calls());
+    let mut connections = door.admit_until(crate::http::router(Arc::clone(app)), stop).await;
+    tracing::info!(
+        "stopping once {} running calls have finished",
+        app.gate.settler.unsettled_calls()
+    );
     app.begin_draining();
     door.draining.send_replace(());
     let drained = async {
@@ -58,7 +61,7 @@ pub async fn serve(
         .await;
     };
     // Meanwhile a load balancer can still learn that it must go elsewhere.
-    drop(door.admit_until(crate::routes::draining_router(Arc::clone(app)), drained).await);
+    drop(door.admit_until(crate::http::draining_router(Arc::clone(app)), drained).await);
     connections.shutdown().await;
 }
 

@@ -1,6 +1,5 @@
 //! `weirgate serve`: starting, running in the background, and stopping.
 
-pub(crate) mod client;
 pub(crate) mod data_folder;
 mod first_start;
 mod housekeeping;
@@ -22,7 +21,7 @@ use weirgate_limits::StoreError;
 use self::data_folder::DataFolder;
 use self::store_care::StoreCare;
 use crate::app::{App, Parts};
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, secret_from_environment};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -135,10 +134,6 @@ async fn check_plans(config: &Config, accounts: &Accounts) -> Result<(), StartEr
     let is_unknown = |plan: &String| config.plans.names().all(|name| name != plan);
     let unknown = accounts.plans_in_use().await?.into_iter().find(is_unknown);
     unknown.map_or(Ok(()), |plan| Err(StartError::UnknownPlan(plan)))
-}
-
-pub(crate) fn secret_from_environment(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 /// A URL that reaches the listener from this machine.

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::listener::Tls;
-use super::{StartError, check_plans, secret_from_environment, tls};
+use super::{StartError, check_plans, tls};
 use crate::app::App;
 use crate::catalog::Catalog;
-use crate::config::Config;
+use crate::config::{Config, secret_from_environment};
 
 pub async fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
     match try_reload(app, config_file, tls).await {

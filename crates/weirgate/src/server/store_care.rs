@@ -44,7 +44,7 @@ impl StoreCare {
         let store_id = app.config.store.database.as_ref().map(|_| app.accounts.store_id());
         let unconfirmed = Arc::new(folder.unconfirmed_calls(store_id));
         record_unconfirmed(&app.accounts, &unconfirmed, &app.config).await?;
-        app.settler.keep_unconfirmed_in(Arc::clone(&unconfirmed));
+        app.gate.settler.keep_unconfirmed_in(Arc::clone(&unconfirmed));
         let (app, folder) = (Arc::clone(app), folder.clone());
         Ok(Arc::new(Self { app, folder, unconfirmed, given_up: OnceCell::new() }))
     }
@@ -107,7 +107,8 @@ impl StoreCare {
         let is_settled = timeout(wait, app.settled()).await.is_ok();
         self.give_up_if_unsound().await;
         if !is_settled {
-            let (calls, path) = (app.settler.unsettled_calls(), self.unconfirmed.path().to_owned());
+            let (calls, path) =
+                (app.gate.settler.unsettled_calls(), self.unconfirmed.path().to_owned());
             return Err(match self.unconfirmed.add(&[]).await {
                 Ok(()) => StartError::Unconfirmed { calls, path },
                 Err(source) => StartError::Unrecorded { calls, source },

@@ -162,12 +162,12 @@ impl Server {
         })
         .await;
         let app = App::start(Parts { config, accounts, limits, secrets }).unwrap();
-        let router = weirgate::routes::router(Arc::clone(&app));
+        let router = weirgate::http::router(Arc::clone(&app));
         Self { app, networks: Arc::default(), folder: Arc::new(folder), router, now_ms }
     }
 
     pub fn provide_models(&self) {
-        if let Some(decider) = &self.app.decider {
+        if let Some(decider) = self.app.decider() {
             decider.provide(self.networks.clone());
             decider.provide_readers(self.networks.clone());
         }

@@ -1,0 +1,62 @@
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde_json::Value;
+use weirgate_decide::{Framing, Label};
+
+use super::labels::{Choice, parse_labels, property};
+use super::results::Results;
+use super::sample::{Form, Sample, SampleInput, TICKET};
+use super::{Capability, Subject, Task};
+use crate::checker::Checker;
+use crate::effort::Effort;
+use crate::schemas::written;
+use crate::{ApiError, Expected, Limits};
+
+const LISTED_LABELS: RangeInclusive<usize> = 2..=64;
+
+pub static CAPABILITY: Capability = Capability {
+    name: "classify",
+    summary: "Which label fits?",
+    sample: Sample {
+        text: TICKET,
+        inputs: &[SampleInput::new(
+            "labels",
+            "Labels, one a line",
+            Form::Lines,
+            "billing\nshipping\nlogin\nother",
+        )],
+    },
+    image_tokens: 1_000,
+    reads_documents: false,
+    properties: |limits| vec![property("labels", LISTED_LABELS, limits)],
+    result: written::<Choice>,
+    parse: |checker, limits| Ok(Box::new(Classify::parse(checker, limits))),
+};
+
+struct Classify {
+    pub labels: Vec<Label>,
+}
+
+impl Classify {
+    fn parse(checker: &mut Checker, limits: &Limits) -> Self {
+        Self { labels: parse_labels(checker, "labels", LISTED_LABELS, limits) }
+    }
+}
+
+#[async_trait::async_trait]
+impl Task for Classify {
+    fn effort(&self, texts: &[Arc<str>]) -> Effort {
+        Effort::classify(texts, &self.labels)
+    }
+
+    async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
+        let decided =
+            subject.judge.classify(subject.texts, &self.labels, &Framing::default()).await?;
+        results.extend(decided.iter().map(|scores| Choice::new(self.labels.iter(), scores)))
+    }
+
+    fn expected(&self, value: &Value) -> Option<Expected> {
+        Expected::label(self.labels.iter().map(|label| label.name.as_str()).collect(), value)
+    }
+}

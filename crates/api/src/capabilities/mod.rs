@@ -1,0 +1,103 @@
+//! The capabilities. Each file declares one, and its route, description, playground tab and scoring
+//! follow from that.
+
+mod answer;
+mod classify;
+mod entities;
+mod extract;
+mod labels;
+mod one_or_many;
+mod rate;
+mod request;
+mod results;
+mod sample;
+mod tree;
+mod verify;
+mod yes_no;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use weirgate_decide::Judge;
+
+use self::results::Results;
+pub use self::sample::{Form, Sample, SampleInput};
+pub use self::tree::named_schemas;
+use crate::checker::Checker;
+use crate::effort::Effort;
+use crate::schemas::Property;
+use crate::{ApiError, Expected, Limits};
+
+pub static CAPABILITIES: [&Capability; 8] = [
+    &yes_no::CAPABILITY,
+    &classify::CAPABILITY,
+    &tree::CAPABILITY,
+    &rate::CAPABILITY,
+    &answer::CAPABILITY,
+    &entities::CAPABILITY,
+    &extract::CAPABILITY,
+    &verify::CAPABILITY,
+];
+
+pub struct Capability {
+    /// The end of its path.
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub sample: Sample,
+    /// What an image costs at the lowest detail.
+    image_tokens: u64,
+    /// Its texts then go one after another, so that only one's candidates are in memory.
+    reads_documents: bool,
+    /// Its own fields, beside the texts and the image.
+    properties: fn(&Limits) -> Vec<Property>,
+    /// The schema of one result.
+    result: fn() -> Value,
+    parse: fn(&mut Checker, &Limits) -> Parsed,
+}
+
+type Parsed = Result<Box<dyn Task>, ApiError>;
+
+/// What a task decides about.
+struct Subject<'a> {
+    judge: &'a Judge<'a>,
+    /// One text, if the capability reads documents.
+    texts: &'a [Arc<str>],
+    /// The text was read from an image, so offsets would point into what the caller never saw.
+    is_image: bool,
+}
+
+/// A request's own fields.
+#[async_trait::async_trait]
+trait Task: Send + Sync {
+    /// Set if each text has a list of results, each of which is a request unit.
+    fn batch_size(&self) -> Option<usize> {
+        None
+    }
+
+    fn check_for_image(&self) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    fn effort(&self, texts: &[Arc<str>]) -> Effort;
+
+    /// Adds one result for each text.
+    async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError>;
+
+    /// Reads a labelled case's answer, however a spreadsheet or a script would have spelled it.
+    fn expected(&self, value: &Value) -> Option<Expected>;
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+struct Place {
+    /// In code points. Null without a span, and on an image.
+    start: Option<usize>,
+    end: Option<usize>,
+}
+
+impl Subject<'_> {
+    fn place(&self, span: Option<std::ops::Range<usize>>) -> Place {
+        let span = span.filter(|_| !self.is_image);
+        let (start, end) = span.map(|span| (span.start, span.end)).unzip();
+        Place { start, end }
+    }
+}

@@ -1,0 +1,86 @@
+//! What every valid request for the built-in models can say and do.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use weirgate_decide::Judge;
+use weirgate_meter::Metering;
+
+use crate::effort::Effort;
+use crate::{ApiError, Expected, MODEL};
+
+pub const JSON: &str = "application/json";
+pub const EVENTS: &str = "text/event-stream";
+
+/// What a request is billed.
+#[derive(Clone, Copy)]
+pub struct Bill {
+    pub model: &'static str,
+    pub units: u64,
+    pub input_tokens: u64,
+    pub metering: Metering,
+    /// The length of its texts, where the caller is told that.
+    pub input_characters: Option<usize>,
+    /// Its reply holds the tokens itself.
+    pub is_in_reply: bool,
+}
+
+impl Bill {
+    pub fn of_decision(units: usize, input_tokens: u64, input_characters: Option<usize>) -> Self {
+        Self {
+            model: MODEL,
+            units: units as u64,
+            input_tokens,
+            metering: Metering::Usual,
+            input_characters,
+            is_in_reply: input_characters.is_none(),
+        }
+    }
+}
+
+/// A reply as it is sent.
+pub struct Written {
+    pub media_type: &'static str,
+    pub body: Vec<u8>,
+    /// Set where the tokens are known only after the work.
+    pub input_tokens: Option<u64>,
+}
+
+impl Written {
+    pub fn new(media_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        Self { media_type, body: body.into(), input_tokens: None }
+    }
+
+    pub fn json(body: &Value) -> Self {
+        Self::new(JSON, body.to_string())
+    }
+}
+
+#[async_trait::async_trait]
+pub trait Request: Send + Sync {
+    fn bill(&self) -> Bill;
+
+    /// Without any print of an image.
+    fn effort(&self) -> &Effort;
+
+    /// It holds an image or a recording, so its effort is not all known.
+    fn has_media(&self) -> bool {
+        false
+    }
+
+    /// Whether it needs the models that read documents.
+    fn reads_documents(&self) -> bool {
+        false
+    }
+
+    async fn answer(&self, judge: &mut Judge<'_>, now: Timestamp) -> Result<Written, ApiError>;
+
+    /// Whether it has one answer, as a labelled case must.
+    fn is_single(&self) -> bool {
+        false
+    }
+
+    /// `None` if `value` is no possible answer.
+    fn expected(&self, _value: &Value) -> Option<Expected> {
+        None
+    }
+}

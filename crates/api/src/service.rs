@@ -1,0 +1,153 @@
+//! Runs requests on the built-in models, within a budget of memory.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use weirgate_decide::{Decider, Deciders};
+use weirgate_meter::{
+    Budget, BudgetShare, Call, Counts, Offer, Policy, Price, Served, Tariff, Ticket,
+};
+
+use crate::request::{Bill, Written};
+use crate::{ApiError, Limits, Request};
+
+/// The memory that large decisions and their replies may take together.
+const WORK_BUDGET_BYTES: usize = 640 << 20;
+/// Small calls stay outside the budget, so that large ones cannot shut them out.
+const UNBUDGETED_BYTES: usize = 1 << 20;
+const BUDGET_RETRY: Duration = Duration::from_millis(50);
+/// A body up to this size is parsed in well under a millisecond.
+const SMALL_BODY_BYTES: usize = 4 << 10;
+/// A caller who leaves after more of the models' time pays for the share that was done.
+const FREE_WORK: Duration = Duration::from_secs(1);
+
+pub struct Service {
+    pub decider: Decider,
+    pub limits: Limits,
+    work_budget: Budget,
+    /// How long a call may wait for memory.
+    wait: Duration,
+}
+
+/// A request that is ready for the meter.
+pub struct Decision {
+    service: Arc<Service>,
+    request: Box<dyn Request>,
+    bill: Bill,
+}
+
+pub struct Answer {
+    pub media_type: &'static str,
+    pub body: Bytes,
+    /// `None` where the body holds them.
+    pub input_tokens: Option<u64>,
+    pub input_characters: Option<usize>,
+    pub inference_time: Duration,
+    pub slot_wait: Duration,
+    /// `builtin`, `engine`, or both with a comma.
+    pub decided_by: &'static str,
+}
+
+/// It stays in the budget until its caller has read it.
+struct HeldReply {
+    bytes: Vec<u8>,
+    _memory: BudgetShare,
+}
+
+impl AsRef<[u8]> for HeldReply {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+fn budgeted(bytes: usize) -> usize {
+    bytes.saturating_sub(UNBUDGETED_BYTES).min(WORK_BUDGET_BYTES)
+}
+
+impl Service {
+    pub fn new(decider: Decider, limits: Limits, wait: Duration) -> Arc<Self> {
+        Arc::new(Self { decider, limits, work_budget: Budget::new(WORK_BUDGET_BYTES), wait })
+    }
+
+    pub fn decision(self: &Arc<Self>, request: Box<dyn Request>) -> Decision {
+        Decision { service: Arc::clone(self), bill: request.bill(), request }
+    }
+
+    /// Runs `parse` off the async threads and in the tenant's turn, unless the body is small.
+    pub async fn parse(
+        self: &Arc<Self>,
+        tenant: u64,
+        body_bytes: usize,
+        parse: impl FnOnce(&Limits) -> Result<Box<dyn Request>, ApiError> + Send,
+    ) -> Result<Decision, ApiError> {
+        let parsing = async { Ok(self.decision(parse(&self.limits)?)) };
+        match body_bytes {
+            ..=SMALL_BODY_BYTES => parsing.await,
+            _ => self.decider.turns(tenant).at_desk(parsing).await?,
+        }
+    }
+
+    async fn make_room(&self, tenant: u64, bytes: usize) -> Result<BudgetShare, ApiError> {
+        let mut memory = self.work_budget.share(tenant);
+        let waiting = async {
+            while !memory.resize(budgeted(bytes)) {
+                tokio::time::sleep(BUDGET_RETRY).await;
+            }
+        };
+        tokio::time::timeout(self.wait, waiting).await.map_err(|_| ApiError::Overloaded)?;
+        Ok(memory)
+    }
+}
+
+impl Call for Decision {
+    type Reply = Answer;
+    type Error = ApiError;
+
+    fn price(&self, offer: &Offer) -> Price {
+        Price {
+            model: self.bill.model.into(),
+            policy: Policy::Builtin,
+            units: self.bill.units,
+            tariff: Tariff::input_only(offer.builtin_price),
+            most: Counts::of_input(self.bill.input_tokens),
+            metering: self.bill.metering,
+        }
+    }
+
+    async fn run(self, ticket: &mut Ticket) -> Result<Served<Answer>, ApiError> {
+        let Self { service, request, bill } = self;
+        let mut judge = service.decider.judge(ticket.tenant());
+        let progress = Arc::clone(judge.progress());
+        ticket.charge_if_left(move || match progress.worked() > FREE_WORK {
+            true => progress.share(),
+            false => 0.0,
+        });
+        let effort = request.effort();
+        let mut memory = service.make_room(ticket.tenant(), effort.memory_bytes()).await?;
+        let turns = judge.turns();
+        let writing = request.answer(&mut judge, ticket.gate().accounts.now());
+        let Written { media_type, mut body, input_tokens } =
+            match effort.is_small() && !request.has_media() {
+                true => writing.await?,
+                false => turns.at_desk(writing).await??,
+            };
+        body.shrink_to_fit();
+        memory.resize(budgeted(body.len()));
+        let input_tokens = input_tokens.unwrap_or(bill.input_tokens);
+        let reply = Answer {
+            media_type,
+            body: Bytes::from_owner(HeldReply { bytes: body, _memory: memory }),
+            input_tokens: Some(input_tokens).filter(|_| !bill.is_in_reply),
+            input_characters: bill.input_characters,
+            inference_time: judge.inference_time(),
+            slot_wait: judge.slot_wait_time(),
+            decided_by: match judge.deciders() {
+                Deciders { engine: 0, .. } => "builtin",
+                Deciders { builtin: 0, .. } => "engine",
+                _ => "builtin, engine",
+            },
+        };
+        Ok(Served::Whole { reply, used: Counts::of_input(input_tokens) })
+    }
+}

@@ -1,0 +1,140 @@
+//! Asks the limits store for a call's claims, and turns its answer into a ticket or a refusal.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+use weirgate_accounts::{Access, Caller};
+use weirgate_limits::{Admission, CallId, Decision, Demand, Reading, Refusal};
+
+use crate::price::Payer;
+use crate::{Gate, LimitCause, MeterError, Metering, Policy, Price, RateLimit, Terms, Ticket};
+
+/// The caller's limits, as admission left them.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub terms: Terms,
+    pub requests: Reading,
+    pub tokens: Option<Reading>,
+    pub queued: Duration,
+}
+
+impl Standing {
+    fn new(terms: Terms, Decision { requests, tokens, .. }: Decision) -> Self {
+        Self { terms, requests, tokens, queued: Duration::ZERO }
+    }
+
+    /// Takes nothing from the buckets.
+    pub async fn read(gate: &Gate, terms: Terms) -> Result<Self, MeterError> {
+        let nothing = terms.bucket_claims(Demand::Nothing, Demand::Nothing);
+        Ok(Self::new(terms, gate.limits.admit(&nothing).await?))
+    }
+}
+
+/// The outer error is a store that did not answer, and the inner one a refusal.
+type Verdict<T> = Result<(Standing, Result<T, MeterError>), MeterError>;
+
+/// The ticket may still be queued for its place: see [`take_place`].
+pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<Ticket> {
+    let mut terms = Terms::of(gate, caller, price.policy, Some(&price.model));
+    if price.metering == Metering::UnitsOnly {
+        (terms.payer, terms.pace) = (Payer::Nobody, None);
+    }
+    let room = match check_access(gate, caller, terms.payer).and_then(|()| gate.settler.reserve()) {
+        Ok(room) => room,
+        Err(refusal) => return Ok((Standing::read(gate, terms).await?, Err(refusal))),
+    };
+    let id = gate.accounts.next_call_id(gate.accounts.now());
+    let tokens = match price.policy {
+        _ if price.metering != Metering::Usual => Demand::Nothing,
+        Policy::Builtin => Demand::Overdraw(price.most.input),
+        Policy::Engine => Demand::Hold(price.most.input + price.most.output),
+    };
+    let admission = Admission {
+        call: CallId(id.0.cast_unsigned()),
+        pool: terms.pool_claim(
+            gate,
+            caller,
+            terms.payer.usage(&price, price.most),
+            id.admitted_at(),
+        ),
+        plan: terms.pace.map(|pace| pace.claim),
+        ..terms.bucket_claims(Demand::Exactly(price.units), tokens)
+    };
+    let decision = gate.limits.admit(&admission).await?;
+    let admitted = check(&decision, &terms, price.units).map(|()| {
+        let mut ticket = Ticket::new(Arc::clone(gate), caller, id, price, terms, room);
+        ticket.is_queued = decision.is_queued;
+        ticket
+    });
+    Ok((Standing::new(terms, decision), admitted))
+}
+
+/// Waits for the ticket's place on its plan, if it has none yet. Giving up spends nothing.
+pub async fn take_place(
+    gate: &Gate,
+    mut ticket: Ticket,
+    standing: &mut Standing,
+) -> Result<Ticket, MeterError> {
+    let terms = standing.terms;
+    let Some(pace) = terms.pace.filter(|_| ticket.is_queued) else { return Ok(ticket) };
+    let started = Instant::now();
+    let waited =
+        timeout(pace.queue_wait, gate.limits.wait_for_place(terms.scope, ticket.call())).await;
+    standing.queued = started.elapsed();
+    gate.observer.count_wait("plan", standing.queued);
+    if let Ok(placed) = waited {
+        placed?;
+        ticket.is_queued = false;
+        return Ok(ticket);
+    }
+    let refusal = ticket.fail(rate_limited(&terms, LimitCause::NoPlace, 0)).await;
+    standing.requests = Standing::read(gate, terms).await?.requests;
+    Err(refusal)
+}
+
+pub async fn spend_one_unit(gate: &Gate, caller: &Caller, terms: Terms) -> Verdict<()> {
+    if caller.organization.settings.suspended {
+        return Ok((Standing::read(gate, terms).await?, Err(MeterError::Suspended)));
+    }
+    let decision =
+        gate.limits.admit(&terms.bucket_claims(Demand::Exactly(1), Demand::Nothing)).await?;
+    Ok((Standing::new(terms, decision), check(&decision, &terms, 1)))
+}
+
+fn check_access(gate: &Gate, caller: &Caller, payer: Payer) -> Result<(), MeterError> {
+    let rules = gate.accounts.rules();
+    match caller.organization.production_access(rules, gate.accounts.now()) {
+        Access::Suspended => Err(MeterError::Suspended),
+        Access::NeedsBundle | Access::NeedsRefresh if payer == Payer::Credits => {
+            Err(MeterError::NoProductionAccess { bundle: rules.bundle })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check(decision: &Decision, terms: &Terms, units: u64) -> Result<(), MeterError> {
+    let (cause, wait_ms) = match decision.refusal {
+        None => return Ok(()),
+        Some(Refusal::PoolEmpty) if terms.payer == Payer::Credits => {
+            return Err(MeterError::NoCredits);
+        }
+        Some(Refusal::PoolEmpty) => return Err(MeterError::NoTestTokens),
+        Some(Refusal::PoolHeld { wait_ms }) => (LimitCause::CreditHeld, wait_ms),
+        Some(Refusal::QueueFull) => (LimitCause::NoPlace, 0),
+        Some(Refusal::Wait { meter, wait_ms }) => (LimitCause::Bucket(meter), wait_ms),
+        Some(Refusal::NeverFits { wait_ms, .. }) => {
+            (LimitCause::BatchTooLarge { units, per_minute: decision.requests.per_minute }, wait_ms)
+        }
+    };
+    Err(rate_limited(terms, cause, wait_ms))
+}
+
+fn rate_limited(terms: &Terms, cause: LimitCause, wait_ms: u64) -> MeterError {
+    MeterError::RateLimited(RateLimit {
+        is_of_key: terms.are_buckets_the_keys() && matches!(cause, LimitCause::Bucket(_)),
+        cause,
+        policy: terms.policy,
+        retry_after_seconds: wait_ms.div_ceil(1_000).max(1),
+    })
+}

@@ -1,0 +1,33 @@
+//! The one way through: price → admit → run → settle.
+//!
+//! Whoever has a caller and a typed [`Call`] hands both to [`Gate::serve`]. A call cannot answer
+//! without saying what it used, and it starts only with the [`Ticket`] that admission hands it.
+#![forbid(unsafe_code)]
+
+mod admission;
+mod budget;
+mod call;
+mod error;
+mod gate;
+mod observer;
+mod offer;
+mod price;
+mod settler;
+#[cfg(test)]
+mod simulation;
+mod terms;
+mod ticket;
+
+pub use weirgate_engines::Counts;
+
+pub use admission::Standing;
+pub use budget::{Budget, BudgetShare};
+pub use call::{Call, Metered, Rejection, Served};
+pub use error::{LimitCause, MeterError, RateLimit};
+pub use gate::{Gate, GateParts};
+pub use observer::Observer;
+pub use offer::{Offer, Pace, Plan, Plans, RateLimits, Rates};
+pub use price::{Metering, Policy, Price, Tariff, recorded_spent};
+pub use settler::Settler;
+pub use terms::Terms;
+pub use ticket::Ticket;

@@ -1,0 +1,116 @@
+//! What a call may use, and what that costs.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use weirgate_accounts::{Books, Month, Usage, Usd};
+use weirgate_engines::Counts;
+
+const CREDIT_POOL: u8 = 0;
+const TEST_POOL: u8 = 1;
+const TOKENS_PER_PRICE: u128 = 1_000_000;
+/// No call costs more, whatever an engine reports, so no sum of charges can overflow.
+const MAX_CHARGE: u128 = 1 << 47;
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug)]
+pub struct Tariff {
+    pub input: Usd,
+    pub cached_input: Usd,
+    pub output: Usd,
+}
+
+impl Tariff {
+    pub fn input_only(price: Usd) -> Self {
+        Self { input: price, cached_input: price, output: Usd(0) }
+    }
+
+    /// The exact cost, in millionths of the smallest amount.
+    fn exact_cost(&self, tokens: Counts) -> u128 {
+        let parts = [
+            (tokens.uncached_input(), self.input),
+            (tokens.cached, self.cached_input),
+            (tokens.output, self.output),
+        ];
+        let cost =
+            |(count, price): (u64, Usd)| u128::from(count) * u128::from(price.0.unsigned_abs());
+        parts.into_iter().map(cost).fold(0, u128::saturating_add)
+    }
+}
+
+/// The model that is called picks the policy, and the wording of limits on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    Builtin,
+    Engine,
+}
+
+#[derive(Clone, Debug)]
+pub struct Price {
+    pub model: Arc<str>,
+    pub policy: Policy,
+    pub units: u64,
+    pub tariff: Tariff,
+    /// The most that the call could use.
+    pub most: Counts,
+    pub metering: Metering,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metering {
+    Usual,
+    /// Its tokens are paid for, and kept out of the minute's limit.
+    BilledAfterwards,
+    /// No tokens, no money and no place.
+    UnitsOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payer {
+    Credits,
+    /// It pays by value, and a test token is worth a token at this price.
+    TestAllowance {
+        price: Usd,
+    },
+    /// The usage is recorded at no cost.
+    Nobody,
+}
+
+impl Payer {
+    /// The pool that it draws on, and that pool's period.
+    pub(crate) fn pool(self, now: Timestamp) -> (u8, u32) {
+        match self {
+            Self::TestAllowance { .. } => (TEST_POOL, Month::of(now).0),
+            Self::Credits | Self::Nobody => (CREDIT_POOL, 0),
+        }
+    }
+
+    /// A fraction rounds up, once for the call.
+    pub fn usage(self, price: &Price, tokens: Counts) -> Usage {
+        let charge = |divisor: u128| {
+            price.tariff.exact_cost(tokens).div_ceil(divisor).min(MAX_CHARGE) as u64
+        };
+        let (cost, test_tokens) = match self {
+            Self::Credits => (charge(TOKENS_PER_PRICE), 0),
+            Self::TestAllowance { price } => (0, charge(price.0.unsigned_abs().into())),
+            Self::Nobody => (0, 0),
+        };
+        Usage {
+            requests: price.units,
+            input_tokens: tokens.input,
+            cached_tokens: tokens.cached,
+            output_tokens: tokens.output,
+            cost: Usd(cost.cast_signed()),
+            test_tokens,
+        }
+    }
+}
+
+/// What the books show as spent from a pool in one of its periods.
+pub fn recorded_spent(books: &Books, pool: u8, period: u32) -> i64 {
+    if pool == TEST_POOL {
+        books.test_tokens_spent_in(Month(period)).cast_signed()
+    } else {
+        books.spent.0
+    }
+}

@@ -1,0 +1,119 @@
+//! What each route that uses a model reads, and the typed call that it makes of that.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use weirgate_api::{
+    Answer, ApiError, Capability, Chat, Decision, Limits, MODEL, Protocol, Request, parse_json,
+};
+use weirgate_engines::{CHAT, Dialect, MESSAGES};
+use weirgate_meter::{BudgetShare, Call, Offer, Policy, Price, Rejection, Served, Ticket};
+
+use super::engines::{EngineBody, EngineCall, Relayed};
+use super::upload::Upload;
+use crate::app::App;
+use crate::http::body::Incoming;
+
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Capability(&'static Capability),
+    Questionnaire(Protocol),
+    /// Its model decides who answers: an engine, or the built-in model.
+    Chat,
+    Engine(&'static dyn Dialect),
+    Recording,
+    RecordingForm,
+}
+
+pub enum AnyCall {
+    /// The body's share of memory stands for what was parsed.
+    Builtin(Decision, BudgetShare),
+    Engine(Box<EngineCall>),
+}
+
+pub enum AnyReply {
+    Builtin(Answer),
+    Engine(Relayed),
+}
+
+impl Entry {
+    /// Words a failure that comes before the model is known.
+    pub fn likely_policy(self) -> Policy {
+        match self {
+            Self::Chat | Self::Engine(_) => Policy::Engine,
+            _ => Policy::Builtin,
+        }
+    }
+
+    pub fn takes_key_header(self) -> bool {
+        matches!(self, Self::Engine(dialect) if dialect.path().starts_with(MESSAGES.path()))
+    }
+
+    /// The built-in model's parts are boxed, so that a call to an engine does not carry their room.
+    pub async fn parse(
+        self,
+        app: &Arc<App>,
+        request: Incoming,
+    ) -> Result<AnyCall, Rejection<ApiError>> {
+        let dialect = match self {
+            Self::Capability(capability) => {
+                let parse = |body, limits: &Limits| capability.parse(body, limits);
+                return Ok(Box::pin(read_json(app, request, parse)).await?);
+            }
+            Self::Questionnaire(protocol) => {
+                let parse = |body, limits: &Limits| protocol.parse(&body, limits);
+                return Ok(Box::pin(read_json(app, request, parse)).await?);
+            }
+            Self::Recording | Self::RecordingForm => {
+                let is_form = matches!(self, Self::RecordingForm);
+                let (decision, memory) = Box::pin(Upload::parse(app, request, is_form)).await?;
+                return Ok(AnyCall::Builtin(decision, memory));
+            }
+            Self::Chat => &CHAT,
+            Self::Engine(dialect) => dialect,
+        };
+        let body = EngineBody::read(app, dialect, request).await?;
+        match &app.service {
+            Some(service) if matches!(self, Self::Chat) && body.request.model == MODEL => {
+                let bytes = body.request.body().as_bytes();
+                let parse = |limits: &Limits| Chat::parse(&parse_json(bytes)?, limits);
+                let decision = Box::pin(service.parse(body.tenant, bytes.len(), parse)).await?;
+                Ok(AnyCall::Builtin(decision, body.memory))
+            }
+            _ => Ok(AnyCall::Engine(EngineCall::new(app, body)?.into())),
+        }
+    }
+}
+
+async fn read_json(
+    app: &App,
+    mut request: Incoming,
+    parse: impl FnOnce(Value, &Limits) -> Result<Box<dyn Request>, ApiError> + Send,
+) -> Result<AnyCall, ApiError> {
+    let service = app.service_for(MODEL)?;
+    let (bytes, memory) = request.read(app).await?;
+    let body_bytes = bytes.len();
+    let parse = move |limits: &Limits| parse(parse_json(&bytes)?, limits);
+    Ok(AnyCall::Builtin(service.parse(request.tenant, body_bytes, parse).await?, memory))
+}
+
+impl Call for AnyCall {
+    type Reply = AnyReply;
+    type Error = ApiError;
+
+    fn price(&self, offer: &Offer) -> Price {
+        match self {
+            Self::Builtin(decision, _) => decision.price(offer),
+            Self::Engine(call) => call.price(offer),
+        }
+    }
+
+    async fn run(self, ticket: &mut Ticket) -> Result<Served<AnyReply>, ApiError> {
+        Ok(match self {
+            Self::Builtin(decision, _memory) => {
+                Box::pin(decision.run(ticket)).await?.map(AnyReply::Builtin)
+            }
+            Self::Engine(call) => call.run(ticket).await?.map(AnyReply::Engine),
+        })
+    }
+}
