@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| weirgate_decide::fuzzing::text(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| weirgate_document::fuzzing::text(bytes));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use weirgate_decide::work::{
     MAX_WORK_TOKENS, Rows, estimated_tokens, of_asking, of_embedding, of_judging,
 };
-use weirgate_decide::{Field, Hints, Judge, Label, Node, Shape};
+use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape};
 
 use crate::ApiError;
 use crate::json::{compact_length, utf16_length};
@@ -251,10 +251,10 @@ impl Effort {
         self.part_tokens.len() * self.memory_bytes() <= SMALL_MEMORY_BYTES
     }
 
-    pub fn begin_part(&self, index: usize, judge: &Judge) {
+    pub fn begin_part(&self, index: usize, inquiry: &Inquiry) {
         let rest = self.part_tokens.get(index..).unwrap_or_default();
         let own = rest.first().copied().unwrap_or(0);
-        judge.progress().begin_part(own as f64 / rest.iter().sum::<usize>().max(1) as f64, own);
+        inquiry.progress().begin_part(own as f64 / rest.iter().sum::<usize>().max(1) as f64, own);
     }
 }
 

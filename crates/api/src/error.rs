@@ -1,7 +1,7 @@
 //! Every way in which a call can fail, with its status, code and message.
 
 use weirgate_accounts::AccountsError;
-use weirgate_decide::DecideError;
+use weirgate_decide::{DecideError, SlotError};
 use weirgate_engines::{EngineError, RequestError};
 use weirgate_limits::{Meter, StoreError};
 use weirgate_media::{AudioError, ImageError, OcrError};
@@ -183,6 +183,12 @@ impl From<DecideError> for ApiError {
                 Self::InferenceFailed(error.to_string())
             }
         }
+    }
+}
+
+impl From<SlotError> for ApiError {
+    fn from(error: SlotError) -> Self {
+        DecideError::from(error).into()
     }
 }
 

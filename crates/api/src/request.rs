@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weirgate_decide::Judge;
+use weirgate_decide::Inquiry;
 use weirgate_meter::Metering;
 
 use crate::effort::Effort;
@@ -72,7 +72,7 @@ pub trait Request: Send + Sync {
         false
     }
 
-    async fn answer(&self, judge: &mut Judge<'_>, now: Timestamp) -> Result<Written, ApiError>;
+    async fn answer(&self, inquiry: &mut Inquiry<'_>, now: Timestamp) -> Result<Written, ApiError>;
 
     /// Whether it has one answer, as a labelled case must.
     fn is_single(&self) -> bool {

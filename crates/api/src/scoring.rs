@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
+use weirgate_decide::Proposal;
 
 pub enum Expected {
     Flag {
@@ -102,6 +103,16 @@ fn is_same_value(expected: &Value, actual: &Value) -> bool {
     }
 }
 
+/// Whether `data` has `value` at `path`, in any row of an array on the way. `None` if it does not
+/// say.
+fn holds(data: &Value, path: &[String], value: &Value) -> Option<bool> {
+    match (data, path) {
+        (_, []) | (Value::Null, _) => Some(is_same_value(data, value)),
+        (Value::Array(rows), _) => rows.iter().filter_map(|row| holds(row, path, value)).max(),
+        (_, [name, rest @ ..]) => holds(data.get(name)?, rest, value),
+    }
+}
+
 /// Without case, punctuation or articles.
 fn answer_words(answer: &str) -> Vec<String> {
     let plain = answer.to_lowercase().replace(|c: char| c.is_ascii_punctuation(), "");
@@ -173,6 +184,24 @@ impl Expected {
             entity["type"].is_string() && entity["start"].is_u64() && entity["end"].is_u64()
         };
         value.as_array().filter(|spans| spans.iter().all(is_span)).cloned().map(Self::Entities)
+    }
+
+    /// Whether one of the answers that the models weighed is right. `None` if this does not say.
+    pub fn accepts(&self, proposal: &Proposal) -> Option<bool> {
+        Some(match (self, proposal) {
+            (Self::Question(expected), _) => expected.accepts(proposal)?,
+            (Self::Flag { value, .. }, Proposal::Flag(flag)) => value == flag,
+            (Self::Label(name), Proposal::Label(label)) => name == label,
+            (Self::Level { level, .. }, Proposal::Level(proposed)) => level == proposed,
+            (Self::Answers(accepted), Proposal::Span(span)) => {
+                accepted.iter().any(|one| answer_words(one) == answer_words(span))
+            }
+            (Self::Entities(spans), Proposal::Entity { label, start, end }) => spans
+                .iter()
+                .any(|it| it["type"] == *label && it["start"] == *start && it["end"] == *end),
+            (Self::Data(data), Proposal::Value { path, value }) => holds(data, path, value)?,
+            _ => return None,
+        })
     }
 
     pub fn grade(&self, result: &Value) -> Grade {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use weirgate_decide::{Decider, Deciders};
+use weirgate_decide::{Cascade, Inquiry, NetworksTier};
 use weirgate_meter::{
     Budget, BudgetShare, Call, Counts, Offer, Policy, Price, Served, Tariff, Ticket,
 };
@@ -23,7 +23,7 @@ const SMALL_BODY_BYTES: usize = 4 << 10;
 const FREE_WORK: Duration = Duration::from_secs(1);
 
 pub struct Service {
-    pub decider: Decider,
+    pub cascade: Cascade,
     pub limits: Limits,
     work_budget: Budget,
     /// How long a call may wait for memory.
@@ -45,8 +45,8 @@ pub struct Answer {
     pub input_characters: Option<usize>,
     pub inference_time: Duration,
     pub slot_wait: Duration,
-    /// `builtin`, `engine`, or both with a comma.
-    pub decided_by: &'static str,
+    /// The tiers whose answers stood.
+    pub decided_by: Vec<&'static str>,
 }
 
 /// It stays in the budget until its caller has read it.
@@ -66,8 +66,8 @@ fn budgeted(bytes: usize) -> usize {
 }
 
 impl Service {
-    pub fn new(decider: Decider, limits: Limits, wait: Duration) -> Arc<Self> {
-        Arc::new(Self { decider, limits, work_budget: Budget::new(WORK_BUDGET_BYTES), wait })
+    pub fn new(cascade: Cascade, limits: Limits, wait: Duration) -> Arc<Self> {
+        Arc::new(Self { cascade, limits, work_budget: Budget::new(WORK_BUDGET_BYTES), wait })
     }
 
     pub fn decision(self: &Arc<Self>, request: Box<dyn Request>) -> Decision {
@@ -84,7 +84,7 @@ impl Service {
         let parsing = async { Ok(self.decision(parse(&self.limits)?)) };
         match body_bytes {
             ..=SMALL_BODY_BYTES => parsing.await,
-            _ => self.decider.turns(tenant).at_desk(parsing).await?,
+            _ => self.cascade.turns(tenant).at_desk(parsing).await?,
         }
     }
 
@@ -117,16 +117,16 @@ impl Call for Decision {
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served<Answer>, ApiError> {
         let Self { service, request, bill } = self;
-        let mut judge = service.decider.judge(ticket.tenant());
-        let progress = Arc::clone(judge.progress());
+        let mut inquiry = Inquiry::new(&service.cascade, ticket.tenant());
+        let progress = Arc::clone(inquiry.progress());
         ticket.charge_if_left(move || match progress.worked() > FREE_WORK {
             true => progress.share(),
             false => 0.0,
         });
         let effort = request.effort();
         let mut memory = service.make_room(ticket.tenant(), effort.memory_bytes()).await?;
-        let turns = judge.turns();
-        let writing = request.answer(&mut judge, ticket.gate().accounts.now());
+        let turns = inquiry.turns();
+        let writing = request.answer(&mut inquiry, ticket.gate().accounts.now());
         let Written { media_type, mut body, input_tokens } =
             match effort.is_small() && !request.has_media() {
                 true => writing.await?,
@@ -135,18 +135,19 @@ impl Call for Decision {
         body.shrink_to_fit();
         memory.resize(budgeted(body.len()));
         let input_tokens = input_tokens.unwrap_or(bill.input_tokens);
+        let mut decided_by = inquiry.decided_by();
+        // A transcript comes from the built-in models, and from no tier.
+        if decided_by.is_empty() {
+            decided_by.push(NetworksTier::NAME);
+        }
         let reply = Answer {
             media_type,
             body: Bytes::from_owner(HeldReply { bytes: body, _memory: memory }),
             input_tokens: Some(input_tokens).filter(|_| !bill.is_in_reply),
             input_characters: bill.input_characters,
-            inference_time: judge.inference_time(),
-            slot_wait: judge.slot_wait_time(),
-            decided_by: match judge.deciders() {
-                Deciders { engine: 0, .. } => "builtin",
-                Deciders { builtin: 0, .. } => "engine",
-                _ => "builtin, engine",
-            },
+            inference_time: inquiry.inference_time(),
+            slot_wait: inquiry.slot_wait_time(),
+            decided_by,
         };
         Ok(Served::Whole { reply, used: Counts::of_input(input_tokens) })
     }

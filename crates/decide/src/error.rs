@@ -1,4 +1,6 @@
 use weirgate_media::{AudioError, ImageError, OcrError};
+use weirgate_perceive::PerceiveError;
+use weirgate_slots::SlotError;
 
 /// Why a valid request got no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,7 +33,26 @@ pub enum DecideError {
     EngineFailed(&'static str),
 }
 
-/// One failed model call. The reason is fixed text, so a caller's words cannot reach a log.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ModelFault(pub &'static str);
+impl From<SlotError> for DecideError {
+    fn from(error: SlotError) -> Self {
+        match error {
+            SlotError::Overloaded => Self::Overloaded,
+            SlotError::FailedTwice => Self::FailedTwice,
+            SlotError::TooMuchWork => Self::TooMuchWork,
+        }
+    }
+}
+
+impl From<PerceiveError> for DecideError {
+    fn from(error: PerceiveError) -> Self {
+        match error {
+            PerceiveError::ModelUnavailable => Self::ModelUnavailable,
+            PerceiveError::TooMuchPrint(characters) => Self::TooMuchPrint(characters),
+            PerceiveError::UnknownLanguage => Self::UnknownLanguage,
+            PerceiveError::Slots(error) => error.into(),
+            PerceiveError::Audio(error) => error.into(),
+            PerceiveError::Image(error) => error.into(),
+            PerceiveError::Ocr(error) => error.into(),
+        }
+    }
+}

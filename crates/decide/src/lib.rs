@@ -1,45 +1,38 @@
-//! Decisions about text and images, and transcripts. A [`Judge`] takes a decision from the built-in
-//! models, which compose it from four primitives (embed, entail, find a span, tag), or from an engine.
+//! Decisions about text and images, and transcripts. An [`Inquiry`] puts a request's [`Task`]s to
+//! the [`Cascade`], which asks one [`Tier`] after another while their confidence is low.
 //!
-//! Capabilities see the text models only through [`Networks`] and [`Readers`]. All model work takes
-//! its turn on the [`Slots`], which share the machine fairly between callers.
+//! The tier of the built-in networks sees the text models only through [`Networks`] and
+//! [`SpanFinders`], and takes every fitted number and every prompt from a [`Profile`].
 #![forbid(unsafe_code)]
 
-mod capabilities;
-mod consultation;
-mod decider;
+mod cascade;
 mod distribution;
-mod document;
 mod error;
-mod fields;
-#[cfg(any(test, fuzzing))]
-pub mod fuzzing;
-mod grammar;
-mod judge;
-mod networks;
-mod on_demand;
-mod passages;
-mod progress;
-mod readers;
-mod reading;
-mod sight;
-mod slots;
-mod transcription;
+pub mod fit;
+mod inquiry;
+mod models;
+mod profile;
+mod scores;
+mod tasks;
+mod tiers;
 pub mod work;
 
-pub use capabilities::{
-    Answer, Entity, Evidence, Extraction, Hints, Label, Level, Node, Verification,
-};
-pub use consultation::{Advisor, ChatEngine};
-pub use decider::{Decider, Session};
+pub use cascade::Cascade;
 pub use distribution::Distribution;
-pub use document::Excerpt;
-pub use error::{DecideError, ModelFault};
-pub use fields::{Field, Shape};
-pub use judge::{Deciders, Framing, Judge};
-pub use networks::{BuiltinNetworks, Claim, Encoder, Measure, ModelNames, Networks};
-pub use progress::Progress;
-pub use readers::{BuiltinReaders, Class, Name, Question, Readers, Span};
-pub use sight::Image;
-pub use slots::{Slots, Turns};
-pub use transcription::{Transcript, TranscriptSegment};
+pub use error::DecideError;
+pub use inquiry::Inquiry;
+pub use models::{
+    Claim, Class, Encoder, Group, Measure, ModelNames, Models, Name, Networks, Question, Role,
+    Span, SpanFinders, Stage,
+};
+pub use profile::{Calibration, Profile, ProfileError, ProfileFile};
+pub use scores::{Observation, Proposal};
+pub use tasks::{
+    Answer, Entity, Evidence, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome,
+    Shape, Task, Verdict, Verification,
+};
+pub use tiers::{ChatEngine, EngineTier, Means, NetworksTier, Tier};
+// The types of lower crates that stand in this one's signatures.
+pub use weirgate_document::Excerpt;
+pub use weirgate_perceive::{Image, Transcript, TranscriptSegment};
+pub use weirgate_slots::{ModelFault, Progress, SlotError, Slots, Turns};

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::document::Document;
-use crate::document::layout::{Group, Layout};
-use crate::fields::SAMPLE_ROWS;
-use crate::networks::HYPOTHESIS_TOKENS;
+use weirgate_document::Document;
+use weirgate_document::layout::{Group, Layout};
+pub use weirgate_slots::MAX_WORK_TOKENS;
 
-/// The most that a request may be estimated at: hours on two cores.
-pub const MAX_WORK_TOKENS: usize = 10_000_000;
+use crate::models::HYPOTHESIS_TOKENS;
+
 /// The fast encoder is this many times cheaper than the large models.
 pub(crate) const FAST_TOKENS_PER_COST: usize = 4;
+/// The rows of a table on which the models choose its columns.
+pub(crate) const SAMPLE_ROWS: usize = 3;
 /// A text of up to about this many tokens is read whole.
 const WHOLE_TOKENS: usize = 390;
 /// What is read of a longer one: for a hypothesis, and for a question.
@@ -58,7 +59,8 @@ pub struct Rows {
 impl Rows {
     pub fn of(text: &Arc<str>) -> Self {
         let text = Document::new(text).text;
-        let (mut in_columns, mut loose) = (0, 0);
+        let mut in_columns = 0;
+        let mut loose = 0;
         for group in Layout::new(&text).groups() {
             let longest = if group.has_columns(&text) { &mut in_columns } else { &mut loose };
             *longest = group.rows.len().max(*longest);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use weirgate_turns::{Queue, Slot};
+use weirgate_slots::{Queue, Slot};
 
 use crate::{BaseUrl, EngineError};
 

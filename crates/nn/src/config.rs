@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::LoadError;
-use crate::layers::Geometry;
+use crate::geometry::Geometry;
 
 /// No sequence is longer, whatever the model allows: attention costs the square of the length.
 const MAX_SEQUENCE_TOKENS: usize = 512;

@@ -174,7 +174,8 @@ async fn first_silence(mut received_bytes: watch::Receiver<u64>) -> Duration {
     wait
 }
 
-/// Checks a cached file against its pinned hash, or else the one that names its blob, and deletes it if they differ.
+/// Checks a cached file against its pinned hash, or else the one that names its blob, and deletes
+/// it if they differ.
 async fn keep_if_intact(path: &Path, pinned_hash: Option<&'static str>) -> Result<bool, LoadError> {
     let link = path.to_owned();
     let check = move || -> io::Result<bool> {
@@ -201,6 +202,16 @@ async fn keep_if_intact(path: &Path, pinned_hash: Option<&'static str>) -> Resul
     };
     let checked = tokio::task::spawn_blocking(check).await.map_err(io::Error::other);
     checked.flatten().map_err(|error| LoadError::unreadable(path, error))
+}
+
+/// What tells one model from another: its weights' hash if it is a folder or pinned, else its name.
+/// So a folder that holds a copy of a default model counts as that model.
+pub fn identity(model: &str) -> String {
+    let weights_sha256 = match File::open(Path::new(model).join(WEIGHTS)) {
+        Ok(weights) => hash(sha2::Sha256::new(), weights).ok(),
+        Err(_) => pins::of(model).map(|pin| pin.weights_sha256.to_owned()),
+    };
+    weights_sha256.map_or_else(|| model.to_owned(), |hash| format!("sha256:{hash}"))
 }
 
 fn hash(mut hasher: impl Digest, file: File) -> io::Result<String> {

@@ -9,6 +9,7 @@ mod compute;
 mod config;
 mod error;
 mod generation;
+mod geometry;
 mod hub;
 mod kernel;
 mod layers;
@@ -22,7 +23,7 @@ mod weights;
 
 pub use compute::ComputePool;
 pub use error::LoadError;
-pub use hub::{Hub, ModelFiles};
+pub use hub::{Hub, ModelFiles, identity};
 pub use layers::{Precision, dot};
 pub use models::{
     Classifier, Describer, Embedder, Heard, Language, SAMPLES_PER_SECOND, Seen, Segment, Tagger,

@@ -7,14 +7,14 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use weirgate_accounts::Accounts;
 use weirgate_api::{AUDIO_MODEL, ApiError, MODEL, Service};
-use weirgate_decide::Decider;
+use weirgate_decide::Cascade;
 use weirgate_limits::Store;
 use weirgate_meter::{Budget, Gate, GateParts};
 
 use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::metrics::Metrics;
-use crate::models::new_decider;
+use crate::models::new_cascade;
 
 /// The memory that large bodies may take together.
 const BODY_BUDGET_BYTES: usize = 1 << 30;
@@ -47,11 +47,11 @@ pub struct App {
 }
 
 impl App {
-    /// The built-in models answer 503 until the decider is given its networks.
+    /// The built-in models answer 503 until they are loaded.
     pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
         let catalogs = watch::Sender::new(Catalog::new(&config, secrets, None)?);
         let decides = config.models.builtin || config.decisions.engine.is_some();
-        let decider = decides.then(|| new_decider(&config, catalogs.subscribe())).transpose()?;
+        let cascade = decides.then(|| new_cascade(&config, catalogs.subscribe())).transpose()?;
         let request_limits = config.limits.of_requests();
         let metrics = Arc::new(Metrics::default());
         let in_force = catalogs.subscribe();
@@ -63,7 +63,7 @@ impl App {
             observer: metrics.clone(),
         });
         Ok(Arc::new(Self {
-            service: decider.map(|it| Service::new(it, request_limits, config.slots.wait)),
+            service: cascade.map(|it| Service::new(it, request_limits, config.slots.wait)),
             catalogs,
             metrics,
             last_scraper: Mutex::default(),
@@ -77,8 +77,8 @@ impl App {
         }))
     }
 
-    pub fn decider(&self) -> Option<&Decider> {
-        self.service.as_ref().map(|service| &service.decider)
+    pub fn cascade(&self) -> Option<&Cascade> {
+        self.service.as_ref().map(|service| &service.cascade)
     }
 
     /// `model` is one of the built-in ones.
@@ -90,7 +90,7 @@ impl App {
     /// The error for a body that names a model which is not served. It never repeats a pasted key.
     pub(crate) fn unknown_model(&self, model: &str) -> ApiError {
         let model = if model.contains("_sk-") { "…" } else { model };
-        let advice = match self.decider().is_some()
+        let advice = match self.cascade().is_some()
             && self.catalog().engines.is_empty()
             && ![MODEL, AUDIO_MODEL].contains(&model)
         {

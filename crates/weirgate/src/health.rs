@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use weirgate_decide::Decider;
+use weirgate_decide::Cascade;
 use weirgate_limits::Scope;
 
 use crate::app::App;
@@ -30,7 +30,7 @@ impl Health {
         let (books, limits) = tokio::join!(books, app.gate.limits.read_plan(Scope(0)));
         let store = books.is_ok() && app.gate.settler.is_writable();
         let limits = limits.is_ok();
-        let models = app.decider().is_none_or(Decider::is_ready);
+        let models = app.cascade().is_none_or(Cascade::is_ready);
         let draining = app.is_draining();
         let status = if store && limits && models && !draining { "ok" } else { "unavailable" };
         Self { status, store, limits, models, draining }

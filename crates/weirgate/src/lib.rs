@@ -1,12 +1,13 @@
 //! The Weirgate server and its command line. `docs/architecture.md` shows how the parts fit.
 #![forbid(unsafe_code)]
 
-mod advisor;
 pub mod app;
 pub mod catalog;
 pub mod cli;
 pub mod config;
+mod deciding_engine;
 mod eval;
+mod fit;
 mod health;
 pub mod http;
 mod metrics;

@@ -5,7 +5,7 @@ mod formats;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use weirgate_decide::Judge;
+use weirgate_decide::Inquiry;
 use weirgate_media::{Recording, SAMPLES_PER_SECOND};
 use weirgate_meter::Metering;
 
@@ -72,8 +72,8 @@ impl Request for Transcribe {
         true
     }
 
-    async fn answer(&self, judge: &mut Judge<'_>, _: Timestamp) -> Result<Written, ApiError> {
-        let transcript = judge.transcribe(&self.recording, self.language.as_deref()).await?;
+    async fn answer(&self, inquiry: &mut Inquiry<'_>, _: Timestamp) -> Result<Written, ApiError> {
+        let transcript = inquiry.transcribe(&self.recording, self.language.as_deref()).await?;
         let input_tokens = Some(tokens(transcript.sample_count as u64));
         Ok(Written { input_tokens, ..self.format.write(&transcript) })
     }

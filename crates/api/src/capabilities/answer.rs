@@ -61,7 +61,7 @@ impl Task for Questions {
     }
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
-        let answers = subject.judge.answer(&subject.texts[0], &self.0.items).await?;
+        let answers = subject.inquiry.answer(&subject.texts[0], &self.0.items).await?;
         let answered = self.0.items.iter().zip(&answers).map(|(question, answer)| {
             let excerpt = answer.as_ref().map(|answer| &answer.excerpt);
             Answered {

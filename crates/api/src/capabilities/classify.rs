@@ -52,7 +52,7 @@ impl Task for Classify {
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
         let decided =
-            subject.judge.classify(subject.texts, &self.labels, &Framing::default()).await?;
+            subject.inquiry.classify(subject.texts, &self.labels, &Framing::default()).await?;
         results.extend(decided.iter().map(|scores| Choice::new(self.labels.iter(), scores)))
     }
 

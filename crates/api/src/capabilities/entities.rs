@@ -67,7 +67,7 @@ impl Task for Entities {
     }
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
-        let found = subject.judge.entities(&subject.texts[0], &self.types).await?;
+        let found = subject.inquiry.entities(&subject.texts[0], &self.types).await?;
         let mention = |Entity { label, excerpt, probability }| Mention {
             r#type: &self.types[label].name,
             place: subject.place(Some(excerpt.start..excerpt.end)),

@@ -102,7 +102,7 @@ impl Task for Extract {
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
         let Extraction { data, mut evidence } =
-            subject.judge.extract(&subject.texts[0], &self.fields).await?;
+            subject.inquiry.extract(&subject.texts[0], &self.fields).await?;
         let grounds = |Evidence { path, probability, place }| {
             (path, Grounds { probability: Rounded(probability), place: subject.place(place) })
         };

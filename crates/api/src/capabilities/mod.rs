@@ -18,7 +18,7 @@ mod yes_no;
 use std::sync::Arc;
 
 use serde_json::Value;
-use weirgate_decide::Judge;
+use weirgate_decide::Inquiry;
 
 use self::results::Results;
 pub use self::sample::{Form, Sample, SampleInput};
@@ -59,7 +59,7 @@ type Parsed = Result<Box<dyn Task>, ApiError>;
 
 /// What a task decides about.
 struct Subject<'a> {
-    judge: &'a Judge<'a>,
+    inquiry: &'a Inquiry<'a>,
     /// One text, if the capability reads documents.
     texts: &'a [Arc<str>],
     /// The text was read from an image, so offsets would point into what the caller never saw.

@@ -65,7 +65,7 @@ impl Task for Rate {
     }
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
-        let decided = subject.judge.rate(subject.texts, &self.scale, &Framing::default()).await?;
+        let decided = subject.inquiry.rate(subject.texts, &self.scale, &Framing::default()).await?;
         results.extend(decided.iter().map(|levels| Rating {
             score: Rounded(levels.expectation()),
             level: levels.winner(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use weirgate_decide::Judge;
+use weirgate_decide::Inquiry;
 
 use super::one_or_many::OneOrMany;
 use super::results::Results;
@@ -99,15 +99,15 @@ impl Capability {
 impl CapabilityRequest {
     async fn decide(
         &self,
-        judge: &Judge<'_>,
+        inquiry: &Inquiry<'_>,
         texts: &[Arc<str>],
         effort: &Effort,
     ) -> Result<Written, ApiError> {
         let texts_at_once = if self.capability.reads_documents { 1 } else { texts.len() };
         let mut results = Results::new(self.texts.is_many);
         for (index, texts) in texts.chunks(texts_at_once).enumerate() {
-            effort.begin_part(index, judge);
-            let subject = Subject { judge, texts, is_image: self.image.is_some() };
+            effort.begin_part(index, inquiry);
+            let subject = Subject { inquiry, texts, is_image: self.image.is_some() };
             self.task.decide(subject, &mut results).await?;
         }
         Ok(Written::new(JSON, results.finish()))
@@ -134,12 +134,12 @@ impl Request for CapabilityRequest {
         self.capability.reads_documents
     }
 
-    async fn answer(&self, judge: &mut Judge<'_>, _: Timestamp) -> Result<Written, ApiError> {
+    async fn answer(&self, inquiry: &mut Inquiry<'_>, _: Timestamp) -> Result<Written, ApiError> {
         let Some(Attachment { image, .. }) = &self.image else {
-            return self.decide(judge, &self.texts.items, &self.effort).await;
+            return self.decide(inquiry, &self.texts.items, &self.effort).await;
         };
-        let texts = [judge.look_at(image, &self.texts.items[0]).await?];
-        self.decide(judge, &texts, &self.task.effort(&texts).checked()?).await
+        let texts = [inquiry.look_at(image, &self.texts.items[0]).await?];
+        self.decide(inquiry, &texts, &self.task.effort(&texts).checked()?).await
     }
 
     fn is_single(&self) -> bool {

@@ -97,11 +97,11 @@ impl Task for ClassifyTree {
     }
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
-        let Subject { judge, texts, .. } = subject;
-        let walks = judge.classify_tree(texts, &self.tree).await?;
+        let Subject { inquiry, texts, .. } = subject;
+        let walks = inquiry.classify_tree(texts, &self.tree).await?;
         // All levels are decided together, so each reports an even share of the time.
         let level_count = walks.iter().map(Vec::len).sum::<usize>().max(1) as u64;
-        let level_ms = judge.inference_time().as_millis() as u64 / level_count;
+        let level_ms = inquiry.inference_time().as_millis() as u64 / level_count;
         results.extend(texts.iter().zip(&walks).map(|(text, walk)| Walk::new(text, walk, level_ms)))
     }
 

@@ -88,7 +88,7 @@ impl Task for Verify {
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
         let Verification { mut probability, mut found } =
-            subject.judge.verify(&subject.texts[0], &self.field, &self.value).await?;
+            subject.inquiry.verify(&subject.texts[0], &self.field, &self.value).await?;
         let matches = probability >= 0.5;
         // The hosted API gives no more than this of an image.
         if subject.is_image {

@@ -77,7 +77,7 @@ impl Task for YesNo {
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
         let statements = &self.statements.items;
-        let decided = subject.judge.yes_no(subject.texts, statements, &self.hints).await?;
+        let decided = subject.inquiry.yes_no(subject.texts, statements, &self.hints).await?;
         results.extend(decided.into_iter().map(|probabilities| {
             let verdicts = statements.iter().zip(probabilities);
             self.statements.envelope(verdicts.map(|(statement, probability)| Verdict {

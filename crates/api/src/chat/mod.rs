@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weirgate_decide::{Field, Framing, Judge, Label};
+use weirgate_decide::{Field, Framing, Inquiry, Label};
 
 use self::completion::Completion;
 use crate::checker::{Checker, Path};
@@ -179,25 +179,25 @@ impl Request for Chat {
         true
     }
 
-    async fn answer(&self, judge: &mut Judge<'_>, now: Timestamp) -> Result<Written, ApiError> {
+    async fn answer(&self, inquiry: &mut Inquiry<'_>, now: Timestamp) -> Result<Written, ApiError> {
         let (text, effort) = match &self.image {
             Some(Attachment { image, .. }) => {
-                let text = judge.look_at(image, &self.text).await?;
+                let text = inquiry.look_at(image, &self.text).await?;
                 let effort = effort(&text, &self.options)?;
                 (text, effort)
             }
             None => (Arc::clone(&self.text), self.effort.clone()),
         };
-        effort.begin_part(0, judge);
+        effort.begin_part(0, inquiry);
         let mut winner = 0;
         if self.options.len() > 1 {
             let texts = std::slice::from_ref(&text);
             let labels = labels(&self.options);
-            winner = judge.classify(texts, &labels, &Framing::default()).await?[0].winner();
-            effort.begin_part(1, judge);
+            winner = inquiry.classify(texts, &labels, &Framing::default()).await?[0].winner();
+            effort.begin_part(1, inquiry);
         }
         let (label, fields) = &self.options[winner];
-        let json = judge.extract(&text, fields).await?.data.to_string();
+        let json = inquiry.extract(&text, fields).await?.data.to_string();
         let tool = self.calls_a_tool.then_some(label.name.as_str());
         let completion = Completion::new(json, tool, self.input_tokens, now.as_second());
         Ok(match self.is_stream {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weirgate_decide::{DecideError, Framing, Judge};
+use weirgate_decide::{DecideError, Framing, Inquiry};
 
 use self::question::{Question, QuestionKind};
 use self::state::{last_turn, render};
@@ -117,12 +117,12 @@ impl Questionnaire {
     /// The probability of each option; for a yes-no, of yes alone.
     async fn decide(
         &self,
-        judge: &Judge<'_>,
+        inquiry: &Inquiry<'_>,
         question: &Question,
     ) -> Result<Vec<f64>, DecideError> {
         let texts = std::slice::from_ref(&self.state);
         if let Some((yes_index, statement, hints)) = question.as_yes_no() {
-            let yes = judge.yes_no(texts, &[statement], &hints).await?[0][0];
+            let yes = inquiry.yes_no(texts, &[statement], &hints).await?[0][0];
             return Ok(if yes_index == 0 { vec![yes, 1.0 - yes] } else { vec![1.0 - yes, yes] });
         }
         let framing = Framing {
@@ -132,10 +132,10 @@ impl Questionnaire {
         let decided = match &question.kind {
             QuestionKind::YesNo { statement, hints } => {
                 let statements = std::slice::from_ref(statement);
-                return Ok(judge.yes_no(texts, statements, hints).await?.remove(0));
+                return Ok(inquiry.yes_no(texts, statements, hints).await?.remove(0));
             }
-            QuestionKind::Choice(labels) => judge.classify(texts, labels, &framing).await?,
-            QuestionKind::Score(levels) => judge.rate(texts, levels, &framing).await?,
+            QuestionKind::Choice(labels) => inquiry.classify(texts, labels, &framing).await?,
+            QuestionKind::Score(levels) => inquiry.rate(texts, levels, &framing).await?,
         };
         Ok(decided[0].probabilities().to_vec())
     }
@@ -151,11 +151,11 @@ impl Request for Questionnaire {
         &self.effort
     }
 
-    async fn answer(&self, judge: &mut Judge<'_>, _: Timestamp) -> Result<Written, ApiError> {
+    async fn answer(&self, inquiry: &mut Inquiry<'_>, _: Timestamp) -> Result<Written, ApiError> {
         let mut answers = Vec::new();
         for (index, question) in self.questions.iter().enumerate() {
-            self.effort.begin_part(index, judge);
-            answers.push((question, self.decide(judge, question).await?));
+            self.effort.begin_part(index, inquiry);
+            answers.push((question, self.decide(inquiry, question).await?));
         }
         Ok(Written::json(&match self.protocol {
             Protocol::SystemOne => replies::of_systemone(&answers, self.input_tokens),

@@ -3,18 +3,19 @@
 use serde_json::{Value, json};
 use weirgate_decide::*;
 
-use crate::{filler, labels, session};
+use crate::{filler, inquiry, labels};
 
 const INVOICE: &str = "Harbour Tools Ltd\nInvoice no: HT-2041\nInvoice date: 3 March 2027\n\n\
     Item         Qty   Price\nClaw hammer  2     $600.00\nHand saw     3     $400.00\n\n\
-    Subtotal: $2,400.00\nTax: $120.00\nTotal: $2,520.00\n\nWe received your bank transfer, so nothing is owed.";
+    Subtotal: $2,400.00\nTax: $120.00\nTotal: $2,520.00\n\n\
+    We received your bank transfer, so nothing is owed.";
 
 fn field(name: &str, shape: Shape) -> Field {
     Field { name: name.to_owned(), description: String::new(), shape }
 }
 
 async fn extract(text: &str, fields: &[Field]) -> Value {
-    session().await.extract(&text.into(), fields).await.unwrap().data
+    inquiry().await.extract(&text.into(), fields).await.unwrap().data
 }
 
 fn slice(text: &str, start: usize, end: usize) -> String {
@@ -26,13 +27,13 @@ async fn offsets_survive_emoji_accents_and_line_ends() {
     let text =
         "\u{feff}🙂🙂 Cafe\u{301} notes\r\n\r\nIda\u{a0}Brandt called from Oslo about the boiler.";
     let questions = ["Who called?".to_owned(), "What colour is the car?".to_owned()];
-    let answers = session().await.answer(&text.into(), &questions).await.unwrap();
+    let answers = inquiry().await.answer(&text.into(), &questions).await.unwrap();
     let Excerpt { text: found, start, end } = answers[0].clone().unwrap().excerpt;
     assert_eq!((found.as_str(), slice(text, start, end)), ("Ida\u{a0}Brandt", found.clone()));
     assert!(answers[1].is_none());
 
     let entities =
-        session().await.entities(&text.into(), &labels(&["person", "city"])).await.unwrap();
+        inquiry().await.entities(&text.into(), &labels(&["person", "city"])).await.unwrap();
     let found: Vec<_> = entities
         .iter()
         .map(|entity| (entity.label, slice(text, entity.excerpt.start, entity.excerpt.end)))
@@ -43,7 +44,7 @@ async fn offsets_survive_emoji_accents_and_line_ends() {
 #[tokio::test]
 async fn the_last_sentence_of_a_long_text_is_read() {
     let text = filler(19_000) + "The spare key is kept by Ida Brandt, who paid a deposit of $450.";
-    let answer = session()
+    let answer = inquiry()
         .await
         .answer(&text.as_str().into(), &["Who keeps the spare key?".to_owned()])
         .await
@@ -54,20 +55,13 @@ async fn the_last_sentence_of_a_long_text_is_read() {
 
 #[tokio::test]
 async fn a_script_without_spaces_is_never_split_inside_a_character() {
-    let text: std::sync::Arc<str> = "我的包裹到现在还没有送到请帮我查一下"
-        .chars()
-        .cycle()
-        .take(5_000)
-        .collect::<String>()
-        .into();
-    let answers =
-        session().await.answer(&text, &["Where is the parcel?".to_owned()]).await.unwrap();
-    assert!(
-        answers
-            .iter()
-            .flatten()
-            .all(|Answer { excerpt, .. }| slice(&text, excerpt.start, excerpt.end) == excerpt.text)
-    );
+    let around: String =
+        "我的包裹到现在还没有送到请帮我查一下".chars().cycle().take(2_500).collect();
+    let text = format!("{around}。The parcel is in Oslo.{around}");
+    let questions = ["Where is the parcel?".to_owned()];
+    let answers = inquiry().await.answer(&text.as_str().into(), &questions).await.unwrap();
+    let Excerpt { text: found, start, end } = answers[0].clone().unwrap().excerpt;
+    assert_eq!([found, slice(&text, start, end)], ["Oslo"; 2]);
     assert_eq!(extract(&text, &[field("total", Shape::Number)]).await, json!({ "total": null }));
 }
 
@@ -78,7 +72,7 @@ async fn a_broad_type_yields_only_to_a_narrower_one_that_holds() {
         (["person", "writer", "year"], [(1, "Ida Brandt"), (2, "1998")]),
         (["person", "vehicle", "year"], [(0, "Ida Brandt"), (2, "1998")]),
     ] {
-        let entities = session().await.entities(&text.into(), &labels(&types)).await.unwrap();
+        let entities = inquiry().await.entities(&text.into(), &labels(&types)).await.unwrap();
         let found: Vec<_> =
             entities.iter().map(|entity| (entity.label, entity.excerpt.text.as_str())).collect();
         assert_eq!(found, expected);
@@ -89,7 +83,7 @@ async fn a_broad_type_yields_only_to_a_narrower_one_that_holds() {
 async fn entities_are_of_any_type_and_repeats_count() {
     let text =
         "On 4 May she took ibuprofen, paid $12.50 for order A-7731, and took ibuprofen again.";
-    let entities = session()
+    let entities = inquiry()
         .await
         .entities(&text.into(), &labels(&["date", "drug", "amount", "order number"]))
         .await
@@ -111,10 +105,8 @@ async fn numbers_read_correctly_and_an_integer_is_never_a_cut_fraction() {
         ("(12.50)", json!(-12.5)),
         ("-3", json!(-3)),
     ] {
-        assert_eq!(
-            extract(&format!("Balance: {written}"), &[field("balance", Shape::Number)]).await["balance"],
-            number
-        );
+        let fields = [field("balance", Shape::Number)];
+        assert_eq!(extract(&format!("Balance: {written}"), &fields).await["balance"], number);
     }
     assert_eq!(
         extract("Rooms: 2.5", &[field("rooms", Shape::Integer)]).await["rooms"],
@@ -145,12 +137,16 @@ async fn an_invoice_is_filled_and_an_absent_field_takes_no_neighbours_value() {
         field("colour", Shape::Enum(vec![json!("red"), json!("blue")])),
     ];
     let Extraction { data, evidence } =
-        session().await.extract(&INVOICE.into(), &fields).await.unwrap();
+        inquiry().await.extract(&INVOICE.into(), &fields).await.unwrap();
     let expected = json!({
         "invoice_number": "HT-2041",
         "vendor": { "name": "Harbour Tools Ltd", "phone": null },
-        "items": [{ "item": "Claw hammer", "quantity": 2, "price": 600 }, { "item": "Hand saw", "quantity": 3, "price": 400 }],
-        "total": 2520, "shipping_cost": null, "due_date": null, "delivery_date": null, "is_paid": true, "payment_method": "bank_transfer", "colour": null,
+        "items": [
+            { "item": "Claw hammer", "quantity": 2, "price": 600 },
+            { "item": "Hand saw", "quantity": 3, "price": 400 },
+        ],
+        "total": 2520, "shipping_cost": null, "due_date": null, "delivery_date": null,
+        "is_paid": true, "payment_method": "bank_transfer", "colour": null,
     });
     assert_eq!(data, expected);
     let place = |path: &str| {
@@ -184,7 +180,7 @@ async fn arrays_have_their_declared_type_and_the_texts_order() {
 #[tokio::test]
 async fn only_the_fields_own_whole_value_verifies() {
     let verify = async |text: &str, name: &str, value: &str| {
-        session().await.verify(&text.into(), &labels(&[name])[0], value).await.unwrap()
+        inquiry().await.verify(&text.into(), &labels(&[name])[0], value).await.unwrap()
     };
     let right = verify(INVOICE, "total", "2520").await;
     assert!(right.probability > 0.9 && right.found == ["$2,520.00"]);
@@ -212,7 +208,10 @@ async fn a_key_that_names_a_like_thing_fills_nothing() {
     ];
     assert_eq!(
         extract(text, &fields).await,
-        json!({ "due_date": null, "order_number": null, "total": null, "invoice_date": "2025-03-04", "customer_id": "C-17" })
+        json!({
+            "due_date": null, "order_number": null, "total": null,
+            "invoice_date": "2025-03-04", "customer_id": "C-17",
+        })
     );
 }
 
@@ -220,7 +219,7 @@ async fn a_key_that_names_a_like_thing_fills_nothing() {
 async fn a_long_number_keeps_every_digit() {
     let (text, account) = ("Account: 12345678901234567890", &labels(&["account"])[0]);
     for (value, matches) in [("12345678901234567890", true), ("12345678901234567891", false)] {
-        let verified = session().await.verify(&text.into(), account, value).await.unwrap();
+        let verified = inquiry().await.verify(&text.into(), account, value).await.unwrap();
         assert_eq!(verified.probability > 0.5, matches);
     }
     assert_eq!(extract(text, &[field("account", Shape::Integer)]).await["account"], Value::Null);
@@ -234,7 +233,10 @@ async fn a_csv_file_gives_its_rows() {
         field("amount", Shape::Number),
     ]);
     let fields = [field("rows", Shape::Array(row.into()))];
-    let rows = json!([{ "name": "Ida Brandt", "city": "Berlin", "amount": 1150 }, { "name": "Tom Reed", "city": null, "amount": 90 }]);
+    let rows = json!([
+        { "name": "Ida Brandt", "city": "Berlin", "amount": 1150 },
+        { "name": "Tom Reed", "city": null, "amount": 90 },
+    ]);
     for delimiter in [",", ";", "\t"] {
         let text = "\u{feff}name,city,amount\r\n\"Ida Brandt\",Berlin,1150\r\nTom Reed,,90\r\n";
         assert_eq!(extract(&text.replace(',', delimiter), &fields).await["rows"], rows);
@@ -289,6 +291,6 @@ async fn a_long_list_keeps_every_item() {
 async fn the_end_of_a_long_question_is_read() {
     let questions = [filler(1_100) + "Who called about the boiler?"];
     let text = "Ida Brandt called about the boiler on Monday.".into();
-    let answers = session().await.answer(&text, &questions).await.unwrap();
+    let answers = inquiry().await.answer(&text, &questions).await.unwrap();
     assert_eq!(answers[0].as_ref().unwrap().excerpt.text, "Ida Brandt");
 }

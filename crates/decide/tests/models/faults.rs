@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use weirgate_decide::*;
 
-use crate::{filler, labels, session};
+use crate::{filler, inquiry, labels};
 
 async fn classify(text: &str, labels: &[Label]) -> Distribution {
-    session().await.classify(&[text.into()], labels).await.unwrap().remove(0)
+    inquiry().await.classify(&[text.into()], labels, &Framing::default()).await.unwrap().remove(0)
 }
 
 async fn yes_no(text: &str, statement: &str, hints: &Hints) -> f64 {
-    session().await.yes_no(&[text.into()], &[statement.to_owned()], hints).await.unwrap()[0][0]
+    inquiry().await.yes_no(&[text.into()], &[statement.to_owned()], hints).await.unwrap()[0][0]
 }
 
 #[tokio::test]
@@ -36,7 +36,7 @@ async fn batch_mates_do_not_decide() {
         ("Could be the card, could be the app.", labels(&["payments", "software"]));
     let mut texts: Vec<Arc<str>> = (1..32).map(|n| filler(n * 4).into()).collect();
     texts.insert(17, text.into());
-    let batch = session().await.classify(&texts, &labels).await.unwrap();
+    let batch = inquiry().await.classify(&texts, &labels, &Framing::default()).await.unwrap();
     assert_eq!(batch[17], classify(text, &labels).await);
 }
 
@@ -119,7 +119,7 @@ async fn leaves_of_the_same_name_are_told_apart_by_their_branches() {
     let branch = |name| node(name, vec![node("question", vec![]), node("complaint", vec![])]);
     let tree = [branch("billing"), branch("delivery")];
     let text = "Your driver threw my parcel over the fence. This is unacceptable!";
-    let walks = session().await.classify_tree(&[text.into()], &tree).await.unwrap();
+    let walks = inquiry().await.classify_tree(&[text.into()], &tree).await.unwrap();
     assert_eq!(
         walks[0].iter().map(|level| level.distribution.winner()).collect::<Vec<_>>(),
         [1, 1]
@@ -144,7 +144,11 @@ async fn a_scale_of_bare_degrees_runs_from_harmless_to_serious() {
         "There is a small typo in the footer".into(),
     ];
     for scale in [["Low", "Medium", "High"], ["low priority", "normal priority", "high priority"]] {
-        let levels = session().await.rate(&texts, &scale.map(str::to_owned)).await.unwrap();
+        let levels = inquiry()
+            .await
+            .rate(&texts, &scale.map(str::to_owned), &Framing::default())
+            .await
+            .unwrap();
         assert!(levels[0].expectation() > 1.4 && levels[1].expectation() < 1.0, "{levels:?}");
     }
 }

@@ -1,33 +1,34 @@
-//! The capabilities on the default models.
+//! The capabilities on the default models, and the cascade and the fitting on fakes.
 
+mod cascade;
 mod documents;
 mod faults;
+mod fitting;
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use weirgate_decide::*;
-use weirgate_nn::{ComputePool, Hub};
+use weirgate_nn::ComputePool;
 
-async fn session() -> Session<'static> {
-    static DECIDER: OnceCell<Decider> = OnceCell::const_new();
+fn cascade_without_tiers(names: Option<&ModelNames>, calibration: &Calibration) -> Cascade {
+    let count = NonZeroUsize::new(2).unwrap();
+    let slots = Slots::new(count, Duration::from_hours(1), ComputePool::new(count).unwrap());
+    Cascade::new(slots, Models::new(names), calibration)
+}
+
+/// A request to the default models, as a server makes it.
+async fn inquiry() -> Inquiry<'static> {
+    static CASCADE: OnceCell<Cascade> = OnceCell::const_new();
     let load = async || {
-        let count = NonZeroUsize::new(2).unwrap();
-        let decider = Decider::new(Slots::new(
-            count,
-            Duration::from_hours(1),
-            ComputePool::new(count).unwrap(),
-        ));
-        let (hub, names) = (Hub::from_env().unwrap(), ModelNames::default());
-        let (networks, readers) =
-            tokio::join!(BuiltinNetworks::load(&hub, &names), BuiltinReaders::load(&hub, &names));
-        decider.provide(Arc::new(networks.unwrap()));
-        decider.provide_readers(Arc::new(readers.unwrap()));
-        decider
+        let names = ModelNames::default();
+        let cascade = cascade_without_tiers(Some(&names), &Calibration::in_use(&names, None));
+        let models = cascade.models();
+        tokio::try_join!(models.load(Group::Networks), models.load(Group::SpanFinders)).unwrap();
+        cascade.then(NetworksTier::default(), 0.0)
     };
-    DECIDER.get_or_init(load).await.session(1).unwrap()
+    Inquiry::new(CASCADE.get_or_init(load).await, 1)
 }
 
 fn labels(names: &[&str]) -> Vec<Label> {

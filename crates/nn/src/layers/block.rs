@@ -2,8 +2,8 @@
 
 use super::attention::{Attention, PositionTerm, Positions, Projections};
 use super::feed_forward::FeedForwardBlock;
-use super::linear::{Finish, Linear};
-use super::{Dense, Geometry, LayerNorm, Precision};
+use super::linear::Linear;
+use super::{Dense, Finish, Geometry, LayerNorm, Precision, Scratch};
 use crate::LoadError;
 use crate::matrix::Matrix;
 use crate::simd::Strided;
@@ -27,16 +27,6 @@ impl Batch {
 pub enum Keep {
     AllRows,
     FirstRows,
-}
-
-/// Buffers that the layers of one forward pass share.
-#[derive(Default)]
-pub struct Scratch {
-    pub(super) normalized: Matrix,
-    pub(super) projected: Matrix,
-    projected_memory: Matrix,
-    pub(super) context: Matrix,
-    pub(super) expanded: Matrix,
 }
 
 /// The names of an attention block's tensors.

@@ -10,16 +10,15 @@ use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
 use super::dense::Dense;
-use super::linear::{Finish, Precision};
-use super::rounding::{ChannelStatistics, Rounding, spread};
+use super::rounding::{ChannelStatistics, Rounding, TILE_COLUMNS, spread};
+use super::{Finish, Precision};
 use crate::approximate::{gelu, nearest};
-use crate::kernel::{self, GROUP_BYTES, Kernel, Sums, WeightRange, Words};
+use crate::kernel::{GROUP_BYTES, Kernel, Sums, WeightRange, Words};
 use crate::matrix::{Matrix, Tile};
 use crate::simd::vectorized;
 
 /// A tile of sums stays in the first-level cache until it is scaled and stored.
 const TILE_ROWS: usize = 24;
-pub const TILE_COLUMNS: usize = kernel::COLUMNS;
 
 thread_local! {
     static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();

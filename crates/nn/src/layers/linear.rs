@@ -8,33 +8,8 @@ use rten_vecmath::Gelu;
 use super::dense::Dense;
 use super::int8::Int8Linear;
 use super::rounding::ChannelStatistics;
-use crate::kernel::Kernel;
+use super::{Finish, Precision};
 use crate::matrix::Matrix;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Precision {
-    /// The reference: four times the memory, and about four times the time.
-    F32,
-    /// The fastest kernel, and weights with as much of 8 bits as it can take.
-    Int8,
-    /// 7-bit weights and the portable kernels, on any processor.
-    Int7,
-}
-
-impl Precision {
-    pub(crate) fn kernel(self) -> Option<Kernel> {
-        Kernel::available().next().filter(|_| self == Self::Int8)
-    }
-}
-
-/// What becomes of a layer's result.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Finish {
-    Store,
-    Gelu,
-    /// Adds it to what the output holds: the residual connection.
-    Add,
-}
 
 pub enum Linear {
     /// The statistics are those of the first input, which is the sample that loading runs.

@@ -10,12 +10,12 @@
 use rten_simd::SimdOp;
 use rten_vecmath::MinMax;
 
-use super::int8::TILE_COLUMNS;
 use crate::approximate::nearest;
 use crate::kernel::{GROUP_BYTES, WeightRange};
 use crate::matrix::Matrix;
 use crate::simd::vectorized;
 
+pub const TILE_COLUMNS: usize = crate::kernel::COLUMNS;
 const LANES: usize = 16;
 const SKETCH_ROWS: usize = 32;
 /// Cancelling the sample's error in full at each step would add error on all other text.

@@ -18,6 +18,7 @@ use weirgate_accounts::AccountsError;
 
 use crate::config::{Config, ConfigError, core_count};
 use crate::eval::{self, EvalError};
+use crate::fit::{self, FitError};
 use crate::server::data_folder::DataFolder;
 use crate::server::{self, StartError};
 
@@ -74,6 +75,8 @@ enum Command {
         #[arg(long, value_name = "SHARE", default_value = "0.9", value_parser = eval::parse_share)]
         precision: f64,
     },
+    /// Fit a profile for the configured models on .jsonl files of labelled cases
+    Fit(fit::Arguments),
     #[command(flatten)]
     Admin(commands::AdminCommand),
     /// Work with the configured engines
@@ -109,6 +112,8 @@ enum CliError {
     Accounts(#[from] AccountsError),
     #[error(transparent)]
     Eval(#[from] EvalError),
+    #[error(transparent)]
+    Fit(#[from] FitError),
     #[error(transparent)]
     Models(#[from] weirgate_nn::LoadError),
     #[error("{0}")]
@@ -186,6 +191,10 @@ async fn run(
             } else {
                 summary.to_string()
             })
+        }
+        Command::Fit(arguments) => {
+            let report = fit::run(&arguments, &config).await?;
+            Ok(if json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() })
         }
         Command::Admin(command) => admin_call::run(command, config, &folder()?, json).await,
         Command::Engines(EnginesCommand::Check) => engines_check::run(&config).await,

@@ -12,8 +12,8 @@ pub enum ModelsCommand {
 }
 
 pub async fn pull(config: &Config) -> Result<String, CliError> {
-    let (hub, names) = (Hub::from_env()?, config.models.names());
-    for name in names.all() {
+    let hub = Hub::from_env()?;
+    for name in config.models.names.all() {
         hub.fetch(name).await?;
         tracing::info!("{name} is here");
     }

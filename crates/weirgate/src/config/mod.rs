@@ -4,6 +4,7 @@ mod billing;
 mod decisions;
 mod engines;
 mod limits;
+mod models;
 mod plans;
 mod server;
 mod store;
@@ -13,12 +14,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
-use weirgate_decide::ModelNames;
 use weirgate_meter::Plans;
 
 pub use self::billing::Billing;
 pub use self::decisions::Decisions;
 pub use self::limits::{Limits, Size};
+use self::models::Models;
 pub use self::server::Server;
 use self::store::Store;
 pub use self::store::checked_postgres_url;
@@ -51,19 +52,6 @@ pub struct Config {
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Models {
-    pub builtin: bool,
-    embed: String,
-    shortlist: String,
-    entail: String,
-    span: String,
-    tag: String,
-    transcribe: String,
-    see: String,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct Slots {
     pub count: NonZeroUsize,
     #[serde(deserialize_with = "bounded_duration")]
@@ -84,14 +72,6 @@ impl Default for Config {
             decisions: Decisions::default(),
             engines: Vec::new(),
         }
-    }
-}
-
-impl Default for Models {
-    fn default() -> Self {
-        let ModelNames { embed, shortlist, entail, span, tag, transcribe, see } =
-            ModelNames::default();
-        Self { builtin: true, embed, shortlist, entail, span, tag, transcribe, see }
     }
 }
 
@@ -160,6 +140,7 @@ impl Config {
         {
             *file = path.with_file_name("").join(&file);
         }
+        config.models.read_profile(path)?;
         let checked = config
             .decisions
             .check(&config)
@@ -167,21 +148,6 @@ impl Config {
         checked
             .map(|()| config)
             .map_err(|reason| ConfigError::Invalid { path: path.to_owned(), reason })
-    }
-}
-
-impl Models {
-    pub fn names(&self) -> ModelNames {
-        let Self { embed, shortlist, entail, span, tag, transcribe, see, .. } = self;
-        ModelNames {
-            embed: embed.clone(),
-            shortlist: shortlist.clone(),
-            entail: entail.clone(),
-            span: span.clone(),
-            tag: tag.clone(),
-            transcribe: transcribe.clone(),
-            see: see.clone(),
-        }
     }
 }
 
@@ -193,6 +159,7 @@ mod tests {
     fn an_error_names_its_line_and_never_a_secret() {
         for (text, place) in [
             ("[[engines]]\r\napi_key = \"hunter2\"", "line 2, api_key: "),
+            ("[models]\nsee = \"a\"\nentails = \"hunter2\"", "line 3, entails: unknown field"),
             ("[store]\n\ndatabase = \"postgres://a:hunter2@b/c?ssl=1\"", "line 3, database: "),
             ("[store]\npostgres://a:hunter2@b/c?sslmode=require", "line 2: "),
         ] {

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
 use weirgate_api::{Capability, Expected, Limits, Protocol, Request, parse_json};
 
 use super::EvalError;
 
 pub struct Case {
     pub line: usize,
+    /// The same for the same case, in any file.
+    pub sha256: [u8; 32],
     pub capability: String,
     pub request: Box<dyn Request>,
     pub expected: Expected,
@@ -55,6 +58,7 @@ impl Case {
         let expected = request.expected(expected).ok_or(format!(
             "expected is {expected}, which is not a possible answer to this request"
         ))?;
-        Ok(Self { line, capability, request, expected })
+        let sha256 = Sha256::digest(case.to_string()).into();
+        Ok(Self { line, sha256, capability, request, expected })
     }
 }

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use tempfile::TempDir;
 use weirgate_accounts::{Accounts, Caller, KeyKind, KeySettings, OrganizationSettings};
 use weirgate_api::{Answer, ApiError, MODEL, Request};
-use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
 use weirgate_limits::MemoryStore;
-use weirgate_nn::Hub;
 
 use super::EvalError;
 use crate::app::{App, Parts};
@@ -42,13 +40,8 @@ impl LocalCaller {
             limits: Arc::new(MemoryStore::default()),
             secrets: secret_from_environment,
         })?;
-        if let Some(decider) = app.decider().filter(|decider| decider.needs_networks()) {
-            let hub = Hub::from_env()?;
-            let names = app.config.models.names();
-            decider.provide(Arc::new(BuiltinNetworks::load(&hub, &names).await?));
-            if reads_documents {
-                decider.provide_readers(Arc::new(BuiltinReaders::load(&hub, &names).await?));
-            }
+        if let Some(cascade) = app.cascade() {
+            crate::models::load_for_cases(cascade, reads_documents).await?;
         }
         let caller = Caller { key: key.into(), organization: organization.into() };
         Ok(Self { app, caller, _store: store })

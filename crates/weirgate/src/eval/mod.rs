@@ -1,7 +1,7 @@
 //! `weirgate eval`: runs labelled cases through the configured models, and reports how they did.
 
 mod calibration;
-mod case;
+pub mod case;
 mod local;
 mod report;
 
@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressIterator};
 use tokio::time::Instant;
 use weirgate_accounts::AccountsError;
 use weirgate_api::ApiError;
+use weirgate_decide::EngineTier;
 use weirgate_nn::LoadError;
 
 pub use self::calibration::parse_share;
@@ -44,13 +45,15 @@ pub async fn run(path: &Path, config: Config) -> Result<Report, EvalError> {
     let reads_documents = cases.iter().any(|case| case.request.reads_documents());
     let caller = LocalCaller::start(config, reads_documents).await?;
     let progress = ProgressBar::new(cases.len() as u64);
-    for Case { line, capability, request, expected } in cases.into_iter().progress_with(progress) {
+    for Case { line, capability, request, expected, .. } in
+        cases.into_iter().progress_with(progress)
+    {
         let started = Instant::now();
         let answer = (caller.call(request).await)
             .map_err(|error| EvalError::Case { line, reason: error.to_string() })?;
         let latency = started.elapsed();
         let result = serde_json::from_slice(&answer.body).map_err(std::io::Error::from)?;
-        let is_escalated = answer.decided_by != "builtin";
+        let is_escalated = answer.decided_by.contains(&EngineTier::NAME);
         report.add(capability, line, expected.grade(&result), latency, is_escalated);
     }
     Ok(report)

@@ -53,7 +53,7 @@ fn example_call(app: &App, url: &str, key: &str) -> String {
     const BODY: &str =
         r#"{"text":"I was charged twice this month.","labels":["billing","shipping","other"]}"#;
     let authorization = format!("-H 'authorization: Bearer {key}'");
-    match app.decider() {
+    match app.cascade() {
         Some(_) => format!(
             "curl {url}/v1/decision-machine-1/classify {authorization} -H 'content-type: application/json' -d '{BODY}'"
         ),

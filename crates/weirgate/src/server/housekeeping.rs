@@ -7,16 +7,13 @@ use jiff::Timestamp;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use weirgate_accounts::CACHE_STALENESS_BOUND;
-use weirgate_decide::{BuiltinNetworks, BuiltinReaders};
 use weirgate_limits::Scope;
-use weirgate_nn::{Hub, LoadError};
 
 use crate::app::App;
 
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 /// Upkeep commits in steps, so the next round goes on where one was given up.
 const UPKEEP_DEADLINE: Duration = Duration::from_mins(30);
-const MODEL_RETRY_INTERVAL: Duration = Duration::from_mins(1);
 
 /// The work stops when the set is dropped.
 pub async fn start(app: &Arc<App>) -> JoinSet<()> {
@@ -49,32 +46,7 @@ async fn watch_engines(app: Arc<App>) {
 }
 
 async fn load_models(app: Arc<App>) {
-    let Some(decider) = app.decider().filter(|decider| decider.needs_networks()) else {
-        return tracing::info!("ready");
-    };
-    let names = app.config.models.names();
-    decider.provide(Arc::new(
-        until_loaded(|| async { BuiltinNetworks::load(&Hub::from_env()?, &names).await }).await,
-    ));
-    tracing::info!("ready");
-    decider.provide_readers(Arc::new(
-        until_loaded(|| async { BuiltinReaders::load(&Hub::from_env()?, &names).await }).await,
-    ));
-    tracing::info!("the models for answer, entities, extract and verify are loaded");
-}
-
-async fn until_loaded<Models, Loading: Future<Output = Result<Models, LoadError>>>(
-    load: impl Fn() -> Loading,
-) -> Models {
-    loop {
-        match load().await {
-            Ok(models) => return models,
-            Err(error) => {
-                tracing::error!("{error}. Calls that need it get 503; trying again in a minute")
-            }
-        }
-        sleep(MODEL_RETRY_INTERVAL).await;
-    }
+    crate::models::load_for_serving(app.cascade()).await;
 }
 
 async fn follow_changes(app: Arc<App>) {

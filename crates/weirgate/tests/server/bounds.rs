@@ -5,7 +5,10 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use weirgate_decide::{Advisor, ChatEngine, DecideError, Decider, Field, Label, Shape, Slots};
+use weirgate_decide::{
+    Calibration, Cascade, ChatEngine, DecideError, EngineTier, Field, Inquiry, Label, ModelNames,
+    Models, Shape, Slots,
+};
 
 use crate::harness::Server;
 
@@ -180,12 +183,14 @@ async fn an_engines_list_is_not_cut() {
     let (count, timeout) = (std::num::NonZeroUsize::MIN, Duration::from_hours(1));
     let engine = Arc::new(Lister(words.clone()));
     let slots = Slots::new(count, timeout, weirgate_nn::ComputePool::new(count).unwrap());
-    let advisor = Advisor { engine, escalate_below: None, has_vision: false, timeout };
-    let decider = Decider::new(slots).with_advisor(Some(advisor));
-    let (judge, text) = (decider.judge(1), words.join(" ").into());
+    let calibration = Calibration::in_use(&ModelNames::default(), None);
+    let tier = EngineTier { engine, has_vision: false, timeout };
+    let cascade = Cascade::new(slots, Models::new(None), &calibration).then(tier, 0.0);
+    let inquiry = Inquiry::new(&cascade, 1);
+    let text = words.join(" ").into();
     let (name, description) = ("part".to_owned(), String::new());
     let label = Label { name: name.clone(), description: description.clone() };
-    assert_eq!(judge.entities(&text, &[label]).await.unwrap().len(), 300);
+    assert_eq!(inquiry.entities(&text, &[label]).await.unwrap().len(), 300);
     let field = Field { name, description, shape: Shape::Array(Shape::Text.into()) };
-    assert_eq!(judge.extract(&text, &[field]).await.unwrap().data["part"], json!(words));
+    assert_eq!(inquiry.extract(&text, &[field]).await.unwrap().data["part"], json!(words));
 }

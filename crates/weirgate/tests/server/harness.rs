@@ -12,7 +12,7 @@ use tower::ServiceExt;
 use weirgate::app::{App, Parts};
 use weirgate::config::Config;
 use weirgate_decide::{
-    Claim, Encoder, Measure, ModelFault, Name, Networks, Question, Readers, Span,
+    Claim, Encoder, Measure, ModelFault, Name, Networks, Question, Span, SpanFinders,
 };
 
 use crate::stores;
@@ -74,7 +74,7 @@ impl Networks for FakeNetworks {
 }
 
 /// Finds nothing, which leaves what patterns and keys give.
-impl Readers for FakeNetworks {
+impl SpanFinders for FakeNetworks {
     fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
         self.asked_questions.fetch_add(questions.len(), Ordering::SeqCst);
         Ok(vec![Vec::new(); questions.len()])
@@ -167,9 +167,8 @@ impl Server {
     }
 
     pub fn provide_models(&self) {
-        if let Some(decider) = self.app.decider() {
-            decider.provide(self.networks.clone());
-            decider.provide_readers(self.networks.clone());
+        if let Some(cascade) = self.app.cascade() {
+            cascade.models().provide(self.networks.clone());
         }
     }
 

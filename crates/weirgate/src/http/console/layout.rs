@@ -90,7 +90,7 @@ impl Visit {
     fn is_offered(&self, page: &str) -> bool {
         match page {
             "Settings" => self.is_operator(),
-            "Playground" => self.app.decider().is_some(),
+            "Playground" => self.app.cascade().is_some(),
             _ => true,
         }
     }

@@ -39,7 +39,7 @@ pub async fn live(member: Member) -> Page {
     owners.extend(
         others
             .first()
-            .filter(|_| app.decider().is_some())
+            .filter(|_| app.cascade().is_some())
             .map(|key| ("Production keys".to_owned(), key, Policy::Builtin)),
     );
     if !app.catalog().engines.is_empty() {

@@ -26,8 +26,8 @@ pub async fn show(Operator(visit): Operator) -> Page {
         dl.figures {
             (figure("Ledger", word(health.store), if app.config.store.database.is_some() { "PostgreSQL" } else { "SQLite" }))
             (figure("Limits", word(health.limits), if app.config.store.limits.is_some() { "Valkey" } else { "in memory" }))
-            @if let Some(decider) = app.decider() {
-                (figure("Busy slots", &format!("{} of {}", decider.busy_slots(), app.config.slots.count), if health.models { "models are loaded" } else { "models are loading" }))
+            @if let Some(cascade) = app.cascade() {
+                (figure("Busy slots", &format!("{} of {}", cascade.busy_slots(), app.config.slots.count), if health.models { "models are loaded" } else { "models are loading" }))
             }
             (figure("Running calls", &count(app.gate.settler.unsettled_calls() as u64), "on this node"))
         }
@@ -41,7 +41,7 @@ pub async fn plans(Operator(visit): Operator) -> Page {
     let plans = catalog.offer.plans.names().filter_map(|name| Some((name, catalog.offer.plans.pace(name, None)?))).map(|(name, pace)| html! {
         td.date { (name) } td.number { (pace.claim.tokens_per_second) } td.number { (pace.claim.places) } td.number { (pace.claim.queue_length) }
     });
-    let builtin = [MODEL, AUDIO_MODEL].into_iter().filter(|_| app.decider().is_some());
+    let builtin = [MODEL, AUDIO_MODEL].into_iter().filter(|_| app.cascade().is_some());
     let builtin = builtin.map(|name| html! { td.date { (name) } td.number { (dollars(catalog.offer.builtin_price)) } td.number { "–" } td.number { "Free" } });
     let engines = catalog.engines.iter().map(|(name, served)| html! {
         td { (name) } @for price in [served.tariff.input, served.tariff.cached_input, served.tariff.output] { td.number { (dollars(price)) } }

@@ -73,6 +73,8 @@ fn of_answer(answer: Answer) -> Response {
         headers.insert("x-input-tokens", tokens.into());
     }
     headers.insert("x-inference-ms", (answer.inference_time.as_millis() as u64).into());
-    headers.insert("x-decided-by", HeaderValue::from_static(answer.decided_by));
+    if let Ok(tiers) = HeaderValue::try_from(answer.decided_by.join(", ")) {
+        headers.insert("x-decided-by", tiers);
+    }
     response
 }

@@ -67,9 +67,9 @@ async fn gauges(app: &App) -> Registry {
     );
     unsettled.with_label_values::<&str>(&[]).set(app.gate.settler.unsettled_calls() as i64);
     let slots = gauge("weirgate_slots", "Slots of the built-in models.", &["state"]);
-    if let Some(decider) = app.decider() {
+    if let Some(cascade) = app.cascade() {
         slots.with_label_values(&["all"]).set(app.config.slots.count.get() as i64);
-        slots.with_label_values(&["busy"]).set(decider.busy_slots() as i64);
+        slots.with_label_values(&["busy"]).set(cascade.busy_slots() as i64);
     }
     let healthy =
         gauge("weirgate_replica_up", "Whether an engine's replica is healthy.", &["model", "url"]);

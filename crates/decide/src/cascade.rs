@@ -1,0 +1,165 @@
+//! The tiers in their order, and the passing of questions down them.
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
+use weirgate_perceive::Audience;
+use weirgate_slots::{Slots, Turns};
+
+use crate::DecideError;
+use crate::models::{Group, Models, Stage};
+use crate::profile::{Calibration, Profile};
+use crate::tasks::{Outcome, Task, Verdict};
+use crate::tiers::{Means, Tier};
+
+/// One request's single questions to a tier at a time.
+const CONCURRENT_QUESTIONS: usize = 4;
+
+struct Step {
+    tier: Box<dyn Tier>,
+    /// An earlier tier's verdict is put to this one if its confidence is below this.
+    asked_below: f64,
+}
+
+/// Everything that takes a server's decisions.
+pub struct Cascade {
+    slots: Slots,
+    pub(crate) profile: Profile,
+    models: Models,
+    steps: Vec<Step>,
+}
+
+/// What each tier has done for one request.
+pub(crate) struct Standings(Mutex<Vec<Standing>>);
+
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    has_decided: bool,
+    /// The request's other questions then do not wait for it again.
+    has_failed: bool,
+}
+
+/// A question's latest verdict, and the index of the step that gave it.
+type Held = Option<(usize, Verdict)>;
+
+impl Cascade {
+    /// It has no tier yet.
+    pub fn new(slots: Slots, models: Models, calibration: &Calibration) -> Self {
+        Self { slots, models, profile: calibration.profile.clone(), steps: Vec::new() }
+    }
+
+    /// Adds a tier, which gets the questions that have no verdict yet, or one whose confidence is
+    /// below `asked_below`.
+    pub fn then(mut self, tier: impl Tier + 'static, asked_below: f64) -> Self {
+        self.steps.push(Step { tier: Box::new(tier), asked_below });
+        self
+    }
+
+    pub fn models(&self) -> &Models {
+        &self.models
+    }
+
+    fn tiers(&self) -> impl Iterator<Item = &dyn Tier> {
+        self.steps.iter().map(|step| &*step.tier)
+    }
+
+    /// The models that its tiers need, of those that load at `stage`.
+    pub fn model_groups(&self, stage: Stage) -> Vec<Group> {
+        let needed = self.tiers().flat_map(Tier::model_groups).copied();
+        needed.filter(|group| group.stage() == stage).collect()
+    }
+
+    /// Whether it can classify. Other models may still be loading.
+    pub fn is_ready(&self) -> bool {
+        self.model_groups(Stage::BeforeReady).into_iter().all(|it| self.models.is_loaded(it))
+    }
+
+    /// For work that needs no model, such as parsing a request.
+    pub fn turns(&self, organization: u64) -> Turns<'_> {
+        self.slots.enter(organization)
+    }
+
+    pub fn busy_slots(&self) -> usize {
+        self.slots.busy()
+    }
+
+    pub(crate) fn audience(&self) -> Audience {
+        Audience {
+            needs_text: !self.tiers().all(Tier::sees_images),
+            sees_images: self.tiers().any(Tier::sees_images),
+        }
+    }
+
+    pub(crate) fn new_standings(&self) -> Standings {
+        Standings(Mutex::new(vec![Standing::default(); self.steps.len()]))
+    }
+
+    pub(crate) fn names_of_deciding(&self, standings: &Standings) -> Vec<&'static str> {
+        let standings = standings.0.lock();
+        let deciding = self.tiers().zip(&*standings).filter(|(_, it)| it.has_decided);
+        deciding.map(|(tier, _)| tier.name()).collect()
+    }
+
+    /// An outcome for each question. A tier's failure fails the request only if a question that it
+    /// was asked has no earlier verdict to fall back on.
+    pub(crate) async fn decide(
+        &self,
+        means: Means<'_>,
+        task: Task<'_>,
+        standings: &Standings,
+    ) -> Result<Vec<Outcome>, DecideError> {
+        let mut held: Vec<Held> = (0..task.question_count()).map(|_| None).collect();
+        for (index, step) in self.steps.iter().enumerate() {
+            if !step.tier.takes(task) {
+                continue;
+            }
+            let is_open =
+                |held: &Held| held.as_ref().is_none_or(|(_, it)| it.confidence < step.asked_below);
+            let single_tokens = step.tier.tokens_per_single_question();
+            if let Some(tokens) = single_tokens.filter(|_| held.iter().all(Option::is_none)) {
+                means.turns.progress.expect(held.len() * tokens);
+            }
+            let mut asking = Vec::new();
+            if single_tokens.is_none() && held.iter().all(is_open) {
+                asking.push(self.ask(index, means, task, &mut held, standings));
+            } else {
+                for (at, one) in held.chunks_mut(1).enumerate().filter(|(_, it)| is_open(&it[0])) {
+                    asking.push(self.ask(index, means, task.only(at), one, standings));
+                }
+            }
+            stream::iter(asking).buffered(CONCURRENT_QUESTIONS).try_collect::<()>().await?;
+        }
+        let settle = |held: Held| {
+            let (index, verdict) = held.ok_or(DecideError::ModelUnavailable)?;
+            standings.0.lock()[index].has_decided = true;
+            Ok(verdict.outcome)
+        };
+        held.into_iter().map(settle).collect()
+    }
+
+    async fn ask(
+        &self,
+        index: usize,
+        means: Means<'_>,
+        task: Task<'_>,
+        held: &mut [Held],
+        standings: &Standings,
+    ) -> Result<(), DecideError> {
+        let tier = &self.steps[index].tier;
+        let can_fall_back = held.iter().all(Option::is_some);
+        if can_fall_back && standings.0.lock()[index].has_failed {
+            return Ok(());
+        }
+        match tier.decide(means, task).await {
+            Ok(verdicts) => {
+                held.iter_mut().zip(verdicts).for_each(|(held, new)| *held = Some((index, new)));
+            }
+            Err(error) if can_fall_back => {
+                let name = tier.name();
+                tracing::warn!("a built-in answer stands, since the {name} gave none: {error}");
+                standings.0.lock()[index].has_failed = true;
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! The one way in which models are downloaded, loaded and waited for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared, try_join_all};
+use parking_lot::Mutex;
+use tokio::sync::SetOnce;
+use tokio::time::timeout;
+use weirgate_nn::{Hub, LoadError, ModelFiles, Precision};
+
+use super::roles::{Group, ModelNames, Role, Stage};
+
+/// The official clients give up after a minute.
+const FIRST_USE_WAIT: Duration = Duration::from_secs(45);
+
+/// The files of a group's roles.
+pub struct Fetched {
+    names: ModelNames,
+    files: BTreeMap<Role, ModelFiles>,
+}
+
+impl Fetched {
+    pub fn name(&self, role: Role) -> &str {
+        self.names.of(role)
+    }
+
+    pub fn load<Model>(
+        &self,
+        role: Role,
+        load: fn(&ModelFiles, Precision) -> Result<Model, LoadError>,
+    ) -> Result<Model, LoadError> {
+        load(&self.files[&role], Precision::Int8)
+    }
+}
+
+type Build<Model> = fn(&Fetched) -> Result<Arc<Model>, LoadError>;
+
+/// A group's models, once they are loaded.
+pub struct Loader<Model: ?Sized> {
+    group: Group,
+    /// `None` on a server that downloads nothing.
+    names: Option<ModelNames>,
+    build: Build<Model>,
+    loaded: SetOnce<Arc<Model>>,
+    /// The loading that a call started.
+    attempt: Mutex<Option<Shared<BoxFuture<'static, ()>>>>,
+}
+
+impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
+    pub fn new(group: Group, names: Option<&ModelNames>, build: Build<Model>) -> Arc<Self> {
+        let names = names.cloned();
+        Arc::new(Self { group, names, build, loaded: SetOnce::new(), attempt: Mutex::default() })
+    }
+
+    /// Only the first counts.
+    pub fn provide(&self, model: Arc<Model>) {
+        let _ = self.loaded.set(model);
+    }
+
+    pub fn now(&self) -> Option<Arc<Model>> {
+        self.loaded.get().cloned()
+    }
+
+    /// Downloads what is missing, and loads the models one after another.
+    pub async fn load(&self) -> Result<(), LoadError> {
+        let Some(names) = self.names.clone().filter(|_| !self.loaded.initialized()) else {
+            return Ok(());
+        };
+        let hub = Hub::from_env()?;
+        let fetching: Vec<_> = self.group.roles().map(|role| hub.fetch(names.of(role))).collect();
+        let files = self.group.roles().zip(try_join_all(fetching).await?).collect();
+        let build = self.build;
+        let built = tokio::task::spawn_blocking(move || build(&Fetched { names, files })).await;
+        self.provide(built.map_err(|error| LoadError::Unsupported(error.to_string()))??);
+        Ok(())
+    }
+
+    /// For a call, which waits for a group that loads after the start as long as for a slot.
+    pub async fn get(self: &Arc<Self>, slot_wait: Duration) -> Option<Arc<Model>> {
+        match self.group.stage() {
+            _ if self.loaded.initialized() => {}
+            Stage::BeforeReady => {}
+            Stage::AfterReady => drop(timeout(slot_wait, self.loaded.wait()).await),
+            Stage::OnFirstUse => drop(timeout(FIRST_USE_WAIT, self.attempt()).await),
+        }
+        self.now()
+    }
+
+    /// It goes on if its caller gives up. After a failure the next call tries again.
+    fn attempt(self: &Arc<Self>) -> Shared<BoxFuture<'static, ()>> {
+        let mut attempt = self.attempt.lock();
+        attempt.take_if(|attempt| attempt.clone().now_or_never().is_some());
+        let start = || tokio::spawn(Arc::clone(self).load_and_log()).map(drop).boxed().shared();
+        attempt.get_or_insert_with(start).clone()
+    }
+
+    async fn load_and_log(self: Arc<Self>) {
+        match (self.load().await, &self.names) {
+            (Ok(()), Some(names)) => {
+                self.group.roles().for_each(|role| tracing::info!("{} is loaded", names.of(role)));
+            }
+            (Ok(()), None) => {}
+            (Err(error), _) => tracing::error!("{error}. Calls that need it get 503"),
+        }
+    }
+}

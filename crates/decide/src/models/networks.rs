@@ -1,0 +1,168 @@
+//! The primitives that score a text, and the built-in models that provide them.
+
+use std::sync::Arc;
+
+use weirgate_nn::{Classifier, Embedder, LoadError, Sequence};
+use weirgate_slots::ModelFault;
+
+use super::loading::Fetched;
+use super::roles::Role;
+
+/// The room that a premise always leaves to its hypothesis. One that needs more is read in pieces.
+pub const HYPOTHESIS_TOKENS: usize = 120;
+const PASS_TOKENS: usize = 1_024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoder {
+    /// Reads every label, and every passage of a long text.
+    Fast,
+    /// About eight times the work. Ranks the best of many labels.
+    Precise,
+}
+
+/// Does the premise say what the hypothesis claims?
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub premise: Arc<str>,
+    pub hypothesis: Arc<str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Measure {
+    /// The text's length for the entailment model.
+    pub tokens: usize,
+    /// How many of its letters stand in words that the models know whole.
+    pub familiar_letters: usize,
+}
+
+/// Each call reads all of its input, and runs on a compute thread.
+pub trait Networks: Send + Sync {
+    fn measure(&self, text: &str) -> Result<Measure, ModelFault>;
+
+    /// A unit vector for each text.
+    fn embed(&self, encoder: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault>;
+
+    /// The log-odds of each claim.
+    fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault>;
+
+    /// The most tokens that a premise and a hypothesis may have together.
+    fn capacity_tokens(&self) -> usize;
+}
+
+pub struct BuiltinNetworks {
+    fast: Embedder,
+    precise: Embedder,
+    entailment: Classifier,
+    entailment_index: usize,
+}
+
+impl BuiltinNetworks {
+    pub fn load(files: &Fetched) -> Result<Self, LoadError> {
+        let entailment = files.load(Role::Entail, Classifier::load)?;
+        let is_entailment = |label: &String| label.eq_ignore_ascii_case("entailment");
+        let entailment_index =
+            entailment.labels().iter().position(is_entailment).ok_or_else(|| {
+                let name = files.name(Role::Entail);
+                LoadError::Unsupported(format!("{name} has no label named entailment"))
+            })?;
+        let fast = files.load(Role::Embed, Embedder::load)?;
+        let precise = files.load(Role::Shortlist, Embedder::load)?;
+        Ok(Self { fast, precise, entailment, entailment_index })
+    }
+}
+
+/// All of `ids`, in pieces of about one length and at most `room`. There is one at least.
+pub(crate) fn even_pieces(ids: &[u32], room: usize) -> impl ExactSizeIterator<Item = &[u32]> {
+    let count = ids.len().div_ceil(room.max(1)).max(1);
+    (0..count).map(move |index| &ids[ids.len() * index / count..ids.len() * (index + 1) / count])
+}
+
+/// A pass takes memory for each of its tokens, so many pieces take several.
+pub(crate) fn passes(sequences: &[Sequence]) -> impl Iterator<Item = &[Sequence]> {
+    let mut tokens = 0;
+    sequences.chunk_by(move |last, _| {
+        tokens = if tokens < PASS_TOKENS { tokens + last.ids().len() } else { last.ids().len() };
+        tokens < PASS_TOKENS
+    })
+}
+
+pub(crate) fn mean_of_next(values: &mut impl Iterator<Item = f32>, count: usize) -> f32 {
+    values.take(count).sum::<f32>() / count as f32
+}
+
+pub(crate) fn direction_of_sum(vectors: &[impl AsRef<[f32]>]) -> Vec<f32> {
+    let mut sum = vec![0.0; vectors.first().map_or(0, |vector| vector.as_ref().len())];
+    for vector in vectors {
+        sum.iter_mut().zip(vector.as_ref()).for_each(|(sum, value)| *sum += value);
+    }
+    let length = weirgate_nn::dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+    sum.iter().map(|value| value / length).collect()
+}
+
+impl Networks for BuiltinNetworks {
+    fn measure(&self, text: &str) -> Result<Measure, ModelFault> {
+        let is_letter = |c: Option<char>| c.is_some_and(char::is_alphabetic);
+        let familiar_letters = (self.fast.tokenizer().encode(text)?.byte_ranges.into_iter())
+            .filter_map(|range| {
+                let before = text.get(..range.start)?;
+                let after = text.get(range.end..)?;
+                let is_whole =
+                    !is_letter(before.chars().next_back()) && !is_letter(after.chars().next());
+                is_whole.then(|| text[range].bytes().filter(u8::is_ascii_alphabetic).count())
+            })
+            .sum();
+        let tokens = self.entailment.tokenizer().encode(text)?.ids.len();
+        Ok(Measure { tokens, familiar_letters })
+    }
+
+    fn embed(&self, encoder: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault> {
+        let model = match encoder {
+            Encoder::Fast => &self.fast,
+            Encoder::Precise => &self.precise,
+        };
+        let tokenizer = model.tokenizer();
+        let mut sequences = Vec::new();
+        let mut counts = Vec::new();
+        for text in texts {
+            let ids = tokenizer.encode(text)?.ids;
+            let pieces = even_pieces(&ids, tokenizer.capacity_tokens());
+            counts.push(pieces.len());
+            sequences.extend(pieces.map(|piece| tokenizer.single(piece)));
+        }
+        let mut vectors = passes(&sequences).flat_map(|pass| model.embed(pass));
+        let whole = |count| direction_of_sum(&vectors.by_ref().take(count).collect::<Vec<_>>());
+        Ok(counts.into_iter().map(whole).collect())
+    }
+
+    fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
+        let tokenizer = self.entailment.tokenizer();
+        let capacity = self.capacity_tokens();
+        let mut sequences = Vec::new();
+        let mut counts = Vec::new();
+        for claim in claims {
+            let premise = tokenizer.encode(&claim.premise)?.ids;
+            let hypothesis = tokenizer.encode(&claim.hypothesis)?.ids;
+            let room = capacity.saturating_sub(premise.len()).max(HYPOTHESIS_TOKENS);
+            let before = sequences.len();
+            for piece in even_pieces(&hypothesis, room.min(capacity - 1)) {
+                let parts = even_pieces(&premise, capacity - piece.len());
+                sequences.extend(parts.map(|part| tokenizer.pair(part, piece)));
+            }
+            counts.push(sequences.len() - before);
+        }
+        let log_odds = |mut logits: Vec<f32>| {
+            let entailed = logits.swap_remove(self.entailment_index);
+            let odds_against: f32 = logits.iter().map(|other| (other - entailed).exp()).sum();
+            Some(-odds_against.ln())
+                .filter(|odds| odds.is_finite())
+                .ok_or(ModelFault("not a number"))
+        };
+        let logits = passes(&sequences).flat_map(|it| self.entailment.logits(it));
+        let mut odds = logits.map(log_odds).collect::<Result<Vec<_>, _>>()?.into_iter();
+        Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
+    }
+
+    fn capacity_tokens(&self) -> usize {
+        self.entailment.tokenizer().capacity_tokens()
+    }
+}

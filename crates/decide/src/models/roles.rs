@@ -1,0 +1,88 @@
+//! The one table of model roles.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// Its name in lower case is its key under `[models]`.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Embed,
+    Shortlist,
+    Entail,
+    Span,
+    Tag,
+    Transcribe,
+    See,
+}
+
+/// Roles whose models are loaded together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Networks,
+    SpanFinders,
+    Hearing,
+    Sight,
+}
+
+/// When a server loads a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    BeforeReady,
+    AfterReady,
+    OnFirstUse,
+}
+
+/// Each role's group and default model.
+const ROLES: [(Role, Group, &str); 7] = [
+    (Role::Embed, Group::Networks, "sentence-transformers/all-MiniLM-L6-v2"),
+    (Role::Shortlist, Group::Networks, "sentence-transformers/all-mpnet-base-v2"),
+    (Role::Entail, Group::Networks, "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"),
+    (Role::Span, Group::SpanFinders, "deepset/roberta-base-squad2"),
+    (Role::Tag, Group::SpanFinders, "dslim/bert-base-NER"),
+    (Role::Transcribe, Group::Hearing, "openai/whisper-base"),
+    (Role::See, Group::Sight, "HuggingFaceTB/SmolVLM-256M-Instruct"),
+];
+
+impl Group {
+    pub fn roles(self) -> impl Iterator<Item = Role> {
+        ROLES.into_iter().filter(move |(_, group, _)| *group == self).map(|(role, ..)| role)
+    }
+
+    pub fn stage(self) -> Stage {
+        match self {
+            Self::Networks => Stage::BeforeReady,
+            Self::SpanFinders => Stage::AfterReady,
+            Self::Hearing | Self::Sight => Stage::OnFirstUse,
+        }
+    }
+}
+
+/// Which model fills which role: a name on the Hugging Face hub, or a folder.
+#[derive(Clone, Debug)]
+pub struct ModelNames(BTreeMap<Role, String>);
+
+impl ModelNames {
+    pub fn of(&self, role: Role) -> &str {
+        &self.0[&role]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.0.values().map(String::as_str)
+    }
+}
+
+/// The roles that are left out get their defaults.
+impl FromIterator<(Role, String)> for ModelNames {
+    fn from_iter<Chosen: IntoIterator<Item = (Role, String)>>(chosen: Chosen) -> Self {
+        let defaults = ROLES.into_iter().map(|(role, _, name)| (role, name.to_owned()));
+        Self(defaults.chain(chosen).collect())
+    }
+}
+
+impl Default for ModelNames {
+    fn default() -> Self {
+        Self::from_iter([])
+    }
+}

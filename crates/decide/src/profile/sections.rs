@@ -1,0 +1,165 @@
+//! The values of a profile. The files in `profiles/` say what each means.
+
+use serde::Deserialize;
+
+use super::{Features, Prompt};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    pub passages: Passages,
+    pub yes_no: YesNo,
+    pub classify: Classify,
+    pub rate: Rate,
+    pub answer: Answer,
+    pub entities: Entities,
+    pub extract: Extract,
+    pub choice: Choice,
+    pub rows: Rows,
+    pub prompts: Prompts,
+    pub engine: EnginePrompts,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Passages {
+    pub stronger_view_weight: f32,
+    pub commonplace_penalty: f32,
+    pub shared_words_weight: f32,
+    pub familiar_share: [f32; 2],
+    pub least_legibility: f32,
+    pub assumed_familiar_letters: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct YesNo {
+    pub statement_temperature: f32,
+    pub question_temperature: f32,
+    pub doubtful_odds: [f32; 2],
+    pub refuted_odds: [f32; 2],
+    pub opposite_weight: f32,
+    pub bias: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Classify {
+    pub temperature: f32,
+    pub shortlist_margin: f32,
+    pub similarity_weight: f32,
+    pub crowded_entailment_weight: f32,
+    pub branch_weight: f32,
+    pub unjudged_odds: f32,
+    pub catch_all_score: f32,
+    pub last_turn_weight: f64,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rate {
+    pub temperature: f32,
+    pub blur_per_level: f32,
+    pub max_blur: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    pub even_odds: f32,
+    pub temperature: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entities {
+    pub min_phrase_similarity: f32,
+    pub min_number_similarity: f32,
+    pub closeness_weight: f32,
+    pub class_temperature: f32,
+    pub broad_type_penalty: f32,
+    pub length_weight_per_byte: f32,
+    pub pattern_score: f32,
+    pub pattern_probability: f64,
+    pub entailment_weight: f32,
+    pub name_bias: f32,
+    pub name_class_fit: f32,
+    pub name_better_class: f32,
+    pub other_bias: f32,
+    pub other_best_class: f32,
+    pub phrase_bias: f32,
+    pub phrase_best_class: f32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Extract {
+    pub entailment_weight: f32,
+    pub entailment_bias: f32,
+    pub check_lead: f32,
+    pub certain_score: f32,
+    pub taken_penalty: f32,
+    pub synonym_similarity: f32,
+    pub key_words_weight: f32,
+    pub usual_value_similarity: f32,
+    pub min_found_probability: f32,
+    pub weights: Features,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Choice {
+    pub temperature: f32,
+    pub own_key_strength: f32,
+    pub stated_probability: f32,
+    pub silent_boolean_odds: f32,
+    pub silent_enum_odds: f32,
+    pub mention_odds: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rows {
+    pub min_fit: f32,
+    pub bias: f32,
+    pub full_rows_weight: f32,
+    pub table_weight: f32,
+    pub several_rows_weight: f32,
+    pub form_weight: f32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prompts {
+    pub one_of_few_labels: Prompt,
+    pub one_of_many_labels: Prompt,
+    pub level: Prompt,
+    pub degree: Prompt,
+    pub grades: [String; 5],
+    pub mention: Prompt,
+    pub type_alone: Prompt,
+    pub classes: [String; 3],
+    pub field_question: Prompt,
+    pub list_question: Prompt,
+    pub field_value: Prompt,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EnginePrompts {
+    pub system: Prompt,
+    pub with_text: Prompt,
+    pub with_image: Prompt,
+    pub question: Prompt,
+    pub options: Prompt,
+    pub classify: Prompt,
+    pub rate: Prompt,
+    pub yes_no: Prompt,
+    pub hint: Prompt,
+    pub copy: Prompt,
+    pub verify: Prompt,
+    pub entities: Prompt,
+    pub extract: Prompt,
+    pub members: Prompt,
+    pub list: Prompt,
+}

@@ -1,0 +1,73 @@
+//! What yes-no, classify, classify-tree and rate are asked with.
+
+use std::sync::Arc;
+
+use weirgate_document::{one_line, words_of_name};
+
+use crate::Distribution;
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub name: String,
+    /// May be empty.
+    pub description: String,
+}
+
+impl Label {
+    /// What the models read: `name: description`, or one of them if the other adds nothing.
+    pub fn phrase(&self) -> String {
+        let name = words_of_name(&self.name);
+        let description = one_line(&self.description);
+        let description = description.trim_end_matches('.');
+        // A name such as "A" or "17" is only an identifier.
+        let is_meaningless = name.chars().filter(|c| c.is_alphabetic()).count() < 2;
+        if description.is_empty() {
+            name
+        } else if is_meaningless || description.eq_ignore_ascii_case(&name) {
+            description.to_owned()
+        } else {
+            format!("{name}: {description}")
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub label: Label,
+    /// Empty for a leaf.
+    pub children: Vec<Node>,
+}
+
+/// One step of the walk: the siblings, and their probabilities given the steps before.
+#[derive(Clone, Debug)]
+pub struct Level<'tree> {
+    pub nodes: &'tree [Node],
+    pub distribution: Distribution,
+}
+
+impl<'tree> Level<'tree> {
+    /// `walk` has a distribution for each level, from the top down its winners.
+    pub(crate) fn along(mut nodes: &'tree [Node], walk: Vec<Distribution>) -> Vec<Self> {
+        let level = |distribution: Distribution| {
+            let below = &nodes.get(distribution.winner())?.children;
+            Some(Self { nodes: std::mem::replace(&mut nodes, below), distribution })
+        };
+        walk.into_iter().map_while(level).collect()
+    }
+}
+
+/// What counts as yes and as no. They refine the statement, which is always judged too.
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    pub when_true: Option<String>,
+    pub when_false: Option<String>,
+}
+
+/// What a questionnaire knows about a choice or a score beside its options.
+#[derive(Clone, Debug, Default)]
+pub struct Framing {
+    /// Only an engine reads them.
+    pub instructions: Option<String>,
+    /// Set if the text is a transcript.
+    pub last_turn: Option<Arc<str>>,
+}

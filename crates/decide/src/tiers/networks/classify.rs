@@ -1,0 +1,220 @@
+//! Which label fits a text?
+//!
+//! Three models narrow the field, each dearer than the last. The fast encoder scores every label,
+//! the precise one scores the best of many again, and the entailment model judges the shortlist.
+//! A label's logit is its similarity and its entailment together.
+
+use std::sync::Arc;
+
+use weirgate_document::english::is_catch_all;
+
+use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
+use super::primitives::{Primitives, Vector, similarity};
+use crate::profile::{Profile, sections};
+use crate::scores::{Observation, Proposal, Scores, tempered};
+use crate::{DecideError, Distribution, Encoder, Label};
+
+const RERANKED_LABELS: usize = 20;
+const SHORTLIST_LABELS: usize = 6;
+const MIN_SHORTLIST_LABELS: usize = 2;
+
+/// A label, or a tree's leaf.
+struct Candidate<'a> {
+    name: &'a str,
+    probe: Probe,
+    /// The indexes of the branches above it, among the phrases of [`Contest::branches`].
+    ancestors: Vec<usize>,
+    is_catch_all: bool,
+}
+
+/// The candidates that compete for a text.
+pub struct Contest<'a> {
+    candidates: Vec<Candidate<'a>>,
+    pub branches: Vec<Arc<str>>,
+    profile: &'a sections::Classify,
+    prompts: &'a sections::Prompts,
+}
+
+/// Candidates' indexes and similarities, the most similar first.
+type Ranking = Vec<(usize, f32)>;
+
+impl<'a> Contest<'a> {
+    pub fn new(Profile { classify, prompts, .. }: &'a Profile) -> Self {
+        Self { candidates: Vec::new(), branches: Vec::new(), profile: classify, prompts }
+    }
+
+    /// `rival_count` includes this one.
+    pub fn enter(
+        &mut self,
+        label: &'a Label,
+        phrase: String,
+        ancestors: Vec<usize>,
+        rival_count: usize,
+    ) {
+        let prompt = match rival_count > SHORTLIST_LABELS {
+            true => &self.prompts.one_of_many_labels,
+            false => &self.prompts.one_of_few_labels,
+        };
+        let probe =
+            Probe { hypothesis: prompt.fill(&[("label", &phrase)]).into(), topic: phrase.into() };
+        let is_catch_all = is_catch_all(&label.name, rival_count);
+        self.candidates.push(Candidate { name: &label.name, probe, ancestors, is_catch_all });
+    }
+
+    fn phrases(&self, indexes: impl Iterator<Item = usize>) -> Vec<Arc<str>> {
+        indexes.map(|index| Arc::clone(&self.candidates[index].probe.topic)).collect()
+    }
+
+    /// Adds the branches' similarity to a candidate's own. A leaf at the top is its own branch.
+    fn with_branches(&self, index: usize, own: f32, branch: impl Fn(usize) -> f32) -> f32 {
+        let ancestors = &self.candidates[index].ancestors;
+        let weight = self.profile.branch_weight;
+        match ancestors.len() {
+            0 if self.branches.is_empty() => own,
+            0 => own + weight * own,
+            count => {
+                own + weight * ancestors.iter().map(|&at| branch(at)).sum::<f32>() / count as f32
+            }
+        }
+    }
+
+    /// Ties fall to the phrases, so that the order of the labels never decides.
+    fn sort(&self, ranking: &mut [(usize, f32)]) {
+        let topic = |index: usize| &self.candidates[index].probe.topic;
+        ranking.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| topic(a.0).cmp(topic(b.0))));
+    }
+
+    fn rank(&self, prepared: &PreparedText, leaves: &[Vector], branches: &[Vector]) -> Ranking {
+        let branches: Vec<f32> =
+            branches.iter().map(|vector| prepared.similarity(vector)).collect();
+        let score = |(index, vector): (usize, &Vector)| {
+            (index, self.with_branches(index, prepared.similarity(vector), |at| branches[at]))
+        };
+        let mut ranking: Ranking = leaves.iter().enumerate().map(score).collect();
+        self.sort(&mut ranking);
+        ranking
+    }
+
+    fn scores(&self, ranking: &Ranking, odds: &[f32], legibility: f32) -> Vec<f32> {
+        let profile = self.profile;
+        let unjudged = odds.iter().copied().fold(profile.unjudged_odds, f32::min);
+        let weight =
+            if ranking.len() > RERANKED_LABELS { profile.crowded_entailment_weight } else { 1.0 };
+        let mut scores = vec![0.0; ranking.len()];
+        for (place, &(index, similarity)) in ranking.iter().enumerate() {
+            let mut score = profile.similarity_weight * similarity
+                + weight * odds.get(place).unwrap_or(&unjudged);
+            if self.candidates[index].is_catch_all {
+                score = score.max(profile.catch_all_score);
+            }
+            scores[index] = score * legibility;
+        }
+        scores
+    }
+}
+
+fn shortlist(ranking: &Ranking, margin: f32) -> &[(usize, f32)] {
+    let is_close = |(_, similarity): &&(usize, f32)| *similarity > ranking[0].1 - margin;
+    let close = ranking.iter().take(SHORTLIST_LABELS).take_while(is_close).count();
+    &ranking[..close.max(MIN_SHORTLIST_LABELS).min(ranking.len())]
+}
+
+/// For each text, the probability of each label.
+pub async fn classify(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    labels: &[Label],
+) -> Result<Vec<Distribution>, DecideError> {
+    let mut contest = Contest::new(primitives.profile);
+    for label in labels {
+        contest.enter(label, label.phrase(), Vec::new(), labels.len());
+    }
+    compete(primitives, texts, &contest).await
+}
+
+/// As [`classify`], where the texts may be a conversation with this last turn.
+pub async fn with_last_turn(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    labels: &[Label],
+    last_turn: Option<&Arc<str>>,
+) -> Result<Vec<Distribution>, DecideError> {
+    let wholes = classify(primitives, texts, labels).await?;
+    let Some(last_turn) = last_turn else { return Ok(wholes) };
+    let latest = classify(primitives, std::slice::from_ref(last_turn), labels).await?.remove(0);
+    let weight = primitives.profile.classify.last_turn_weight;
+    Ok(wholes.iter().map(|whole| whole.blended(&latest, weight)).collect())
+}
+
+pub async fn compete(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    contest: &Contest<'_>,
+) -> Result<Vec<Distribution>, DecideError> {
+    let all_prepared = prepare(primitives, texts, true).await?;
+    let leaves = primitives
+        .embed_cached(Encoder::Fast, &contest.phrases(0..contest.candidates.len()))
+        .await?;
+    let branches = primitives.embed_cached(Encoder::Fast, &contest.branches).await?;
+    let mut rankings = Vec::new();
+    for prepared in &all_prepared {
+        let mut ranking = contest.rank(prepared, &leaves, &branches);
+        if let Some(whole) = prepared.whole().filter(|_| ranking.len() > SHORTLIST_LABELS) {
+            rerank(primitives, &whole.text, contest, &mut ranking).await?;
+        }
+        rankings.push(ranking);
+        primitives.turns.pause().await;
+    }
+
+    let margin = contest.profile.shortlist_margin;
+    let mut cases = Vec::new();
+    for (prepared, ranking) in all_prepared.iter().zip(&rankings) {
+        cases.extend(
+            shortlist(ranking, margin)
+                .iter()
+                .map(|(index, _)| (prepared, &contest.candidates[*index].probe)),
+        );
+    }
+    let mut odds = entailment_odds(primitives, &cases).await?.into_iter();
+    let distribution = |(prepared, ranking): (&PreparedText, &Ranking)| {
+        let odds: Vec<f32> = odds.by_ref().take(shortlist(ranking, margin).len()).collect();
+        let scores = contest.scores(ranking, &odds, prepared.legibility);
+        primitives.observe(|| {
+            let proposals = contest.candidates.iter().map(|it| Proposal::Label(it.name.to_owned()));
+            Some(Observation {
+                scores: Scores::Labels(scores.clone()),
+                proposals: proposals.collect(),
+            })
+        });
+        tempered(&scores, contest.profile.temperature)
+    };
+    Ok(all_prepared.iter().zip(&rankings).map(distribution).collect())
+}
+
+/// Scores the best places again, with the precise encoder. The rest stay behind them.
+async fn rerank(
+    primitives: &Primitives<'_>,
+    text: &Arc<str>,
+    contest: &Contest<'_>,
+    ranking: &mut Ranking,
+) -> Result<(), DecideError> {
+    let count = RERANKED_LABELS.min(ranking.len());
+    let (best, rest) = ranking.split_at_mut(count);
+    let mut branches: Vec<usize> =
+        best.iter().flat_map(|(index, _)| contest.candidates[*index].ancestors.clone()).collect();
+    branches.sort_unstable();
+    branches.dedup();
+    let mut phrases = contest.phrases(best.iter().map(|(index, _)| *index));
+    phrases.extend(branches.iter().map(|&at| Arc::clone(&contest.branches[at])));
+
+    let vectors = primitives.embed_cached(Encoder::Precise, &phrases).await?;
+    let text = primitives.embed(Encoder::Precise, vec![Arc::clone(text)]).await?;
+    let precise: Vec<f32> = vectors.iter().map(|vector| similarity(vector, &text[0])).collect();
+    let of_branch = |at: usize| precise[count + branches.partition_point(|&other| other < at)];
+    for ((index, score), &own) in best.iter_mut().zip(&precise) {
+        *score = contest.with_branches(*index, own, of_branch);
+    }
+    contest.sort(best);
+    rest.iter_mut().for_each(|(_, score)| *score = score.min(best[count - 1].1));
+    Ok(())
+}

@@ -1,0 +1,323 @@
+//! Fills a schema from a text.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use weirgate_document::layout::{self, Group, Layout};
+use weirgate_document::{Kind, numbers, one_line, range_of};
+
+use super::fields::{
+    Fits, Ranked, Sheet, Wanted, choose_boolean, choose_columns, choose_member, choose_members,
+    key_fits, rank_candidates, read_sheet,
+};
+use super::primitives::{Primitives, Vector, similarity};
+use crate::scores::{Observation, Proposal, Scores};
+use crate::tasks::number_value;
+use crate::{DecideError, Encoder, Evidence, Extraction, Field, Shape};
+
+/// A field that is not an object, with the names that lead to it.
+struct Leaf<'schema> {
+    path: Vec<&'schema str>,
+    field: &'schema Field,
+    wanted: Wanted,
+}
+
+impl Leaf<'_> {
+    fn is_span(&self) -> bool {
+        let is_scalar =
+            |shape: &Shape| matches!(shape, Shape::Text | Shape::Number | Shape::Integer);
+        is_scalar(&self.field.shape)
+            || matches!(&self.field.shape, Shape::Array(item) if is_scalar(item))
+    }
+}
+
+/// Returns the object with every leaf null, and adds its leaves to `leaves`.
+fn flatten<'schema>(
+    fields: &'schema [Field],
+    path: &[&'schema str],
+    leaves: &mut Vec<Leaf<'schema>>,
+) -> Value {
+    let mut object = Map::new();
+    for field in fields {
+        let own_path = [path, &[field.name.as_str()]].concat();
+        let value = if let Shape::Object(children) = &field.shape {
+            flatten(children, &own_path, leaves)
+        } else {
+            leaves.push(Leaf {
+                wanted: Wanted::new(field, path.last().unwrap_or(&"")),
+                path: own_path,
+                field,
+            });
+            Value::Null
+        };
+        object.insert(field.name.clone(), value);
+    }
+    object.into()
+}
+
+fn wants_names(fields: &[Field]) -> bool {
+    fields.iter().any(|field| match &field.shape {
+        Shape::Object(children) => wants_names(children),
+        Shape::Array(item) => matches!(&**item, Shape::Object(children) if wants_names(children)),
+        Shape::Text => Wanted::new(field, "").kind.is_none_or(Kind::is_name),
+        _ => false,
+    })
+}
+
+impl Sheet<'_> {
+    fn evidence(&self, probability: f32, range: Option<Range<usize>>) -> Evidence {
+        let place = range
+            .and_then(|range| self.text.document.excerpt(range))
+            .map(|excerpt| excerpt.start..excerpt.end);
+        Evidence { path: String::new(), probability: probability.into(), place }
+    }
+
+    fn span_value(&self, wanted: &Wanted, ranking: &[Ranked]) -> (Value, Evidence) {
+        let Some(best) = Ranked::best(ranking) else {
+            return (
+                Value::Null,
+                self.evidence(
+                    1.0 - ranking.iter().map(|ranked| ranked.probability).sum::<f32>(),
+                    None,
+                ),
+            );
+        };
+        self.value_of(wanted, best)
+    }
+
+    /// `None` for a value that was certain, and so was not weighed.
+    fn observation(&self, above: &[&str], leaf: &Leaf, ranking: &[Ranked]) -> Option<Observation> {
+        ranking.first().filter(|best| !best.scores.places.is_empty())?;
+        let path: Vec<String> = above.iter().chain(&leaf.path).map(|it| it.to_string()).collect();
+        let values = ranking.iter().map(|ranked| self.value_of(&leaf.wanted, ranked).0);
+        let proposal = |value| Proposal::Value { path: path.clone(), value };
+        Some(Observation {
+            scores: Scores::Field(ranking.iter().map(|ranked| ranked.scores.clone()).collect()),
+            proposals: values.chain([Value::Null]).map(proposal).collect(),
+        })
+    }
+
+    fn value_of(&self, wanted: &Wanted, best: &Ranked) -> (Value, Evidence) {
+        let Some(range) = wanted.narrow(&self.text.document.text, best.range.clone()) else {
+            return (Value::Null, self.evidence(best.probability, None));
+        };
+        let value = match best.number.filter(|_| wanted.is_number) {
+            _ if wanted.is_list => {
+                Some(self.list_items(wanted, &best.range)).filter(|items| !items.is_empty()).into()
+            }
+            Some(number) => number_value(number),
+            None => self.text.document.words(range.clone()).into(),
+        };
+        (value, self.evidence(best.probability, Some(range)))
+    }
+
+    fn list_items(&self, wanted: &Wanted, list: &Range<usize>) -> Vec<Value> {
+        let document = &self.text.document;
+        let typed = self
+            .candidates
+            .iter()
+            .filter(|candidate| wanted.kind.is_some() && candidate.kind == wanted.kind);
+        let listed: Vec<Range<usize>> = layout::items(&document.text[list.clone()])
+            .iter()
+            .map(|item| range_of(&document.text, item))
+            .collect();
+        let is_spelled_out = wanted.kind.is_some_and(|kind| {
+            kind.is_spelled_out() && !matches!(kind, Kind::Quantity | Kind::Number)
+        });
+        let ranges = match (is_spelled_out, listed.len()) {
+            // Values of one kind that stand apart in prose are all of the list.
+            (true, 0..=1) => typed.map(|candidate| candidate.range.clone()).collect(),
+            (true, _) => typed
+                .map(|candidate| candidate.range.clone())
+                .filter(|range| list.contains(&range.start))
+                .collect(),
+            (false, _) => Vec::new(),
+        };
+        let value = |range: Range<usize>| match wanted.is_number {
+            true => numbers::read_at(&document.text, range, self.decimal_comma)
+                .filter(|n| !wanted.is_integer || n.fract() == 0.0)
+                .map(number_value),
+            false => Some(document.words(range).into()),
+        };
+        if ranges.is_empty() { listed } else { ranges }.into_iter().filter_map(value).collect()
+    }
+}
+
+pub async fn extract(
+    primitives: &Primitives<'_>,
+    text: &Arc<str>,
+    fields: &[Field],
+) -> Result<Extraction, DecideError> {
+    let sheet = read_sheet(primitives, text, wants_names(fields)).await?;
+    Ok(fill(primitives, &sheet, (&[], fields), &[sheet.text.all()], false).await?.remove(0))
+}
+
+/// One object for each scope. `above` is the path of the array whose rows they are, if any.
+async fn fill(
+    primitives: &Primitives<'_>,
+    sheet: &Sheet<'_>,
+    (above, fields): (&[&str], &[Field]),
+    scopes: &[Range<usize>],
+    has_columns: bool,
+) -> Result<Vec<Extraction>, DecideError> {
+    let mut leaves = Vec::new();
+    let empty = flatten(fields, &[], &mut leaves);
+    for leaf in leaves.iter_mut().filter(|leaf| matches!(leaf.field.shape, Shape::Text)) {
+        leaf.wanted = leaf.wanted.clone().suited_to(sheet);
+    }
+    let sought: Vec<&Wanted> =
+        leaves.iter().filter(|leaf| leaf.is_span()).map(|leaf| &leaf.wanted).collect();
+    let fits = key_fits(primitives, sheet, &sought).await?;
+    let mut own_fits = Vec::new();
+    for leaf in leaves.iter().filter(|leaf| !leaf.is_span()) {
+        own_fits.extend(key_fits(primitives, sheet, &[&leaf.wanted]).await?);
+    }
+    let columns = match has_columns {
+        true => Some(choose_columns(primitives, sheet, (&sought, &fits), scopes).await?),
+        false => None,
+    };
+    let mut objects = Vec::new();
+    for scope in scopes {
+        let rankings = match &columns {
+            Some(columns) => columns.read(sheet, (&sought, &fits), scope),
+            None => rank_candidates(primitives, sheet, (&sought, &fits), scope).await?,
+        };
+        let mut rankings = rankings.into_iter();
+        let mut own_fits = own_fits.iter();
+        let evidence = Vec::with_capacity(leaves.len());
+        let mut object = Extraction { data: empty.clone(), evidence };
+        for leaf in &leaves {
+            primitives.turns.pause().await;
+            let (value, evidence) = match (!leaf.is_span()).then(|| own_fits.next()).flatten() {
+                None => {
+                    let ranking = rankings.next().unwrap_or_default();
+                    primitives.observe(|| sheet.observation(above, leaf, &ranking));
+                    let (value, evidence) = sheet.span_value(&leaf.wanted, &ranking);
+                    (value, vec![evidence])
+                }
+                Some(fits) => decide_leaf(primitives, sheet, (leaf, fits), scope).await?,
+            };
+            *leaf.path.iter().fold(&mut object.data, |parent, name| &mut parent[name]) = value;
+            let placed = |evidence: Evidence| Evidence {
+                path: leaf.path.join(".") + &evidence.path,
+                ..evidence
+            };
+            object.evidence.extend(evidence.into_iter().map(placed));
+        }
+        objects.push(object);
+    }
+    Ok(objects)
+}
+
+/// A leaf that is not a span. The paths of its evidence continue its own.
+async fn decide_leaf(
+    primitives: &Primitives<'_>,
+    sheet: &Sheet<'_>,
+    (leaf, fits): (&Leaf<'_>, &Fits),
+    scope: &Range<usize>,
+) -> Result<(Value, Vec<Evidence>), DecideError> {
+    let wanted = (&leaf.wanted, fits);
+    let (chosen, options) = match &leaf.field.shape {
+        Shape::Boolean => (
+            choose_boolean(primitives, sheet, wanted, scope).await?,
+            &[json!(false), json!(true)][..],
+        ),
+        Shape::Enum(members) => {
+            (choose_member(primitives, sheet, wanted, scope, members).await?, &members[..])
+        }
+        Shape::Array(item) => match &**item {
+            Shape::Object(fields) if *scope == sheet.text.all() => {
+                return Box::pin(fill_rows(primitives, sheet, leaf, fields)).await;
+            }
+            Shape::Enum(members) => {
+                let held = choose_members(primitives, sheet, wanted, scope, members).await?;
+                return Ok((
+                    Some(held).filter(|held| !held.is_empty()).into(),
+                    vec![sheet.evidence(0.5, None)],
+                ));
+            }
+            _ => (None, &[][..]),
+        },
+        _ => (None, &[][..]),
+    };
+    Ok(match chosen {
+        Some(chosen) => {
+            (options[chosen.index].clone(), vec![sheet.evidence(chosen.probability, chosen.range)])
+        }
+        None => (Value::Null, vec![sheet.evidence(0.5, None)]),
+    })
+}
+
+/// An array of objects: one for each row of the table or the list that fits it best.
+async fn fill_rows(
+    primitives: &Primitives<'_>,
+    sheet: &Sheet<'_>,
+    array: &Leaf<'_>,
+    fields: &[Field],
+) -> Result<(Value, Vec<Evidence>), DecideError> {
+    let children: Vec<Wanted> = fields.iter().map(|field| Wanted::new(field, "")).collect();
+    let number_count =
+        children.iter().filter(|child| child.is_number || child.kind == Some(Kind::Date)).count();
+    let group = match best_group(primitives, sheet, &array.wanted, &children, number_count).await? {
+        Some(group) if group.is_table || group.rows.len() > 1 || group.is_list => group,
+        _ => Group::of_prose(&sheet.text.document.text, number_count.max(1)),
+    };
+    let mut rows = Vec::new();
+    let mut evidence = Vec::new();
+    let has_columns = group.has_columns(&sheet.text.document.text);
+    for row in fill(primitives, sheet, (&array.path, fields), &group.rows, has_columns).await? {
+        primitives.turns.pause().await;
+        // A total under a table, or a stray line, fills too little to be a row.
+        let filled = row
+            .data
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null())
+            .count();
+        if 2 * filled > fields.len() || (filled > 0 && group.is_table) {
+            evidence.extend(
+                row.evidence
+                    .into_iter()
+                    .map(|own| Evidence { path: format!(".{}.{}", rows.len(), own.path), ..own }),
+            );
+            rows.push(row.data);
+        }
+    }
+    Ok((Some(rows).filter(|rows| !rows.is_empty()).into(), evidence))
+}
+
+async fn best_group(
+    primitives: &Primitives<'_>,
+    sheet: &Sheet<'_>,
+    array: &Wanted,
+    children: &[Wanted],
+    number_count: usize,
+) -> Result<Option<Group>, DecideError> {
+    let text = &sheet.text.document.text;
+    let groups = Layout::new(text).groups();
+    let child_names: Vec<&str> = children.iter().map(|child| &*child.name).collect();
+    let topics = primitives
+        .embed_cached(Encoder::Fast, &[array.phrase.clone(), child_names.join(", ").into()])
+        .await?;
+    let titles = groups.iter().map(|group| one_line(&text[group.title.clone()]).into()).collect();
+    let titles = primitives.embed(Encoder::Fast, titles).await?;
+    let profile = &primitives.profile.rows;
+    let fit = |(group, title): (Group, Vector)| {
+        let has_numbers =
+            |row: &&Range<usize>| layout::count_numbers(&text[(*row).clone()]) >= number_count;
+        let full_share =
+            group.rows.iter().filter(has_numbers).count() as f32 / group.rows.len() as f32;
+        let is_form =
+            group.rows.iter().all(|row| text[row.clone()].contains(": ")) && !group.is_list;
+        let shape = profile.table_weight * f32::from(group.is_table)
+            + profile.several_rows_weight * f32::from(group.rows.len() > 1)
+            + profile.form_weight * f32::from(is_form);
+        let likeness = similarity(&title, &topics[0]).max(similarity(&title, &topics[1]));
+        (likeness + profile.full_rows_weight * full_share + shape + profile.bias, group)
+    };
+    let best = groups.into_iter().zip(titles).map(fit).max_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(best.filter(|(fit, _)| *fit >= profile.min_fit).map(|(_, group)| group))
+}

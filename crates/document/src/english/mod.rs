@@ -1,0 +1,11 @@
+//! All that the product knows of English: its grammar, and its lists of words.
+
+mod grammar;
+mod lexicon;
+pub mod words;
+
+pub use grammar::{
+    as_property, as_statement, content_words, is_catch_all, is_common_verb, is_function_word,
+    lower_first, negated, precedes_verb, with_article,
+};
+pub use lexicon::{address_part_named, is_party, kind_asked_by};

@@ -1,0 +1,36 @@
+//! What `fuzz/` feeds. The test replays its seeds, which include whatever it has found.
+
+use crate::english::{as_statement, negated};
+use crate::layout::Layout;
+use crate::{Document, dates, numbers, passages, patterns};
+
+/// Reads the bytes as a document, as a number, as a date and as a statement.
+pub fn text(bytes: &[u8]) {
+    let original = String::from_utf8_lossy(bytes);
+    let document = Document::new(&original.as_ref().into());
+    for (_, range) in
+        patterns::values(&document.text).into_iter().chain(patterns::phrases(&document.text))
+    {
+        assert!(numbers::read_at(&document.text, range.clone(), false).is_none_or(f64::is_finite));
+        if let Some(excerpt) = document.excerpt(range) {
+            assert_eq!(
+                original.chars().take(excerpt.end).skip(excerpt.start).collect::<String>(),
+                excerpt.text
+            );
+        }
+    }
+    Layout::new(&document.text).groups();
+    assert!(
+        numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)
+    );
+    dates::are_same_day(&original, "2027-03-14");
+    negated(&as_statement(&original));
+    passages::split(&passages::tidy(&original));
+}
+
+#[test]
+fn the_seeds_pass() {
+    let seeds =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fuzz/seeds/text")).unwrap();
+    assert!(seeds.map(|seed| text(&std::fs::read(seed.unwrap().path()).unwrap())).count() > 0);
+}

@@ -1,0 +1,22 @@
+//! A text's structure and values, read with no model. Each language's words are in its own folder.
+#![forbid(unsafe_code)]
+
+pub mod addresses;
+pub mod dates;
+mod delimited;
+pub mod english;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+mod kind;
+pub mod layout;
+pub mod numbers;
+pub mod passages;
+pub mod patterns;
+mod ranges;
+mod spelling;
+mod text;
+
+pub use kind::{AddressPart, Kind};
+pub use ranges::{overlaps, range_of};
+pub use spelling::{is_inside_word, one_line, words_of_name};
+pub use text::{COLUMN_GAP, Document, Excerpt};

@@ -1,0 +1,54 @@
+//! Words and lines, in any language.
+
+pub fn one_line(phrase: &str) -> String {
+    crate::passages::tidy(phrase).replace('\n', " ")
+}
+
+/// `card_lost`, `cardLost` and `CARD-LOST` as words.
+pub fn words_of_name(name: &str) -> String {
+    let name = one_line(name);
+    let is_identifier = !name.contains(' ');
+    let is_shouted = name.len() > 4 && !name.chars().any(char::is_lowercase);
+    let mut words = String::new();
+    let mut lowercase_run = 0;
+    for character in name.chars() {
+        if is_identifier && character.is_uppercase() && lowercase_run >= 1 && words.len() > 1 {
+            words.push(' ');
+        }
+        lowercase_run = if character.is_lowercase() { lowercase_run + 1 } else { 0 };
+        let is_separator = character == '_' || (is_identifier && character == '-');
+        words.push(if is_separator { ' ' } else { character });
+    }
+    let words = if is_shouted { words.to_lowercase() } else { words };
+    if words.trim().is_empty() { name } else { words.trim().to_owned() }
+}
+
+/// Whether the byte at `at` continues a word. Scripts of three bytes and more have no spaces
+/// between their words.
+pub fn is_inside_word(text: &str, at: usize) -> bool {
+    let is_letter = |character: Option<char>| {
+        character.is_some_and(|c| c.is_alphanumeric() && c.len_utf8() < 3)
+    };
+    text.split_at_checked(at).is_none_or(|(before, after)| {
+        is_letter(before.chars().next_back()) && is_letter(after.chars().next())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_become_words() {
+        for (name, words) in [
+            ("card_lost", "card lost"),
+            ("cardLost", "card Lost"),
+            ("CARD-LOST", "card lost"),
+            ("VPN", "VPN"),
+            ("iPhone", "iPhone"),
+            ("_", "_"),
+        ] {
+            assert_eq!(words_of_name(name), words);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! An image or a recording becomes text. All of the work takes its turns on the slots.
+#![forbid(unsafe_code)]
+
+mod error;
+mod senses;
+mod sight;
+mod transcription;
+
+pub use error::PerceiveError;
+pub use senses::Senses;
+pub use sight::{Audience, Image, Sighting, look_at};
+pub use transcription::{Transcript, TranscriptSegment, transcribe};

@@ -1,0 +1,11 @@
+use std::sync::Arc;
+
+use weirgate_nn::{Describer, Whisper};
+
+/// Gives the models, which are only asked for once an input turns out to need them.
+#[async_trait::async_trait]
+pub trait Senses: Sync {
+    async fn whisper(&self) -> Option<Arc<Whisper>>;
+
+    async fn describer(&self) -> Option<Arc<Describer>>;
+}
