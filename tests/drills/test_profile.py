@@ -38,7 +38,7 @@ def shipped(*sections):
 
 def test_the_weights_are_fitted_again(tmp_path):
     fitted = refit(tmp_path, ["entities", "extract"], 1)
-    assert fitted == pytest.approx(shipped("entities", "extract"), abs=0.025)
+    assert fitted == pytest.approx(shipped("entities", "extract"), abs=0.015)
 
 
 def test_the_temperatures_of_yes_no_are_fitted_again(tmp_path):

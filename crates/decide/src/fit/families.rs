@@ -28,7 +28,7 @@ pub struct Family {
     pub name: &'static str,
     pub has: fn(&Scores) -> bool,
     pub knobs: fn(&mut Profile) -> Vec<Knob<'_>>,
-    /// Its values change how sure an answer is, and not which wins.
+    /// Its values change how sure an answer is, and seldom which wins.
     only_calibrates: bool,
 }
 
@@ -132,7 +132,7 @@ fn extract_knobs(profile: &mut Profile) -> Vec<Knob<'_>> {
 }
 
 /// The probability of each proposal.
-fn distribution(scores: &Scores, profile: &Profile) -> Distribution {
+pub fn distribution(scores: &Scores, profile: &Profile) -> Distribution {
     let or_not = |yes: f64| Distribution::from_weights(vec![yes, 1.0 - yes]);
     let or_none = |mut odds: Vec<f32>| {
         odds.push(0.0);
@@ -161,14 +161,15 @@ impl Example {
 }
 
 impl Family {
-    /// In nats, or about as large.
-    pub fn loss(&self, example: &Example, profile: &Profile) -> f64 {
+    /// In nats, or about as large. `answered` is the proposal that won before the fit: following the
+    /// winner as it changes would make the loss jump, and the search stop at a jump.
+    pub fn loss(&self, example: &Example, answered: usize, profile: &Profile) -> f64 {
+        let options = distribution(&example.scores, profile);
         if self.only_calibrates {
             // The log loss would let a few sure mistakes make every answer modest.
-            let (stated, is_right) = example.winner(profile);
-            return 4.0 * (stated - f64::from(is_right)).powi(2);
+            let is_right = example.is_right.get(answered) == Some(&true);
+            return 4.0 * (options.probabilities()[answered] - f64::from(is_right)).powi(2);
         }
-        let options = distribution(&example.scores, profile);
         let rights = options.probabilities().iter().zip(&example.is_right).filter(|(_, is)| **is);
         // If no proposal is right, no value can help, and the loss is a constant.
         -rights.map(|(probability, _)| probability).sum::<f64>().max(1e-9).ln()

@@ -2,7 +2,7 @@
 //! scoring code that serves requests.
 
 use super::Example;
-use super::families::Family;
+use super::families::{Family, distribution};
 use crate::profile::Profile;
 
 /// The last is the precision of a profile's file.
@@ -18,11 +18,14 @@ pub fn best_profile(family: &Family, examples: &[&Example], start: &Profile) -> 
     let mut profile = start.clone();
     let priors: Vec<(f32, f32)> =
         (family.knobs)(&mut profile).iter().map(|knob| (*knob.value, knob.spread)).collect();
+    let answers: Vec<usize> =
+        examples.iter().map(|it| distribution(&it.scores, start).winner()).collect();
     let cost = |profile: &mut Profile| {
         let deviations = (family.knobs)(profile).into_iter().zip(&priors);
         let prior: f32 =
             deviations.map(|(knob, (mean, spread))| ((*knob.value - mean) / spread).powi(2)).sum();
-        f64::from(prior) / 2.0 + examples.iter().map(|it| family.loss(it, profile)).sum::<f64>()
+        let losses = examples.iter().zip(&answers).map(|(it, at)| family.loss(it, *at, profile));
+        f64::from(prior) / 2.0 + losses.sum::<f64>()
     };
     let mut least_cost = cost(&mut profile);
     for step in STEPS {

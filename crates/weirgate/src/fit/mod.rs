@@ -78,13 +78,13 @@ pub async fn run(arguments: &Arguments, config: &Config) -> Result<Fit, FitError
                     kept.add(case.sha256, observations).map_err(&in_scores)?
                 }
             };
-            let case_hash = case.sha256.iter().fold(0, |hash, byte| hash << 8 | u64::from(*byte));
+            let case_hash = case.sha256.iter().fold(0, |hash, byte| (hash << 8) | u64::from(*byte));
             let own = Example::of_case(observations, case_hash, |it| case.expected.accepts(it));
             idle_count += usize::from(own.is_empty());
             examples.extend(own);
         }
         if idle_count > 0 {
-            tracing::info!("{idle_count} cases of {} have nothing to fit", path.display());
+            tracing::info!("{}: nothing to fit in {idle_count} of its cases", path.display());
         }
         sources.push(format!("{} ({} cases)", path.display(), cases.len()));
     }

@@ -101,3 +101,24 @@ fn mistakes_in_files_are_reported_with_their_line() {
     }
     assert!(weirgate(folder.path(), "completions bash").unwrap().contains("--tier-override"));
 }
+
+#[test]
+fn a_wrong_profile_or_case_is_named_and_another_model_is_warned_of() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let refusal = |arguments| weirgate(folder.path(), arguments).unwrap_err();
+    let request = serde_json::json!({ "text": "Hello", "statement": "It is a greeting." });
+    let case = serde_json::json!({ "capability": "yes-no", "request": request, "expected": true });
+    write("good.jsonl", &case.to_string());
+    write("bad.jsonl", "{}");
+    assert!(refusal("fit good.jsonl bad.jsonl --out new.toml").contains("bad.jsonl: line 1"));
+    assert!(refusal("fit good.jsonl --out absent/new.toml").contains("absent/new.toml"));
+
+    write("own.toml", "language = 'en'\nfitted_on = []\nrate.temperature = 0");
+    write("config.toml", "models.profile = 'own.toml'");
+    assert!(refusal("--config config.toml eval good.jsonl").contains("own.toml: temperature"));
+
+    // These folders hold no models, so the command ends right after its warning.
+    write("config.toml", "[models]\nembed = '.'\nshortlist = '.'\nentail = '.'");
+    assert!(refusal("--config config.toml eval good.jsonl").contains("`weirgate fit`"));
+}

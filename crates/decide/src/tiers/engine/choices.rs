@@ -2,7 +2,6 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
-
 use weirgate_document::one_line;
 
 use super::chat::{Chat, TOP_LOGPROBS, object_schema, quoted};

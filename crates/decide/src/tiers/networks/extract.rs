@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-
 use weirgate_document::layout::{self, Group, Layout};
 use weirgate_document::{Kind, numbers, one_line, range_of};
 

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
-
 use weirgate_document::english::content_words;
 use weirgate_document::{Document, passages, range_of};
 

@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
-
 use weirgate_document::english::{as_statement, negated};
 use weirgate_document::one_line;
 

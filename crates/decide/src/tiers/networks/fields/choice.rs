@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
-
 use weirgate_document::english::words::{CONDITION_LEADS, NOES, YESES};
 use weirgate_document::english::{as_property, as_statement, is_catch_all, lower_first, negated};
 use weirgate_document::{is_inside_word, words_of_name};
