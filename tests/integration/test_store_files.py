@@ -54,6 +54,27 @@ def test_a_deleted_file_stops_the_books_and_loses_nothing(node, name):
     assert node.start().admin(f"GET {organization}")["balance_usd"] == "10.00"
 
 
+def test_a_log_deleted_after_a_crash_takes_no_payment_or_revocation_with_it(node):
+    organization, key = node.customer(credit="10")
+    node.admin("DELETE /keys/" + node.admin(f"GET {organization}/keys")["data"][0]["id"])
+    node.stop(signal.SIGKILL)
+    for name in ("weirgate.db-wal", "weirgate.db-shm"):
+        (node.data / name).unlink()
+    assert node.start().admin(f"GET {organization}")["balance_usd"] == "10.00"
+    assert node.call(key, CHAT, BODY).status == 401
+
+
+def test_a_restore_lists_the_refunds_that_it_undoes(node, tmp_path):
+    organization, _ = node.customer()
+    pay(node, organization, "paid")
+    node.admin("POST /payments/paid/refund", {"amount_usd": "1", "reference": "first"})
+    node.command("backup", str(tmp_path / "backup"))
+    node.admin("POST /payments/paid/refund", {"amount_usd": "2.50", "reference": "second"})
+    node.stop()
+    report = node.command("restore", str(tmp_path / "backup")).stdout
+    assert report.endswith("Refunds to send again:\n  paid: $2.50 (credit, Acme)\n")
+
+
 def test_a_backup_moved_over_a_running_store_gets_nothing_of_its_log(node, tmp_path):
     organization, _ = node.customer(credit="10")
     node.command("backup", str(tmp_path / "backup"))
@@ -104,13 +125,14 @@ def test_a_restore_leaves_no_log_behind_and_keeps_later_revocations(node, tmp_pa
     node.admin(f"DELETE /tokens/{token['id']}")
     node.admin(f"DELETE {organization}/links")
     assert pay(node, organization, "later") == 200
-    assert "another weirgate server" in node.command("restore", backup).stderr
+    assert "A server is using this store" in node.command("restore", backup).stderr
     node.stop(signal.SIGKILL)
     assert (node.data / "weirgate.db-wal").stat().st_size
 
     restored = json.loads(node.command("restore", backup, "--json").stdout)
     assert (restored["revocations_kept"], restored["sessions_ended"]) == (2, 1)
-    assert restored["later_payments"] == ["later"]
+    later = {"reference": "later", "organization": "Acme", "kind": "credit", "amount_usd": "10.00"}
+    assert restored["later_payments"] == [later]
     with closing(sqlite3.connect(f"{restored['old_store']}/weirgate.db")) as old:
         assert old.execute("SELECT COUNT(*) FROM payments").fetchone() == (3,)
     assert node.start().admin(f"GET {organization}")["balance_usd"] == "10.00"

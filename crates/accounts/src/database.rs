@@ -58,6 +58,7 @@ pub enum WriteKind {
 pub struct Write<'database> {
     transaction: Transaction<'static, Any>,
     database: &'database Database,
+    kind: WriteKind,
     _turn: Option<MutexGuard<'database, ()>>,
 }
 
@@ -98,7 +99,7 @@ impl Database {
             pool.acquire().await?.close().await?;
             begun = pool.begin_with(begin).await;
         }
-        Ok(Write { transaction: begun?, database: self, _turn: turn })
+        Ok(Write { transaction: begun?, database: self, kind, _turn: turn })
     }
 
     pub fn check_files(&self) -> Result<(), AccountsError> {
@@ -141,7 +142,12 @@ impl Write<'_> {
     /// It succeeds only if the commit is in the files that the next start will open.
     pub async fn commit(self) -> Result<(), AccountsError> {
         self.transaction.commit().await?;
-        self.database.check_files()
+        self.database.check_files()?;
+        if let Some(watch) = self.database.watch.as_ref().filter(|_| self.kind == WriteKind::Change)
+        {
+            watch.empty_log_into_store().await;
+        }
+        Ok(())
     }
 
     /// Inserts many rows in few statements. `columns` is the list that follows the table's name.

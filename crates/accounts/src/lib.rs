@@ -54,7 +54,7 @@ pub use page::{Page, PageRequest};
 pub use passes::{OperatorToken, Pass, Viewer};
 pub use payments::{NewPayment, PartialRefund, Payment, PaymentKind};
 pub use reports::{Dimension, UsageQuery, UsageRow, UsageTotals};
-pub use restore::{Restored, restore};
+pub use restore::{LaterAmount, Restored, restore};
 pub use secret::Secret;
 pub use store_files::identity_of_files;
 pub use tiers::{BillingRules, BillingStatus, Tier, TierThreshold};

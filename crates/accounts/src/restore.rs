@@ -1,7 +1,7 @@
 //! Puts a backup in the place of a SQLite store. The backup keeps its format until it is opened,
 //! so only columns that every format has are used here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -10,7 +10,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, ConnectOptions, Connection};
 use crate::database::newest_format;
 use crate::error::{AccountsError, at};
 use crate::sqlite_file::{self, Thoroughness, has_table};
-use crate::{migrations, store_files};
+use crate::{Usd, migrations, store_files};
 
 const REVOCABLE: [&str; 2] = ["api_keys", "admin_tokens"];
 const PASSES: &str = "console_passes";
@@ -25,9 +25,23 @@ pub struct Restored {
     pub revocations_kept: u64,
     /// Sessions and links in the backup that the old store does not show to be still open.
     pub sessions_ended: u64,
-    /// The references of the old store's payments that the backup lacks.
-    pub later_payments: Vec<String>,
+    /// The old store's payments that the backup lacks.
+    pub later_payments: Vec<LaterAmount>,
+    /// For each payment, what was refunded of it since the backup.
+    pub later_refunds: Vec<LaterAmount>,
 }
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct LaterAmount {
+    /// The payment's.
+    pub reference: String,
+    pub organization: String,
+    pub kind: String,
+    pub amount_usd: Usd,
+}
+
+/// A payment, and how much of it is refunded.
+type Paid = (LaterAmount, i64);
 
 /// What the store that is being replaced knows better than its backup.
 #[derive(Default)]
@@ -35,7 +49,7 @@ struct Later {
     /// Each with its table, its hash and its time. A hash is never reused, as an id may be.
     revocations: Vec<(&'static str, Vec<u8>, i64)>,
     open_passes: HashSet<Vec<u8>>,
-    payments: Vec<String>,
+    payments: Vec<Paid>,
 }
 
 /// No server may be using `store`. It is left as it was unless the backup is whole.
@@ -91,13 +105,18 @@ async fn passes(connection: &mut AnyConnection) -> sqlx::Result<Vec<Vec<u8>>> {
     sqlx::query_scalar("SELECT hash FROM console_passes").fetch_all(connection).await
 }
 
-async fn payments(connection: &mut AnyConnection) -> sqlx::Result<Vec<String>> {
-    sqlx::query_scalar("SELECT reference FROM payments ORDER BY id").fetch_all(connection).await
+async fn payments(connection: &mut AnyConnection) -> sqlx::Result<Vec<Paid>> {
+    let all = "SELECT reference, name, kind, amount, refunded FROM payments
+        JOIN organizations ON organizations.id = organization_id ORDER BY payments.id";
+    let paid = |(reference, organization, kind, amount, refunded)| {
+        (LaterAmount { reference, organization, kind, amount_usd: Usd(amount) }, refunded)
+    };
+    Ok(sqlx::query_as(all).fetch_all(connection).await?.into_iter().map(paid).collect())
 }
 
 async fn apply(
     copy: &mut AnyConnection,
-    mut later: Later,
+    later: Later,
     actor: &str,
 ) -> Result<Restored, AccountsError> {
     let (mut write, mut restored) = (copy.begin().await?, Restored::default());
@@ -113,8 +132,17 @@ async fn apply(
             restored.sessions_ended += end.execute(&mut *write).await?.rows_affected();
         }
     }
-    let backed_up: HashSet<String> = payments(&mut write).await?.into_iter().collect();
-    later.payments.retain(|reference| !backed_up.contains(reference));
+    let backed_up = payments(&mut write).await?.into_iter();
+    let backed_up: HashMap<_, _> =
+        backed_up.map(|(it, refunded)| (it.reference, refunded)).collect();
+    for (payment, refunded) in later.payments {
+        let refunded_before = backed_up.get(&payment.reference);
+        let amount_usd = Usd(refunded - refunded_before.unwrap_or(&0));
+        if amount_usd.0 > 0 {
+            restored.later_refunds.push(LaterAmount { amount_usd, ..payment.clone() });
+        }
+        restored.later_payments.extend(refunded_before.is_none().then_some(payment));
+    }
     sqlx::query("INSERT INTO audit (at_ms, actor, action, detail) VALUES ($1, $2, $3, $4)")
         .bind(jiff::Timestamp::now().as_millisecond())
         .bind(actor)
@@ -123,7 +151,7 @@ async fn apply(
         .execute(&mut *write)
         .await?;
     write.commit().await?;
-    Ok(Restored { later_payments: later.payments, ..restored })
+    Ok(restored)
 }
 
 /// A log that stayed behind would be applied to the restored file. The store goes first, so that

@@ -43,6 +43,15 @@ impl Watch {
         }
     }
 
+    /// A log that a crash leaves behind looks like litter, and gets deleted. A long read or a full
+    /// disk can hold this back; the log then still has everything.
+    pub async fn empty_log_into_store(&self) {
+        if let Some(anchor) = &mut *self.anchor.lock().await {
+            let _ = anchor.execute("PRAGMA wal_checkpoint(PASSIVE)").await;
+            let _ = self.check();
+        }
+    }
+
     pub async fn look_for_damage(&self) -> Result<(), AccountsError> {
         self.check()?;
         let checked = sqlite_file::inspect(&self.path, async |connection| {

@@ -288,8 +288,8 @@ impl From<OrgCommand> for Call {
 impl From<KeyCommand> for Call {
     fn from(command: KeyCommand) -> Self {
         const COLUMNS: &[&str] = &[
-            "id", "name", "kind", "created_by", "last_four", "last_used_at", "expires_at",
-            "revoked_at",
+            "id", "name", "kind", "created_by", "last_four", "models", "requests_per_minute",
+            "tokens_per_minute", "last_used_at", "expires_at", "revoked_at",
         ];
         match command {
             KeyCommand::Create { org, kind, settings } => {

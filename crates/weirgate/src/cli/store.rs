@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use weirgate_accounts::{Accounts, Copied, Restored};
+use weirgate_accounts::{Accounts, Copied, LaterAmount, Restored};
 
 use super::CliError;
 use crate::config::{Config, checked_postgres_url};
@@ -74,6 +74,9 @@ pub async fn restore(
         let reason = "This store is in PostgreSQL. Restore it with pg_restore or psql.";
         return Err(CliError::Refused(reason.to_owned()));
     }
+    if folder.has_server() {
+        return Err(CliError::Refused("A server is using this store. Stop it first.".to_owned()));
+    }
     let restored = folder.restore(file, "command line").await?;
     Ok(match json {
         true => format!("{}\n", serde_json::to_string(&restored).map_err(std::io::Error::from)?),
@@ -82,21 +85,30 @@ pub async fn restore(
 }
 
 fn describe(restored: &Restored) -> String {
-    let Restored { old_store, old_store_error, revocations_kept, sessions_ended, later_payments } =
-        restored;
-    let mut lines = Vec::from_iter(
-        old_store.iter().map(|folder| format!("The old store is in {}", folder.display())),
-    );
+    let Restored { old_store, old_store_error, revocations_kept, sessions_ended, .. } = restored;
+    let mut lines = vec![match old_store {
+        Some(folder) => format!("The old store is in {}", folder.display()),
+        None => {
+            "This folder held no store. If the server uses another, check --data-dir.".to_owned()
+        }
+    }];
     lines.push(match old_store_error {
         Some(error) => format!(
             "No old store could be read ({error}). Revoke again the keys and admin tokens that \
-             were revoked since the backup, and send the later payments again."
+             were revoked since the backup, and send the later payments and refunds again."
         ),
         None => format!("Keys and admin tokens that stay revoked: {revocations_kept}"),
     });
     lines.push(format!("Console sessions and links that were ended: {sessions_ended}"));
-    if !later_payments.is_empty() {
-        lines.push(format!("Payments to send again:\n  {}", later_payments.join("\n  ")));
+    for (what, amounts) in
+        [("Payments", &restored.later_payments), ("Refunds", &restored.later_refunds)]
+    {
+        lines.extend((!amounts.is_empty()).then(|| format!("{what} to send again:")));
+        lines.extend(amounts.iter().map(
+            |LaterAmount { reference, organization, kind, amount_usd }| {
+                format!("  {reference}: ${amount_usd} ({kind}, {organization})")
+            },
+        ));
     }
     lines.join("\n") + "\n"
 }

@@ -1,8 +1,10 @@
 //! The shapes of results, and the per-call headers.
 
+use std::time::Instant;
+
 use serde_json::json;
 
-use crate::harness::Server;
+use crate::harness::{Server, eventually};
 
 #[tokio::test]
 async fn the_form_of_the_request_picks_the_envelope() {
@@ -103,7 +105,22 @@ async fn tokens_count_the_compact_body_in_utf_16() {
     let body = "\u{feff}{ \"texts\": [\"\\u00e9🙂\\n\", \"ab\"],\r\n \"statement\": \"abcdefg\" }";
     let reply = server.call(&key, "POST /v1/decision-machine-1/yes-no", body).await;
     assert_eq!((reply.number("x-input-chars"), reply.number("x-input-tokens")), (6, 13 + 196));
-    assert!(reply.number("x-inference-ms") < u64::MAX);
+}
+
+#[tokio::test]
+async fn the_inference_time_is_that_of_the_model_calls() {
+    let server = Server::start("").await;
+    let key = server.unmetered_key().await;
+    server.networks.allow(Some(0));
+    let sent = Instant::now();
+    let asking = server.spawn_ask(&key);
+    server.networks.wait_for_calls(1).await;
+    // The compute threads have no clock to fake, so the figure is held between two readings.
+    let held = Instant::now();
+    eventually(async || held.elapsed().as_millis() >= 20).await;
+    server.networks.allow(None);
+    let inference_ms = asking.await.unwrap().number("x-inference-ms");
+    assert!((20..=sent.elapsed().as_millis() as u64).contains(&inference_ms));
 }
 
 #[tokio::test]
