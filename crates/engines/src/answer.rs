@@ -78,7 +78,8 @@ impl EventStream {
         body: Incoming,
         lease: Lease,
     ) -> Result<Self, EngineError> {
-        let (source, decoder) = (Some((body, lease)), Decoder::default());
+        let source = Some((body, lease));
+        let decoder = Decoder::default();
         let mut stream = Self { source, decoder, counter, ready: None, failure: None };
         let mut preface = Vec::new();
         for _ in 0..MAX_PREFACE_EVENTS {

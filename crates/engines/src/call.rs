@@ -89,7 +89,8 @@ impl Call {
     }
 
     pub fn prefixes(&self, secret: &[u8]) -> Prefixes {
-        let (model, path) = (&self.engine.settings.upstream_model, self.dialect().path());
+        let model = &self.engine.settings.upstream_model;
+        let path = self.dialect().path();
         let seed = [secret, &self.organization.to_le_bytes(), model.as_bytes(), path.as_bytes()];
         Prefixes::of(&self.request, &self.screened.media_offsets, &seed)
     }
@@ -138,7 +139,9 @@ impl Call {
     ) -> Result<Answer, EngineError> {
         let Engine { settings, replicas, .. } = &*self.engine;
         let conversation = if replicas.urls.len() > 1 { self.request.conversation() } else { 0 };
-        let (mut tried, mut failure, mut cap) = (Vec::new(), EngineError::NoReplica, self.cap);
+        let mut tried = Vec::new();
+        let mut failure = EngineError::NoReplica;
+        let mut cap = self.cap;
         while tried.len() < MAX_REPLICAS_TRIED {
             let lease = match replicas
                 .lease(self.organization, conversation, &tried, settings.wait)
@@ -177,7 +180,8 @@ impl Call {
     /// vLLM and SGLang refuse a prompt and a cap that together pass the context. If the cap was
     /// ours, the call is tried with one that should fit, and then with half as much, down to 1.
     fn smaller_cap(&self, refused: u64, message: &str) -> Option<u64> {
-        let (engine, estimate) = (&self.engine, self.demand.estimated_input);
+        let engine = &self.engine;
+        let estimate = self.demand.estimated_input;
         let checks_sum = matches!(engine.settings.kind, Kind::Vllm | Kind::Sglang | Kind::OpenAi);
         if !checks_sum || self.demand.cap.is_some() || refused <= 1 {
             return None;
@@ -229,7 +233,8 @@ impl Call {
             Err(_) => return Err(EngineError::Timeout),
         };
         let retry_after = response.headers().get(RETRY_AFTER).cloned();
-        let (status, body) = (response.status(), response.into_body());
+        let status = response.status();
+        let body = response.into_body();
         if status.is_success() {
             return Ok(body);
         }
@@ -241,7 +246,8 @@ impl Call {
     }
 
     fn write_callers_fields(&self, body: &mut Outgoing) {
-        let (text, bytes) = (self.request.body(), self.request.bytes());
+        let text = self.request.body();
+        let bytes = self.request.bytes();
         let Screened { edits, has_lost_all_tools, .. } = &self.screened;
         for (name, range) in self.request.forwarded_fields() {
             if *has_lost_all_tools && matches!(name, "tools" | "tool_choice") {
@@ -259,7 +265,8 @@ impl Call {
     }
 
     fn body(&self, cap: u64) -> Outgoing {
-        let (settings, demand) = (&self.engine.settings, &self.demand);
+        let settings = &self.engine.settings;
+        let demand = &self.demand;
         let mut body = Outgoing::with_capacity(self.request.body().len() + 256);
         write!(body, r#"{{"model":{}"#, json!(settings.upstream_model));
         self.write_callers_fields(&mut body);

@@ -91,7 +91,8 @@ impl Engine {
             if seen == Some(false) {
                 let model = &self.settings.model;
                 tracing::warn!(
-                    "{model} reported no cached tokens; until it does, whole prompts are charged as uncached"
+                    "{model} reported no cached tokens; until it does, whole prompts are charged \
+                     as uncached"
                 );
             }
         }

@@ -22,7 +22,10 @@ pub struct JsonSize {
 /// Measures valid JSON in one pass, without building it. Keys count too, since tool schemas are
 /// written into the prompt, and they stand in for a message's template.
 pub fn of_json(json: &str) -> JsonSize {
-    let (mut rest, mut twelfths, mut depth, mut deepest) = (json.as_bytes(), 0, 0_usize, 0);
+    let mut rest = json.as_bytes();
+    let mut twelfths = 0;
+    let mut depth = 0_usize;
+    let mut deepest = 0;
     let (mut previous_string, mut object_name): (&[u8], &[u8]) = (b"", b"");
     while let Some((byte, after)) = rest.split_first() {
         rest = after;

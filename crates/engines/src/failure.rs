@@ -53,7 +53,8 @@ impl Engine {
         let wording = format!("{code} {message}").to_lowercase();
         // What follows the first marker may be the caller's own text.
         let first = |markers: &[&str]| markers.iter().filter_map(|part| wording.find(part)).min();
-        let (full, mistake) = (first(FULL_CONTEXT), first(CALLERS_MISTAKES));
+        let full = first(FULL_CONTEXT);
+        let mistake = first(CALLERS_MISTAKES);
         let is_full = full.is_some_and(|full| mistake.is_none_or(|mistake| full < mistake));
         match status {
             400 | 413 | 422 if is_full => EngineError::ContextFull(message),

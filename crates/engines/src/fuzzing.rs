@@ -9,7 +9,8 @@ use crate::{
 };
 
 fn frames(bytes: &[u8], read_bytes: usize) -> Vec<Frame> {
-    let (mut frames, mut decoder) = (Vec::new(), Decoder::default());
+    let mut frames = Vec::new();
+    let mut decoder = Decoder::default();
     for part in bytes.chunks(read_bytes).chain([&b"\n\n\n"[..]]) {
         decoder.push(part);
         frames.extend(std::iter::from_fn(|| decoder.next().ok().flatten().cloned()));

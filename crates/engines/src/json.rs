@@ -53,8 +53,11 @@ pub fn walk<'a, Stop>(
     within: Range<usize>,
     mut visit: impl FnMut(&[Cow<'a, str>], Range<usize>) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
-    let (bytes, mut next) = (&json.as_bytes()[..within.end], within.start);
-    let (mut path, mut openings, mut expects_key) = (Vec::new(), Vec::new(), false);
+    let bytes = &json.as_bytes()[..within.end];
+    let mut next = within.start;
+    let mut path = Vec::new();
+    let mut openings = Vec::new();
+    let mut expects_key = false;
     while let Some(&byte) = bytes.get(next) {
         let start = next;
         next += 1;
@@ -90,7 +93,8 @@ pub fn walk<'a, Stop>(
 /// An item or a member with one of its commas, so that removing it leaves valid JSON. Nothing
 /// before `floor` is taken, since that is already removed.
 pub fn with_comma(json: &str, part: Range<usize>, floor: usize) -> Range<usize> {
-    let (before, after) = (json[..part.start].trim_end(), json[part.end..].trim_start());
+    let before = json[..part.start].trim_end();
+    let after = json[part.end..].trim_start();
     if before.ends_with(',') && before.len() > floor {
         before.len() - 1..part.end
     } else if after.starts_with(',') {
@@ -104,7 +108,8 @@ pub fn with_comma(json: &str, part: Range<usize>, floor: usize) -> Range<usize> 
 pub fn edited(text: &str, mut edits: Vec<(Range<usize>, Cow<str>)>) -> String {
     edits.sort_by_key(|(range, _)| range.start);
     let added_bytes: usize = edits.iter().map(|(_, replacement)| replacement.len()).sum();
-    let (mut edited, mut copied) = (String::with_capacity(text.len() + added_bytes), 0);
+    let mut edited = String::with_capacity(text.len() + added_bytes);
+    let mut copied = 0;
     for (range, replacement) in edits {
         edited.extend([&text[copied..range.start], &replacement]);
         copied = range.end;

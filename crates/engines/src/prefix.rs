@@ -1,9 +1,9 @@
 //! How much of a prompt its organization has sent before.
 //!
 //! llama.cpp and Ollama keep one cache for all callers, so their cached count would tell one what
-//! another has sent. A prompt leaves keyed hashes of its beginnings, and the count is limited to the
-//! tokens of the longest beginning that is known. There is no tokenizer here, so each figure is a
-//! lower bound: a margin above the true count would let a caller test guesses in it.
+//! another has sent. A prompt leaves keyed hashes of its beginnings, and the count is limited to
+//! the tokens of the longest beginning that is known. There is no tokenizer here, so each figure is
+//! a lower bound: a margin above the true count would let a caller test guesses in it.
 
 use std::ops::Range;
 
@@ -64,7 +64,8 @@ impl Prefixes {
     /// Each hash, with the least tokens of its beginning. `prompt_tokens` is the engine's count.
     pub fn to_remember(&self, prompt_tokens: u64) -> Vec<(u64, u64)> {
         let tokens = |mark: &Mark| {
-            let (least_tokens, most_tokens_after) = (mark.tokens_before, mark.tokens_after);
+            let least_tokens = mark.tokens_before;
+            let most_tokens_after = mark.tokens_after;
             OwnPart { least_tokens, most_tokens_after }.tokens(prompt_tokens).min(prompt_tokens)
         };
         self.0.iter().map(|mark| (mark.hash, tokens(mark))).collect()
@@ -121,7 +122,8 @@ impl<'a> Pieces<'a> {
 
     /// `role` is known for a field that is one message's content.
     fn add_message(&mut self, range: Range<usize>, role: Option<&'a str>) -> Option<()> {
-        let (body, is_first) = (self.body, self.all.is_empty());
+        let body = self.body;
+        let is_first = self.all.is_empty();
         let plain = match role {
             Some(role) => Some((role, &body[range.clone()])),
             None => serde_json::from_str::<PlainMessage>(&body[range.clone()])
@@ -142,7 +144,8 @@ impl<'a> Pieces<'a> {
     /// Clients move their cache markers from turn to turn.
     fn add_without_cache_markers(&mut self, range: Range<usize>) -> Option<()> {
         const KEY: &str = "\"cache_control\"";
-        let (body, mut copied) = (self.body, range.start);
+        let body = self.body;
+        let mut copied = range.start;
         let has_file = self.media_offsets.iter().any(|offset| range.contains(offset));
         self.push("\u{1}", false, false);
         let walked = json::walk(body, range.clone(), |path, value| {
@@ -166,7 +169,8 @@ impl<'a> Pieces<'a> {
         if let Some(range) = system.and_then(|name| request.range_of(name)) {
             self.add_message(range, Some("system"))?;
         }
-        let (body, range) = (self.body, request.range_of(turns)?);
+        let body = self.body;
+        let range = request.range_of(turns)?;
         if !body[range.clone()].starts_with('[') || turns == "prompt" {
             plain_text(&body[range.clone()])?;
             return self.add_message(range, Some("user"));
@@ -232,9 +236,12 @@ fn marks(pieces: &[Piece], mut hasher: Sha256) -> Vec<Mark> {
     let last_file = pieces.iter().rposition(|piece| piece.has_file);
     let mut messages_left = pieces.iter().filter(|piece| piece.ends_message).count();
     let mut grid = grid_offsets(length).into_iter().peekable();
-    let (mut marks, mut hashed, mut words) = (Vec::new(), 0, 0);
+    let mut marks = Vec::new();
+    let mut hashed = 0;
+    let mut words = 0;
     for (index, piece) in pieces.iter().enumerate() {
-        let (mut rest, end) = (piece.text.as_bytes(), hashed + piece.text.len());
+        let mut rest = piece.text.as_bytes();
+        let end = hashed + piece.text.len();
         loop {
             let offset = grid.next_if(|offset| *offset <= end);
             let (part, after) = rest.split_at(offset.unwrap_or(end) - hashed);

@@ -136,7 +136,8 @@ pub fn screen(
         let is_inert = INERT_FIELDS.contains(&&*field);
         json::walk(request.body(), range, |path, value| {
             screening.leave_out_hosted_tool(&field, path, value.clone());
-            // Below `input` and `tools` stand the arguments and the schemas of a caller's own tools.
+            // Below `input` and `tools` stand the arguments and the schemas of a caller's own
+            // tools.
             if !is_inert && !path.iter().any(|key| matches!(&**key, "input" | "tools")) {
                 screening.check_part(&field, path, value)?;
             }

@@ -78,7 +78,8 @@ impl Frame {
     fn add_line(&mut self, line: &[u8]) {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         let Some(colon) = line.iter().position(|byte| *byte == b':') else { return };
-        let (field, value) = (&line[..colon], &line[colon + 1..]);
+        let field = &line[..colon];
+        let value = &line[colon + 1..];
         let value = value.strip_prefix(b" ").unwrap_or(value);
         // The strict check is several times as fast as the lossy one.
         let value =

@@ -121,7 +121,8 @@ impl Tally {
     pub fn report_prompt(&mut self, choice: Option<usize>, input: u64, cached: Option<u64>) {
         match choice.filter(|_| self.reports_prompts_apart()) {
             Some(choice) => {
-                let (prompt, input) = (&mut self.choice(choice).prompt, input.min(MAX_COUNT));
+                let prompt = &mut self.choice(choice).prompt;
+                let input = input.min(MAX_COUNT);
                 // vLLM gives the cached count in a choice's first chunk only.
                 let cached = cached.or(prompt.map(|(_, cached)| cached)).unwrap_or(0);
                 *prompt = Some((input, cached.min(input)));

@@ -24,7 +24,8 @@ pub enum MeterError {
     #[error("This organization has no credits left. Add credits in Billing.")]
     NoCredits,
     #[error(
-        "This organization has used its monthly test tokens. They renew on the first of the month (UTC)."
+        "This organization has used its monthly test tokens. They renew on the first of the month \
+         (UTC)."
     )]
     NoTestTokens,
     #[error("Calls cannot be metered at the moment. Retry later.")]

@@ -151,8 +151,8 @@ impl Writer {
     async fn gather(&mut self, group: &mut Vec<Entry>) {
         let mut idle_rounds = 0;
         for _ in 0..MAX_GATHERING_ROUNDS {
-            let (before, unsettled) =
-                (group.len(), MAX_UNSETTLED_CALLS as usize - self.rooms.available_permits());
+            let before = group.len();
+            let unsettled = MAX_UNSETTLED_CALLS as usize - self.rooms.available_permits();
             if idle_rounds == MAX_IDLE_GATHERING_ROUNDS
                 || before >= unsettled.min(MAX_CALLS_PER_GROUP)
             {
@@ -171,7 +171,8 @@ impl Writer {
     async fn outlast_outage(&mut self, group: &mut [Entry]) -> BTreeMap<OrganizationId, Books> {
         self.is_writable.store(false, Ordering::Relaxed);
         self.set_aside(group).await;
-        let (accounts, records) = (Arc::clone(&self.accounts), records(group));
+        let accounts = Arc::clone(&self.accounts);
+        let records = records(group);
         let mut retries = std::pin::pin!(async {
             loop {
                 tokio::time::sleep(RETRY_INTERVAL).await;

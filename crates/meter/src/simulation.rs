@@ -83,7 +83,8 @@ fn offer() -> Offer {
 
 async fn open_gate(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Arc<Gate> {
     let rules = BillingRules { test_tokens_per_month: ALLOWANCE as u64, ..BillingRules::default() };
-    let (for_accounts, for_limits) = (Arc::clone(now_ms), Arc::clone(now_ms));
+    let for_accounts = Arc::clone(now_ms);
+    let for_limits = Arc::clone(now_ms);
     let clock =
         Arc::new(move || Timestamp::from_millisecond(for_accounts.load(Ordering::SeqCst)).unwrap());
     let accounts = Accounts::open_sqlite(&folder.path().join("db"), rules, clock).await.unwrap();
@@ -111,8 +112,8 @@ async fn open_gate(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Arc<G
 
 impl World {
     async fn new(seed: u64) -> Self {
-        let (folder, now_ms) =
-            (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(1_800_000_000_000)));
+        let folder = tempfile::tempdir().unwrap();
+        let now_ms = Arc::new(AtomicI64::new(1_800_000_000_000));
         let gate = open_gate(&folder, &now_ms).await;
         let mut customers = Vec::new();
         for _ in 0..2 {
@@ -169,7 +170,8 @@ impl World {
 
     /// What the model says that a pool has left, and what running calls hold of it.
     fn pool(&self, customer: usize, is_test: bool) -> (i64, i64) {
-        let (books, month) = (&self.customers[customer], Month::of(self.gate.accounts.now()));
+        let books = &self.customers[customer];
+        let month = Month::of(self.gate.accounts.now());
         let holds =
             self.running.iter().filter(|call| (call.customer, call.is_test) == (customer, is_test));
         let held_tokens: u64 =
@@ -184,8 +186,8 @@ impl World {
     }
 
     async fn begin_call(&mut self, customer: usize) {
-        let (is_test, most_tokens) =
-            (self.random.random_bool(0.3), self.random.random_range(1..2_000));
+        let is_test = self.random.random_bool(0.3);
+        let most_tokens = self.random.random_range(1..2_000);
         let key = &self.customers[customer].keys[usize::from(is_test)];
         let caller = self.gate.accounts.authenticate(key).await.unwrap().unwrap();
         let tariff = Tariff::input_only(PRICE);
@@ -248,7 +250,8 @@ impl World {
     async fn begin_planned_call(&mut self, customer: usize) {
         let books = &mut self.customers[customer];
         let caller = self.gate.accounts.authenticate(&books.keys[0]).await.unwrap().unwrap();
-        let (tariff, most) = (Tariff::input_only(Usd::dollars(1)), Counts::of_input(1_000));
+        let tariff = Tariff::input_only(Usd::dollars(1));
+        let most = Counts::of_input(1_000);
         let price = Price {
             model: "planned".into(),
             policy: Policy::Engine,
@@ -267,7 +270,8 @@ impl World {
 
     /// A call with a place sends a token if the pace allows it, and then hangs up or completes.
     async fn end_planned_call(&mut self, customer: usize) {
-        let (index, now_ms) = (self.random.random_range(0..4), self.now_ms.load(Ordering::SeqCst));
+        let index = self.random.random_range(0..4);
+        let now_ms = self.now_ms.load(Ordering::SeqCst);
         let books = &mut self.customers[customer];
         if index >= books.planned.len() {
             return;
@@ -276,8 +280,8 @@ impl World {
         if index < 2 {
             let mut ticket =
                 admission::take_place(&self.gate, ticket, &mut standing).await.unwrap();
-            let (input, cached) =
-                (self.random.random_range(500..900), self.random.random_range(0..500));
+            let input = self.random.random_range(500..900);
+            let cached = self.random.random_range(0..500);
             let output = u64::from(books.paced_at(now_ms) <= 24_000);
             ticket.pace(output).await.unwrap();
             ticket.owed = Counts { input, cached, output, ..Counts::default() };
@@ -298,7 +302,8 @@ impl World {
     }
 
     async fn pay(&mut self, customer: usize) {
-        let (reference, amount) = (self.new_reference(), self.random.random_range(1..150_000));
+        let reference = self.new_reference();
+        let amount = self.random.random_range(1..150_000);
         let books = &mut self.customers[customer];
         if books.payments.is_empty() || self.random.random_bool(0.7) {
             books.bought += amount;
@@ -344,7 +349,8 @@ impl World {
                 .ledger(id(customer), PageRequest { after: None, limit: Some(1_000) })
                 .await
                 .unwrap();
-            let (from, to) = (jiff::civil::Date::MIN, jiff::civil::Date::MAX);
+            let from = jiff::civil::Date::MIN;
+            let to = jiff::civil::Date::MAX;
             let query =
                 UsageQuery { organization: Some(id(customer)), from, to, group_by: Vec::new() };
             let spent = accounts.usage(&query).await.unwrap().0.usage.cost.0;

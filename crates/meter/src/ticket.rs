@@ -93,7 +93,8 @@ impl Ticket {
         Ok(pacer.wait_for(output_tokens).await?)
     }
 
-    /// Waits for the ledger. If that fails, the call must not be answered, and costs only its units.
+    /// Waits for the ledger. If that fails, the call must not be answered, and costs only its
+    /// units.
     pub(crate) async fn complete(mut self, used: Counts) -> Result<(), MeterError> {
         self.owed = used;
         self.settle(Outcome::Completed, true).await.map_err(|_| MeterError::StoreUnavailable)

@@ -133,10 +133,8 @@ impl Dialect for Messages {
 
     fn cut_off(&self, last: &str, _: Part, _: &Tally, served: Counts) -> Vec<u8> {
         let last: Value = serde_json::from_str(last).unwrap_or_default();
-        let (delta, usage) = (
-            json!({ "stop_reason": "max_tokens", "stop_sequence": null }),
-            json!({ "output_tokens": served.output }),
-        );
+        let delta = json!({ "stop_reason": "max_tokens", "stop_sequence": null });
+        let usage = json!({ "output_tokens": served.output });
         let events = [
             json!({ "type": "content_block_stop", "index": last["index"].as_u64().unwrap_or(0) }),
             json!({ "type": "message_delta", "delta": delta, "usage": usage }),
@@ -151,7 +149,10 @@ impl Dialect for Messages {
     }
 
     fn error_event(&self, code: &str, message: &str) -> Vec<u8> {
-        let event = json!({ "type": "error", "error": { "type": "api_error", "code": code, "message": message } });
+        let event = json!({
+            "type": "error",
+            "error": { "type": "api_error", "code": code, "message": message },
+        });
         sse::encode("error", &event.to_string())
     }
 }

@@ -187,7 +187,8 @@ impl Dialect for OpenAi {
                 tally.has_finished = true;
             }
         }
-        let (usage, timings) = (parsed::<Usage>(chunk.usage), parsed::<Timings>(chunk.timings));
+        let usage = parsed::<Usage>(chunk.usage);
+        let timings = parsed::<Timings>(chunk.timings);
         let Part::Event { wants_usage } = part else {
             count_whole(tally, choices, usage.as_ref(), timings.as_ref());
             return Ok(reading);
@@ -219,12 +220,22 @@ impl Dialect for OpenAi {
             false => json!({ "index": index, "text": "", "finish_reason": "length" }),
         };
         let choices: Value = (0..tally.choice_count()).map(choice).collect();
-        let mut end = json!({ "id": last["id"], "object": last["object"], "created": last["created"], "model": last["model"], "choices": choices });
+        let mut end = json!({
+            "id": last["id"],
+            "object": last["object"],
+            "created": last["created"],
+            "model": last["model"],
+            "choices": choices,
+        });
         let mut bytes = sse::encode("", &end.to_string());
         if part == (Part::Event { wants_usage: true }) {
             let Counts { input, output, .. } = served;
             end["choices"] = json!([]);
-            end["usage"] = json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output });
+            end["usage"] = json!({
+                "prompt_tokens": input,
+                "completion_tokens": output,
+                "total_tokens": input + output,
+            });
             sse::append(&mut bytes, "", &end.to_string());
         }
         sse::append(&mut bytes, "", "[DONE]");

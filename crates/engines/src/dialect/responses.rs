@@ -118,9 +118,19 @@ impl Dialect for Responses {
 
     fn cut_off(&self, _: &str, _: Part, _: &Tally, served: Counts) -> Vec<u8> {
         let Counts { input, output, .. } = served;
-        let usage = json!({ "input_tokens": input, "output_tokens": output, "total_tokens": input + output });
+        let usage = json!({
+            "input_tokens": input,
+            "output_tokens": output,
+            "total_tokens": input + output,
+        });
         let details = json!({ "reason": "max_output_tokens" });
-        let response = json!({ "object": "response", "status": "incomplete", "incomplete_details": details, "output": [], "usage": usage });
+        let response = json!({
+            "object": "response",
+            "status": "incomplete",
+            "incomplete_details": details,
+            "output": [],
+            "usage": usage,
+        });
         sse::encode(
             "response.incomplete",
             &json!({ "type": "response.incomplete", "response": response }).to_string(),

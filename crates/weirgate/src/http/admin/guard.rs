@@ -31,7 +31,8 @@ pub async fn find_token(app: &App, secret: &str) -> Result<Option<AdminToken>, A
 /// Metrics matter most while the store is down, so the token that last passed then still does.
 pub async fn check_scraper(app: &App, headers: &HeaderMap) -> Result<(), ApiError> {
     let secret = bearer_token(headers).ok_or(ApiError::MissingAdminToken)?;
-    let (found, hash) = (find_token(app, &secret).await, Secret::hash(&secret));
+    let found = find_token(app, &secret).await;
+    let hash = Secret::hash(&secret);
     let mut last_scraper = app.last_scraper.lock();
     match found {
         Ok(_) => *last_scraper = Some(hash),

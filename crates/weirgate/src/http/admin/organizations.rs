@@ -31,7 +31,8 @@ pub struct OrganizationView {
 
 impl OrganizationView {
     pub fn new(organization: Organization, accounts: &Accounts) -> Self {
-        let (rules, now) = (accounts.rules(), accounts.now());
+        let rules = accounts.rules();
+        let now = accounts.now();
         Self {
             id: organization.id,
             tier: organization.tier(),

@@ -101,7 +101,8 @@ impl Selection {
                 true => day(time).yesterday().unwrap_or(Date::MIN),
                 false => day(time),
             };
-        let (from, to) = (self.from.map_or(Date::MIN, day), self.to.map_or(Date::MAX, last_day));
+        let from = self.from.map_or(Date::MIN, day);
+        let to = self.to.map_or(Date::MAX, last_day);
         Ok(UsageQuery { organization, from, to, group_by })
     }
 }

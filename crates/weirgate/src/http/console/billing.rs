@@ -21,16 +21,22 @@ pub async fn show(member: Member) -> Page {
 
 /// `typed` is what a refused payment form held.
 async fn page(member: Member, typed: &Fields) -> Page {
-    let (accounts, organization) = (&member.0.app.accounts, &member.1);
-    let (rules, now) = (accounts.rules(), accounts.now());
+    let accounts = &member.0.app.accounts;
+    let organization = &member.1;
+    let rules = accounts.rules();
+    let now = accounts.now();
     let payments = accounts.newest_payments(organization.id).await?;
     let row = |payment: &Payment| {
         html! {
-            td.date { (day(Some(payment.paid_at))) } td { (payment.reference) } td.minor { (payment.kind.as_ref()) }
+            td.date { (day(Some(payment.paid_at))) } td { (payment.reference) }
+            td.minor { (payment.kind.as_ref()) }
             td.number { (dollars(payment.amount)) } td.number.minor { (dollars(payment.refunded)) }
             td { @if member.0.is_operator() && payment.refunded < payment.amount {
                 details.confirm { summary { "Refund" }
-                    form method="post" action=(member.url("refunds")) { button.danger name="reference" value=(payment.reference) { "Refund in full" } }
+                    form method="post" action=(member.url("refunds")) {
+                        button.danger name="reference" value=(payment.reference)
+                            { "Refund in full" }
+                    }
                 }
             } }
         }
@@ -44,22 +50,34 @@ async fn page(member: Member, typed: &Fields) -> Page {
         .map(|until| format!("until {}", day(Some(until))));
     member.page("Billing", html! {
         dl.figures {
-            (figure("Balance", &dollars(organization.balance()), if organization.settings.unmetered { "unmetered: usage is not charged" } else { "prepaid credit" }))
-            (figure("Test allowance", &count(organization.test_tokens_left(rules, now)), &format!("of {} tokens a month", count(rules.test_tokens_per_month))))
+            (figure("Balance", &dollars(organization.balance()),
+                if organization.settings.unmetered { "unmetered: usage is not charged" } else
+                { "prepaid credit" }))
+            (figure("Test allowance", &count(organization.test_tokens_left(rules, now)),
+                &format!("of {} tokens a month", count(rules.test_tokens_per_month))))
             (figure("Tier", &tier, &format!("{} paid so far", dollars(organization.billing.paid))))
             (figure("Plan", organization.plan_at(now), &until.unwrap_or_default()))
         }
         section {
-            h2 { "Production access " (badge(organization.production_access(rules, now) == Access::Granted, ["Off", "On"])) }
+            h2 {
+                "Production access "
+                (badge(organization.production_access(rules, now) == Access::Granted,
+                ["Off", "On"]))
+            }
             p { (next_tier(&member)) }
             form.row method="post" action=(member.url("billing/refresh")) {
                 button.plain { "Refresh" }
-                p.quiet { "Last checked " (organization.billing.synchronized_at.strftime("%Y-%m-%d %H:%M UTC")) }
+                p.quiet {
+                    "Last checked "
+                    (organization.billing.synchronized_at.strftime("%Y-%m-%d %H:%M UTC"))
+                }
             }
         }
         section {
             h2 { "Payments" }
-            (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""], "No payments yet. The operator of this service records them.", payments.iter().map(row)))
+            (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""],
+                "No payments yet. The operator of this service records them.",
+                payments.iter().map(row)))
         }
         @if member.0.is_operator() { (payment_form(&member, typed)) }
     })
@@ -70,11 +88,20 @@ fn payment_form(member: &Member, typed: &Fields) -> Markup {
         h2 { "Record a payment" }
         p.quiet { "A reference counts once, however often it is sent." }
         form.row method="post" action=(member.url("payments")) {
-            label { "Reference" input name="reference" value=[typed.get("reference")] maxlength="200" required; }
-            label { "Amount in dollars" input name="amount_usd" value=[typed.get("amount_usd")] inputmode="decimal" placeholder="10.00" required; }
+            label {
+                "Reference" input name="reference" value=[typed.get("reference")] maxlength="200"
+                    required;
+            }
+            label {
+                "Amount in dollars" input name="amount_usd" value=[typed.get("amount_usd")]
+                    inputmode="decimal" placeholder="10.00" required;
+            }
             label { "Kind" select name="kind" {
-                @for (kind, effect) in [("credit", "balance and tier"), ("plan", "tier only"), ("grant", "balance only")] {
-                    option value=(kind) selected[typed.get("kind").is_some_and(|typed| typed == kind)] { (kind) ": " (effect) }
+                @for (kind, effect) in [("credit", "balance and tier"), ("plan", "tier only"),
+                    ("grant", "balance only")] {
+                    option value=(kind)
+                        selected[typed.get("kind").is_some_and(|typed| typed == kind)]
+                        { (kind) ": " (effect) }
                 }
             } }
             button { "Record payment" }
@@ -83,14 +110,15 @@ fn payment_form(member: &Member, typed: &Fields) -> Markup {
 }
 
 fn next_tier(Member(visit, organization): &Member) -> String {
-    let (rules, billing) = (visit.app.accounts.rules(), &organization.billing);
+    let rules = visit.app.accounts.rules();
+    let billing = &organization.billing;
     let index = organization.tier().map_or(0, |tier| tier.index() + 1);
     let Some(next) = rules.tiers.get(index) else { return "This is the highest tier.".to_owned() };
     if organization.settings.tier_override.is_some() {
         return "The operator has set this tier.".to_owned();
     }
-    let (missing, days) =
-        (Usd(next.paid.0 - billing.paid.0), next.since_first_payment.as_secs() / 86_400);
+    let missing = Usd(next.paid.0 - billing.paid.0);
+    let days = next.since_first_payment.as_secs() / 86_400;
     let due =
         billing.first_paid_at.and_then(|first| first.checked_add(next.since_first_payment).ok());
     let needs: Vec<String> = [

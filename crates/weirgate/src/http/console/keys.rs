@@ -18,20 +18,29 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
         html! {
             td { (key.settings.name) div { small { (bounds_in_words(&key.settings.bounds)) } } }
             td { (key.kind.as_ref()) } td.minor { code { "…" (key.last_four) } }
-            td { (badge(key.is_valid_at(now), [if key.revoked_at.is_some() { "Revoked" } else { "Expired" }, "Active"])) }
-            td.date.minor { (day(key.last_used_at)) } td.date.minor { (day(key.settings.expires_at)) }
+            td {
+                (badge(key.is_valid_at(now),
+                    [if key.revoked_at.is_some() { "Revoked" } else { "Expired" }, "Active"]))
+            }
+            td.date.minor { (day(key.last_used_at)) }
+            td.date.minor { (day(key.settings.expires_at)) }
             td { @if key.revoked_at.is_none() {
                 details.confirm { summary aria-label={ "Revoke " (key_title(key)) } { "Revoke" }
-                    form method="post" action=(member.url(&format!("keys/{}/revoke", key.id))) { button.danger { "Revoke for good" } }
+                    form method="post" action=(member.url(&format!("keys/{}/revoke", key.id))) {
+                        button.danger { "Revoke for good" }
+                    }
                 }
             } }
         }
     };
     let headings = ["Name", "Kind", "Key?", "Status", "Last used?", "Expires?", ""];
-    let (keys, for_all) = (member.keys().await?, bounds_in_words(&member.1.settings.bounds));
+    let keys = member.keys().await?;
+    let for_all = bounds_in_words(&member.1.settings.bounds);
     let list = table(&headings, "No keys yet.", keys.iter().map(row));
     member.page("Keys", html! {
-        @if let Some(secret) = secret { (shown_once("Copy the new key now. It is not shown again.", secret)) }
+        @if let Some(secret) = secret {
+            (shown_once("Copy the new key now. It is not shown again.", secret))
+        }
         section {
             h2 { "API keys" }
             @if !for_all.is_empty() { p.quiet { "For every key: " (for_all) "." } }
@@ -39,10 +48,17 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
         }
         section {
             h2 { "Create a key" }
-            p.quiet { "A test key draws on the monthly test allowance, and a production key on credits." }
+            p.quiet {
+                "A test key draws on the monthly test allowance, and a production key on credits."
+            }
             form.row method="post" action=(member.url("keys")) {
                 label { "Name" input name="name" maxlength="200" required; }
-                label { "Kind" select name="kind" { option { "test" } option { "production" } @if member.1.settings.sail { option { "sail" } } } }
+                label {
+                    "Kind" select name="kind" {
+                        option { "test" } option { "production" }
+                        @if member.1.settings.sail { option { "sail" } }
+                    }
+                }
                 (member.0.future_date_field("Expires", "expires_at", ""))
                 (source_field(&member, &keys))
                 (member.0.stamp())

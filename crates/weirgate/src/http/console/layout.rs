@@ -1,4 +1,5 @@
-//! The frame around every page, and the pieces that pages share. `html!` escapes whatever it is given.
+//! The frame around every page, and the pieces that pages share. `html!` escapes whatever it is
+//! given.
 
 use std::time::Duration;
 
@@ -43,7 +44,11 @@ pub fn document(title: &str, head: Markup, body: Markup) -> Markup {
 }
 
 pub fn brand() -> Markup {
-    html! { a.brand href="/console" { img src="/console/icon.svg" alt="" width="26" height="26"; "Weirgate" } }
+    html! {
+        a.brand href="/console" {
+            img src="/console/icon.svg" alt="" width="26" height="26"; "Weirgate"
+        }
+    }
 }
 
 pub fn lone_card(title: &str, content: Markup) -> Markup {
@@ -69,7 +74,9 @@ impl Visit {
             header {
                 (brand())
                 nav aria-label="Console" {
-                    @for (name, url) in OPERATOR_PAGES.iter().filter(|_| self.is_operator()) { (tab(name, url, *name == section)) }
+                    @for (name, url) in OPERATOR_PAGES.iter().filter(|_| self.is_operator()) {
+                        (tab(name, url, *name == section))
+                    }
                     a href="/console/reference" { "API reference" }
                 }
                 form method="post" action="/console/sign-out" { button.plain { "Sign out" } }
@@ -78,7 +85,9 @@ impl Visit {
                 (heading)
                 div #content .stack {
                     @for organization in &self.locked_out { (self.access_warning(organization)) }
-                    @if let Some((_, problem)) = &self.problem { p.notice.bad role="alert" { (problem) } }
+                    @if let Some((_, problem)) = &self.problem {
+                        p.notice.bad role="alert" { (problem) }
+                    }
                     (content)
                 }
             }
@@ -98,7 +107,12 @@ impl Visit {
     /// A date stands for its start in UTC, so today is already past.
     pub fn future_date_field(&self, label: &str, name: &str, value: &str) -> Markup {
         let tomorrow = day(self.app.accounts.now().checked_add(Duration::from_hours(24)).ok());
-        html! { label { (label) " (optional, 00:00 UTC)" input type="date" name=(name) value=(value) min=(tomorrow.as_str().min(if value.is_empty() { &tomorrow } else { value })); } }
+        html! {
+            label {
+                (label) " (optional, 00:00 UTC)" input type="date" name=(name) value=(value)
+                    min=(tomorrow.as_str().min(if value.is_empty() { &tomorrow } else { value }));
+            }
+        }
     }
 
     pub fn plan_field(&self, current: &str) -> Markup {
@@ -113,11 +127,16 @@ impl Visit {
         let accounts = &self.app.accounts;
         html! {
             p.notice.warn {
-                strong { (organization.settings.name) " has production keys, and no production access. " }
+                strong {
+                    (organization.settings.name) " has production keys, and no production access. "
+                }
                 @match organization.production_access(accounts.rules(), accounts.now()) {
                     Access::Suspended => "It is suspended. ",
                     Access::NeedsRefresh => "Its billing status needs a refresh. ",
-                    _ => { "Access starts with one payment of at least " (dollars(accounts.rules().bundle)) ". " }
+                    _ => {
+                        "Access starts with one payment of at least "
+                        (dollars(accounts.rules().bundle)) ". "
+                    }
                 }
                 a href={ "/console/orgs/" (organization.id) "/billing" } { "Open Billing" }
             }
@@ -131,7 +150,8 @@ impl Member {
         let heading = html! {
             h1 { (organization.settings.name) " " small { (organization.id) } }
             nav.tabs aria-label="Organization" {
-                @for (name, page) in ORGANIZATION_PAGES.iter().filter(|(name, _)| visit.is_offered(name)) {
+                @for (name,
+                    page) in ORGANIZATION_PAGES.iter().filter(|(name, _)| visit.is_offered(name)) {
                     (tab(name, &self.url(page), *name == title))
                 }
             }
@@ -147,7 +167,15 @@ pub fn table(headings: &[&str], if_empty: &str, rows: impl IntoIterator<Item = M
     html! {
         @if rows.is_empty() { p.quiet { (if_empty) } } @else {
             div.scroll tabindex="0" { table {
-                thead { tr { @for heading in headings { th.number[heading.starts_with('>')].minor[heading.ends_with('?')] { (heading.trim_matches(['>', '?'])) } } } }
+                thead {
+                    tr {
+                        @for heading in headings {
+                            th.number[heading.starts_with('>')].minor[heading.ends_with('?')] {
+                                (heading.trim_matches(['>', '?']))
+                            }
+                        }
+                    }
+                }
                 tbody { @for row in rows { tr { (row) } } }
             } }
         }
@@ -163,7 +191,10 @@ pub fn badge(is_good: bool, [bad, good]: [&str; 2]) -> Markup {
 }
 
 pub fn bar(name: &str, share: f64) -> Markup {
-    html! { progress max="1" value=(format!("{:.4}", if share.is_finite() { share } else { 0.0 })) aria-label=(name) {} }
+    html! {
+        progress max="1" value=(format!("{:.4}",
+            if share.is_finite() { share } else { 0.0 })) aria-label=(name) {}
+    }
 }
 
 pub fn shown_once(what: &str, secret: &str) -> Markup {

@@ -16,22 +16,30 @@ use super::visit::Member;
 const SHOWN_KEYS: usize = 10;
 
 pub async fn show(member: Member) -> Page {
-    member.page("Limits", html! { section {
-        h2 { "Buckets, live" }
-        p.quiet { "Each holds one minute’s worth in the region “" (member.0.app.config.region) "”, and refills continuously." }
-        iframe title="Buckets" src=(member.url("limits/live")) {}
-    } })
+    member.page(
+        "Limits",
+        html! { section {
+            h2 { "Buckets, live" }
+            p.quiet {
+                "Each holds one minute’s worth in the region “" (member.0.app.config.region)
+                "”, and refills continuously."
+            }
+            iframe title="Buckets" src=(member.url("limits/live")) {}
+        } },
+    )
 }
 
 fn row(owner: &str, unit: &str, Reading { per_minute, remaining, .. }: Reading) -> Markup {
     html! {
-        td { (owner) } td { (unit) } td.wide.minor { (bar(unit, remaining as f64 / per_minute as f64)) }
+        td { (owner) } td { (unit) }
+        td.wide.minor { (bar(unit, remaining as f64 / per_minute as f64)) }
         td.number { (count(remaining)) " of " (count(per_minute)) }
     }
 }
 
 pub async fn live(member: Member) -> Page {
-    let (app, organization) = (&member.0.app, Arc::new(member.1.clone()));
+    let app = &member.0.app;
+    let organization = Arc::new(member.1.clone());
     let (tests, others): (Vec<_>, Vec<_>) =
         member.valid_keys().await?.into_iter().partition(|key| key.kind == KeyKind::Test);
     let mut owners =
@@ -59,7 +67,8 @@ pub async fn live(member: Member) -> Page {
             owners.push((owner, key, Policy::Engine));
         }
     }
-    let (mut rows, mut plan_row) = (Vec::new(), None);
+    let mut rows = Vec::new();
+    let mut plan_row = None;
     for (owner, key, policy) in owners {
         let terms = Terms::of(
             &app.gate,
@@ -71,8 +80,8 @@ pub async fn live(member: Member) -> Page {
         rows.push(row(&owner, "requests", standing.requests));
         rows.extend(standing.tokens.map(|tokens| row(&owner, "tokens", tokens)));
         if let Some(pace) = terms.pace.filter(|_| plan_row.is_none()) {
-            let (plan, places) =
-                (app.gate.limits.read_plan(terms.scope).await?, u64::from(pace.claim.places.get()));
+            let plan = app.gate.limits.read_plan(terms.scope).await?;
+            let places = u64::from(pace.claim.places.get());
             let owner = format!(
                 "Plan of {} tokens a second, {} waiting",
                 pace.claim.tokens_per_second, plan.queued_calls

@@ -38,7 +38,8 @@ const SIGN_IN: &str = "/console/sign-in";
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; style-src 'self'; img-src 'self'; frame-src 'self'; form-action 'self'; frame-ancestors 'self'; base-uri 'none'",
+        "default-src 'none'; style-src 'self'; img-src 'self'; frame-src 'self'; form-action \
+         'self'; frame-ancestors 'self'; base-uri 'none'",
     ),
     (header::CACHE_CONTROL, "no-store"),
     (header::REFERRER_POLICY, "same-origin"),

@@ -25,7 +25,8 @@ fn rendered_at(stamp: &[u8]) -> Option<Timestamp> {
 
 impl Visit {
     pub fn stamp(&self) -> Markup {
-        let (second, random) = (self.app.accounts.now().as_second(), rand::random::<u128>());
+        let second = self.app.accounts.now().as_second();
+        let random = rand::random::<u128>();
         html! { input type="hidden" name=(STAMP) value=(format!("{second}.{random:x}")); }
     }
 

@@ -15,7 +15,11 @@ fn text(value: &Value) -> &str {
 
 /// Backticks mark code.
 fn prose(value: &Value) -> Markup {
-    html! { @for (index, part) in text(value).split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+    html! {
+        @for (index, part) in text(value).split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
 }
 
 /// `all` is the whole description.
@@ -51,14 +55,19 @@ fn add_fields(schema: &Value, prefix: &str, rows: &mut Vec<Markup>) {
         let is_required = schema["required"]
             .as_array()
             .is_some_and(|names| names.iter().any(|other| other == name));
-        rows.push(html! { td { code { (prefix) (name) } @if !is_required { " " small { "optional" } } } td { (kind(field)) } td { (prose(&field["description"])) } });
+        rows.push(html! {
+            td { code { (prefix) (name) } @if !is_required { " " small { "optional" } } }
+            td { (kind(field)) } td { (prose(&field["description"])) }
+        });
         add_fields(field, &format!("{prefix}{name}."), rows);
     }
 }
 
 fn content(heading: &str, content: &Value) -> Markup {
     html! { @if let Some((media_type, media)) = entries(content).next() {
-        @let rows = { let mut rows = Vec::new(); add_fields(&media["schema"], "", &mut rows); rows };
+        @let rows = {
+            let mut rows = Vec::new(); add_fields(&media["schema"], "", &mut rows); rows
+        };
         h3 { (heading) " " small { (media_type) } }
         @if !rows.is_empty() { (table(&["Field", "Type", "Meaning"], "", rows)) }
         @if let Some(example) = media.get("example") { pre tabindex="0" { (example) } }
@@ -67,18 +76,37 @@ fn content(heading: &str, content: &Value) -> Markup {
 
 fn operation(all: &Value, path: &str, method: &str, operation: &Value) -> Markup {
     let parameters = operation["parameters"].as_array().into_iter().flatten();
-    let parameters: Vec<_> = parameters.map(|one| html! { td { code { (text(&one["name"])) } } td { (text(&one["in"])) } td { (prose(&one["description"])) } }).collect();
+    let parameters: Vec<_> = parameters
+        .map(|one| {
+            html! {
+                td { code { (text(&one["name"])) } } td { (text(&one["in"])) }
+                td { (prose(&one["description"])) }
+            }
+        })
+        .collect();
     let success = &operation["responses"]["200"];
-    let headers = entries(&success["headers"]).map(|(name, header)| html! { td { code { (name) } } td { (prose(&resolved(all, header)["description"])) } });
+    let headers = entries(&success["headers"]).map(|(name, header)| {
+        html! {
+            td { code { (name) } } td { (prose(&resolved(all, header)["description"])) }
+        }
+    });
     let errors = entries(&operation["responses"]).filter(|(status, _)| *status != "200");
     html! { details.operation {
-        summary { span.badge { (method.to_uppercase()) } " " code { (path) } " " span.quiet { (text(&operation["summary"])) } }
+        summary {
+            span.badge { (method.to_uppercase()) } " " code { (path) }
+            " " span.quiet { (text(&operation["summary"])) }
+        }
         @if let Some(description) = operation.get("description") { p { (prose(description)) } }
-        @if !parameters.is_empty() { h3 { "Parameters" } (table(&["Name", "In", "Meaning"], "", parameters)) }
+        @if !parameters.is_empty() {
+            h3 { "Parameters" } (table(&["Name", "In", "Meaning"], "", parameters))
+        }
         (content("Request", &operation["requestBody"]["content"]))
         (content("Reply", &success["content"]))
         h3 { "Headers" } (table(&["Name", "Meaning"], "None.", headers))
-        h3 { "Errors" } (table(&["Status", "Codes"], "None.", errors.map(|(status, error)| html! { td { (status) } td { (text(&resolved(all, error)["description"])) } })))
+        h3 { "Errors" }
+        (table(&["Status", "Codes"], "None.", errors.map(|(status, error)| html! {
+            td { (status) } td { (text(&resolved(all, error)["description"])) }
+        })))
     } }
 }
 
@@ -99,7 +127,10 @@ pub fn show(all: &Value) -> Markup {
                     p.quiet { (prose(&all["info"]["description"])) }
                     @for tag in all["tags"].as_array().into_iter().flatten() { section {
                         h2 { (text(&tag["name"])) }
-                        @for (path, method, one) in operations().filter(|(.., one)| one["tags"][0] == tag["name"]) { (operation(all, path, method, one)) }
+                        @for (path, method,
+                            one) in operations().filter(|(.., one)| one["tags"][0] == tag["name"]) {
+                                (operation(all, path, method, one))
+                            }
                     } }
                 }
             }

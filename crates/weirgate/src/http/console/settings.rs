@@ -25,9 +25,11 @@ const ENDLESS: &str = "endless";
 
 /// The settings as a browser would send them from a form that nobody has touched.
 fn as_fields(Member(visit, organization): &Member) -> Fields {
-    let (settings, now) = (&organization.settings, visit.app.accounts.now());
+    let settings = &organization.settings;
+    let now = visit.app.accounts.now();
     let switch = |is_on: bool| is_on.then(|| "on".to_owned());
-    let (bounds, number) = (&settings.bounds, |size: u64| size.to_string());
+    let bounds = &settings.bounds;
+    let number = |size: u64| size.to_string();
     let fields = [
         ("name", Some(settings.name.clone())),
         ("plan", Some(organization.plan_at(now).to_owned())),
@@ -110,7 +112,8 @@ fn page(member: &Member, link: Option<&str>) -> Page {
 }
 
 fn form(member: &Member) -> Markup {
-    let (visit, fields) = (&member.0, as_fields(member));
+    let visit = &member.0;
+    let fields = as_fields(member);
     let ended_at = member.1.settings.plan_until.filter(|until| *until <= visit.app.accounts.now());
     html! { form.stack method="post" action=(member.url("settings")) {
         (visit.stamp())

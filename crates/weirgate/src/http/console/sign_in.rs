@@ -76,10 +76,15 @@ fn token_form(problem: Option<&str>) -> Markup {
         html! {
             @if let Some(problem) = problem { p.notice.bad role="alert" { (problem) } }
             form.stack method="post" action=(SIGN_IN) {
-                label { "Admin token" input type="password" name="token" autocomplete="current-password" required autofocus; }
+                label {
+                    "Admin token" input type="password" name="token" autocomplete="current-password"
+                        required autofocus;
+                }
                 button { "Sign in" }
             }
-            p.quiet { "Are you a customer? Open the link that the operator of this service sent you." }
+            p.quiet {
+                "Are you a customer? Open the link that the operator of this service sent you."
+            }
         },
     )
 }
@@ -126,7 +131,9 @@ pub async fn with_link(
     let spent = || {
         Failure::Page(
             StatusCode::UNAUTHORIZED,
-            "This link has been used or has expired. If you signed in with it, go on to the console. Otherwise ask the operator for a new one.".to_owned(),
+            "This link has been used or has expired. If you signed in with it, go on to the \
+             console. Otherwise ask the operator for a new one."
+                .to_owned(),
         )
     };
     Ok(with_cookie(&app, &client, Some(app.accounts.redeem_link(&link).await?.ok_or_else(spent)?)))

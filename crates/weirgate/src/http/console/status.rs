@@ -10,17 +10,28 @@ use super::visit::Operator;
 use crate::health::Health;
 
 pub async fn show(Operator(visit): Operator) -> Page {
-    let (app, health) = (&visit.app, Health::of(&visit.app).await);
+    let app = &visit.app;
+    let health = Health::of(&visit.app).await;
     let word = |is_up| if is_up { "Working" } else { "Down" };
     let engines = app.catalog().engine_statuses();
-    let replicas = engines.iter().flat_map(|engine| engine.replicas.iter().map(move |replica| html! {
-        td { (engine.model) } td { code { (replica.url) } } td { (badge(replica.healthy, ["Down", "Healthy"])) }
-        td.minor { (match engine.reports_cached_tokens { Some(true) => "Reported", Some(false) => "Not reported", None => "Not known yet" }) }
+    let replicas = engines.iter().flat_map(|engine| {
+        engine.replicas.iter().map(move |replica| html! {
+        td { (engine.model) } td { code { (replica.url) } }
+        td { (badge(replica.healthy, ["Down", "Healthy"])) }
+        td.minor {
+            (match engine.reports_cached_tokens {
+                Some(true) => "Reported", Some(false) => "Not reported", None => "Not known yet"
+            })
+        }
         td.number { (replica.running_requests) }
-    }));
+    })
+    });
     let refusals = app.metrics.refusals();
-    let causes = refusals.iter().map(|(cause, number)| html! {
-        td { code { (cause) } } td.wide { (bar(cause, *number as f64 / refusals[0].1 as f64)) } td.number { (count(*number)) }
+    let causes = refusals.iter().map(|(cause, number)| {
+        html! {
+            td { code { (cause) } } td.wide { (bar(cause, *number as f64 / refusals[0].1 as f64)) }
+            td.number { (count(*number)) }
+        }
     });
     visit.page("Status", html! {
         dl.figures {
@@ -29,10 +40,18 @@ pub async fn show(Operator(visit): Operator) -> Page {
             @if let Some(cascade) = app.cascade() {
                 (figure("Busy slots", &format!("{} of {}", cascade.busy_slots(), app.config.slots.count), if health.models { "models are loaded" } else { "models are loading" }))
             }
-            (figure("Running calls", &count(app.gate.settler.unsettled_calls() as u64), "on this node"))
+            (figure("Running calls", &count(app.gate.settler.unsettled_calls() as u64),
+                "on this node"))
         }
-        section { h2 { "Engines" } (table(&["Model", "Replica", "Health", "Cached tokens?", ">Running"], "No engine is configured. Add one under [[engines]] in the config file.", replicas)) }
-        section { h2 { "Refusals since this node started" } (table(&["Cause", "", ">Calls"], "None.", causes)) }
+        section {
+            h2 { "Engines" }
+            (table(&["Model", "Replica", "Health", "Cached tokens?", ">Running"],
+                "No engine is configured. Add one under [[engines]] in the config file.", replicas))
+        }
+        section {
+            h2 { "Refusals since this node started" }
+            (table(&["Cause", "", ">Calls"], "None.", causes))
+        }
     })
 }
 
@@ -47,16 +66,33 @@ pub async fn plans(Operator(visit): Operator) -> Page {
         td { (name) } @for price in [served.tariff.input, served.tariff.cached_input, served.tariff.output] { td.number { (dollars(price)) } }
     });
     let tiers = (1..).map_while(Tier::new).map(|tier| {
-        let (needs, rates) = (app.accounts.rules().tiers[tier.index()], app.gate.rates.production(tier));
+        let needs = app.accounts.rules().tiers[tier.index()];
+        let rates = app.gate.rates.production(tier);
         html! {
-            td { (tier.number()) } td.number { (dollars(needs.paid)) } td.number { (needs.since_first_payment.as_secs() / 86_400) }
-            td.number { (count(rates.requests.get())) } td.number { (rates.tokens.map_or("Unlimited".to_owned(), |size| count(size.get()))) }
+            td { (tier.number()) } td.number { (dollars(needs.paid)) }
+            td.number { (needs.since_first_payment.as_secs() / 86_400) }
+            td.number { (count(rates.requests.get())) }
+            td.number { (rates.tokens.map_or("Unlimited".to_owned(), |size| count(size.get()))) }
         }
     });
     visit.page("Plans", html! {
-        p.quiet { "These come from the config file. After SIGHUP, new plans and prices hold without a restart." }
-        section { h2 { "API plans" } (table(&["Plan", ">Tokens a second", ">Places", ">Queue"], "", plans)) }
-        section { h2 { "Dollars for a million tokens" } (table(&["Model", ">Input", ">Cached input", ">Output"], "No model is served.", builtin.chain(engines))) }
-        section { h2 { "Tiers" } (table(&["Tier", ">Paid", ">Days since first payment", ">Requests a minute", ">Tokens a minute"], "", tiers)) }
+        p.quiet {
+            "These come from the config file. After SIGHUP, new plans and prices hold without a \
+             restart."
+        }
+        section {
+            h2 { "API plans" }
+            (table(&["Plan", ">Tokens a second", ">Places", ">Queue"], "", plans))
+        }
+        section {
+            h2 { "Dollars for a million tokens" }
+            (table(&["Model", ">Input", ">Cached input", ">Output"], "No model is served.",
+                builtin.chain(engines)))
+        }
+        section {
+            h2 { "Tiers" }
+            (table(&["Tier", ">Paid", ">Days since first payment", ">Requests a minute",
+                ">Tokens a minute"], "", tiers))
+        }
     })
 }

@@ -70,14 +70,21 @@ pub async fn show(member: Member, Query(period): Query<Period>) -> Page {
         (by(Dimension::Day).await?, by(Dimension::Key).await?, by(Dimension::Model).await?);
     member.page("Usage", html! {
         div.row {
-            nav.pills aria-label="Period" { @for days in PERIODS_DAYS { (tab(&format!("{days} days"), &format!("?days={days}"), days == period.days())) } }
+            nav.pills aria-label="Period" {
+                @for days in PERIODS_DAYS {
+                    (tab(&format!("{days} days"), &format!("?days={days}"), days == period.days()))
+                }
+            }
             a.end href=(member.url(&format!("usage.csv?days={}", period.days()))) { "Download CSV" }
         }
         dl.figures {
-            (figure("Calls", &count(totals.calls), &format!("{} request units", count(totals.usage.requests))))
-            (figure("Input tokens", &count(totals.usage.input_tokens), &format!("{} cached", count(totals.usage.cached_tokens))))
+            (figure("Calls", &count(totals.calls),
+                &format!("{} request units", count(totals.usage.requests))))
+            (figure("Input tokens", &count(totals.usage.input_tokens),
+                &format!("{} cached", count(totals.usage.cached_tokens))))
             (figure("Output tokens", &count(totals.usage.output_tokens), ""))
-            (figure("Cost", &dollars(totals.usage.cost), &format!("and {} test tokens", count(totals.usage.test_tokens))))
+            (figure("Cost", &dollars(totals.usage.cost),
+                &format!("and {} test tokens", count(totals.usage.test_tokens))))
         }
         section { h2 { "Tokens by day (UTC)" } (chart(&days, from, to, period.days())) }
         section { h2 { "By key" } (shares("Key", keys)) }
@@ -90,11 +97,17 @@ fn chart(days: &[UsageRow], from: Date, to: Date, day_count: i32) -> Markup {
     html! {
         @if days.is_empty() { p.quiet { "No calls in this period." } } @else {
             p.quiet { "The busiest day had " (count(most)) " tokens." }
-            svg.chart viewBox={ "0 0 " (day_count * 10) " " (CHART_HEIGHT) } preserveAspectRatio="none" role="img" aria-label="Tokens by day. The CSV has the figures." {
+            svg.chart viewBox={ "0 0 " (day_count * 10) " " (CHART_HEIGHT) }
+            preserveAspectRatio="none" role="img"
+                aria-label="Tokens by day. The CSV has the figures." {
                 @for (day, totals) in days.iter().filter_map(|row| Some((row.day?, &row.totals))) {
                     @let height = (tokens(totals) * CHART_HEIGHT).div_ceil(most.max(1));
-                    rect x=((day - from).get_days() * 10 + 1) y=(CHART_HEIGHT - height) width="8" height=(height) {
-                        title { (day) ": " (count(tokens(totals))) " tokens, " (dollars(totals.usage.cost)) }
+                    rect x=((day - from).get_days() * 10 + 1) y=(CHART_HEIGHT - height) width="8"
+                        height=(height) {
+                        title {
+                            (day) ": " (count(tokens(totals))) " tokens, "
+                            (dollars(totals.usage.cost))
+                        }
                     }
                 }
             }
@@ -108,9 +121,13 @@ fn shares(heading: &str, mut rows: Vec<UsageRow>) -> Markup {
     let most = rows.first().map_or(1, |row| tokens(&row.totals));
     let cells = |UsageRow { key_id, key_name, model, totals, .. }: &UsageRow| {
         html! {
-            td { (model.as_deref().or(key_name.as_deref()).unwrap_or_default()) @if let Some(id) = key_id { " " small { (id) } } }
+            td {
+                (model.as_deref().or(key_name.as_deref()).unwrap_or_default()) @if let Some(id) =
+                    key_id { " " small { (id) } }
+            }
             td.wide.minor { (bar("Share of tokens", tokens(totals) as f64 / most as f64)) }
-            td.number { (count(totals.calls)) } td.number { (count(tokens(totals))) } td.number { (dollars(totals.usage.cost)) }
+            td.number { (count(totals.calls)) } td.number { (count(tokens(totals))) }
+            td.number { (dollars(totals.usage.cost)) }
         }
     };
     table(

@@ -73,10 +73,8 @@ impl FromRequestParts<Arc<App>> for Visit {
             Viewer::Customer(own) if named.is_none_or(|named| named == own) => Some(own),
             Viewer::Customer(_) => return Err(Failure::not_found()),
         };
-        let (client, locked_out) = (
-            Client::of(parts, &app.config.server),
-            app.accounts.locked_out_organizations(scope).await?,
-        );
+        let client = Client::of(parts, &app.config.server);
+        let locked_out = app.accounts.locked_out_organizations(scope).await?;
         Ok(Self { app: Arc::clone(app), viewer, client, path, locked_out, problem: None })
     }
 }

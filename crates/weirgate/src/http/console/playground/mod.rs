@@ -95,7 +95,9 @@ impl Trial {
     fn inputs(&self) -> Markup {
         html! { @if let Some(Capability { sample, .. }) = self.capability {
             // A text area drops its first line end.
-            label { "Text" textarea name="text" rows="5" { "\n" (self.typed("text", sample.text)) } }
+            label {
+                "Text" textarea name="text" rows="5" { "\n" (self.typed("text", sample.text)) }
+            }
             @for input in sample.inputs { (self.field(input)) }
             label {
                 "Image (optional)"

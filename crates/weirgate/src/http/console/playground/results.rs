@@ -18,7 +18,8 @@ fn entries(value: &Value) -> impl Iterator<Item = (String, &Value)> {
 }
 
 fn bars<'a>(scores: impl IntoIterator<Item = (String, &'a Value)>) -> Markup {
-    html! { div.bars { @for (name, score) in scores.into_iter().filter_map(|(name, score)| Some((name, score.as_f64()?))) {
+    html! { div.bars { @for (name,
+        score) in scores.into_iter().filter_map(|(name, score)| Some((name, score.as_f64()?))) {
         span { (name) } (bar(&name, score)) span.number { (format!("{:.1}%", score * 100.0)) }
     } } }
 }
@@ -28,15 +29,18 @@ fn marked<'a>(text: &str, spans: impl IntoIterator<Item = (String, &'a Value)>) 
     let place = |(name, span): (String, &Value)| {
         Some((span["start"].as_u64()? as usize, span["end"].as_u64()? as usize, name))
     };
-    let (mut spans, mut rest, mut shown) =
-        (spans.into_iter().filter_map(place).collect::<Vec<_>>(), text.chars(), 0);
+    let mut spans = spans.into_iter().filter_map(place).collect::<Vec<_>>();
+    let mut rest = text.chars();
+    let mut shown = 0;
     spans.sort();
     spans.dedup_by(|later, kept| later.0 < kept.1);
     let mut until = |end: usize| {
         rest.by_ref().take(end - std::mem::replace(&mut shown, end)).collect::<String>()
     };
     html! { @if !spans.is_empty() { p.marked {
-        @for (start, end, name) in spans { (until(start)) mark { (until(end)) @if !name.is_empty() { small { (name) } } } }
+        @for (start, end, name) in spans {
+            (until(start)) mark { (until(end)) @if !name.is_empty() { small { (name) } } }
+        }
         (until(usize::MAX))
     } } }
 }

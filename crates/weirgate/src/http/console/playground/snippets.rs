@@ -4,8 +4,8 @@ use serde_json::Value;
 
 /// `body` is `None` for a transcription.
 pub fn of(url: &str, body: Option<&Value>) -> [(&'static str, String); 3] {
-    let (quoted_url, for_shell) =
-        (Value::from(url), |text: &str| format!("'{}'", text.replace('\'', r"'\''")));
+    let quoted_url = Value::from(url);
+    let for_shell = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
     let (kind, [curl, python, typescript]) = match body {
         Some(body) => (
             "application/json",
@@ -25,29 +25,33 @@ pub fn of(url: &str, body: Option<&Value>) -> [(&'static str, String); 3] {
             .map(str::to_owned),
         ),
     };
-    [
-        (
-            "curl",
-            format!(
-                "curl {} \\\n  -H \"authorization: Bearer $WEIRGATE_KEY\" \\\n  -H 'content-type: {kind}' \\\n  {curl}",
-                for_shell(url)
-            ),
-        ),
-        (
-            "Python",
-            format!(
-                "import os\nimport requests\n\nkey = os.environ[\"WEIRGATE_KEY\"]\nreply = requests.post(\n    {quoted_url},\n    \
-             headers={{\"authorization\": f\"Bearer {{key}}\", \"content-type\": \"{kind}\"}},\n    {python},\n)\nprint(reply.json())"
-            ),
-        ),
-        (
-            "TypeScript",
-            format!(
-                "const reply = await fetch({quoted_url}, {{\n  method: \"POST\",\n  \
-             headers: {{ authorization: `Bearer ${{process.env.WEIRGATE_KEY}}`, \"content-type\": \"{kind}\" }},\n  body: {typescript},\n}});\nconsole.log(await reply.json());"
-            ),
-        ),
-    ]
+    let curl = [
+        format!(r"curl {} \", for_shell(url)),
+        r#"  -H "authorization: Bearer $WEIRGATE_KEY" \"#.to_owned(),
+        format!(r"  -H 'content-type: {kind}' \"),
+        format!("  {curl}"),
+    ];
+    let python = format!(
+        r#"import os
+import requests
+
+key = os.environ["WEIRGATE_KEY"]
+reply = requests.post(
+    {quoted_url},
+    headers={{"authorization": f"Bearer {{key}}", "content-type": "{kind}"}},
+    {python},
+)
+print(reply.json())"#
+    );
+    let typescript = format!(
+        r#"const reply = await fetch({quoted_url}, {{
+  method: "POST",
+  headers: {{ authorization: `Bearer ${{process.env.WEIRGATE_KEY}}`, "content-type": "{kind}" }},
+  body: {typescript},
+}});
+console.log(await reply.json());"#
+    );
+    [("curl", curl.join("\n")), ("Python", python), ("TypeScript", typescript)]
 }
 
 fn python_literal(value: &Value) -> String {
