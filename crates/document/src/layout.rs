@@ -104,6 +104,19 @@ fn is_label(cell: &str) -> bool {
         && !cell.contains(|c: char| c.is_ascii_digit() || c == ':' || c == '@')
 }
 
+/// Names may hold digits, as "Q1" does, where one of them stands over a column of figures.
+fn heads_figures(line: &str, rows: &[&str]) -> bool {
+    let names = cells(line);
+    let mut has_letters = vec![false; names.len()];
+    for (column, cell) in rows.iter().flat_map(|row| cells(row).into_iter().enumerate()) {
+        if let Some(has) = has_letters.get_mut(column) {
+            *has |= cell.contains(char::is_alphabetic);
+        }
+    }
+    let is_name = |name: &&str| name.starts_with(char::is_alphabetic) && !name.contains([':', '@']);
+    names.len() > 1 && !rows.is_empty() && names.iter().all(is_name) && has_letters.contains(&false)
+}
+
 fn cells(line: &str) -> Vec<&str> {
     line.split(COLUMN_GAP).collect()
 }
@@ -202,8 +215,10 @@ impl<'text> Layout<'text> {
         let mut previous: Option<&str> = None;
         for run in self.lines.chunk_by(|a, b| shape(a) == shape(b)).filter(|run| !run[0].is_empty())
         {
-            let is_header =
-                |line: &str| cells(line).iter().all(|cell| is_label(cell) || *cell == "#");
+            let is_header = |line: &str| {
+                cells(line).iter().all(|cell| is_label(cell) || *cell == "#")
+                    || (self.at(line).start == 0 && heads_figures(line, &run[1..]))
+            };
             let (title, rows) = match run {
                 [first, rows @ ..]
                     if !rows.is_empty()

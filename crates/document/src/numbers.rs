@@ -51,6 +51,13 @@ pub fn read(written: &str, decimal_comma: bool) -> Option<f64> {
     let end = written.rfind(|c: char| c.is_ascii_digit())? + 1;
     let before = &written[..start];
     let after = &written[end..];
+    // A spreadsheet saves very large and very small numbers with an exponent.
+    if written[start..end].contains('e')
+        && let Ok(number) = written[start..end].replace(',', ".").parse::<f64>()
+    {
+        let sign = if before.contains(['-', '−']) { -1.0 } else { 1.0 };
+        return Some(sign * number).filter(|number| number.is_finite());
+    }
     let digits: String = written[start..end]
         .chars()
         .filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '’'))
@@ -130,6 +137,8 @@ mod tests {
         for (written, number) in [
             ("(12.50)", -12.5),
             ("-3", -3.0),
+            ("1.20E+12", 1.2e12),
+            ("-1,00E-05", -0.000_01),
             ("-$4", -4.0),
             ("0,125", 0.125),
             ("1,50,000", 150_000.0),

@@ -11,7 +11,8 @@ use crate::english::words::{
 };
 
 const DIGITS: &str = concat!(
-    r"(?:[0-9]{1,3}(?:[ '’][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*)",
+    r"(?:[0-9](?:[.,][0-9]+)?[eE][-+][0-9]{1,3}\b|",
+    r"[0-9]{1,3}(?:[ '’][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*)",
     r"(?: (?:thousand|million|billion)\b|(?:k|bn)\b)?",
 );
 const CURRENCY: &str = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR\

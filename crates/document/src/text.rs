@@ -57,16 +57,24 @@ impl Document {
                 || characters[index..].iter().take_while(|(_, other)| *other == character).count();
             let mut length = 1;
             let is_delimiter = Some(character) == delimiter && !is_quoted;
-            let ends_empty_cell = matches!(character, '\n' | '\r') && is_after_delimiter;
-            is_after_delimiter = is_delimiter || (is_after_delimiter && character == ' ');
+            let is_line_end = matches!(character, '\n' | '\r') && !is_quoted;
+            let ends_empty_cell = is_line_end && is_after_delimiter && gap >= Gap::Column;
+            is_after_delimiter = is_delimiter || (is_after_delimiter && " \"".contains(character));
+            let is_cell_quote = character == '"' && delimiter.is_some();
+            let follows_quote = original[..byte].ends_with('"');
+            let starts_cell = gap >= Gap::Column || document.text.is_empty();
             if ends_empty_cell || (is_delimiter && gap >= Gap::Column) {
                 document.push(gap, EMPTY_CELL, (index as u32, byte as u32));
             }
             match character {
                 _ if is_delimiter => gap = Gap::Column,
-                '"' if delimiter.is_some() && (is_quoted || !original[..byte].ends_with('"')) => {
+                _ if is_cell_quote && (is_quoted || (starts_cell && !follows_quote)) => {
                     is_quoted = !is_quoted
                 }
+                // What would end a line or a column elsewhere only parts words inside a cell.
+                '\n' | '\r' | '\t' if is_quoted => gap = gap.max(Gap::Space),
+                '|' if delimiter.is_some() => gap = gap.max(Gap::Space),
+                '\n' | '\r' if delimiter.is_some() => gap = Gap::Line,
                 '\u{feff}' | '\u{200b}' | '\u{ad}' => {}
                 '\r' if original[byte..].starts_with("\r\n") => {}
                 '\n' | '\r' => gap = if gap >= Gap::Line { Gap::Paragraph } else { Gap::Line },
@@ -74,7 +82,8 @@ impl Document {
                 '\t' if tabs_are_columns => gap = gap.max(Gap::Column),
                 // Rules and leader dots.
                 '-' | '=' | '_' | '*' | '.' | '─'
-                    if repeats() >= 4 || (gap >= Gap::Column && repeats() == 3) =>
+                    if delimiter.is_none()
+                        && (repeats() >= 4 || (gap >= Gap::Column && repeats() == 3)) =>
                 {
                     (gap, length) = (
                         if gap >= Gap::Line { Gap::None } else { Gap::Column }.max(gap),
@@ -101,7 +110,7 @@ impl Document {
                 }
                 _ => {
                     // The second of two quotes stands for itself, and the cell goes on.
-                    is_quoted |= character == '"' && delimiter.is_some();
+                    is_quoted |= is_cell_quote && follows_quote;
                     document.push(
                         std::mem::replace(&mut gap, Gap::None),
                         character,
@@ -215,6 +224,15 @@ mod tests {
             "name | city\nIda Brandt | ∅\nTom | ∅"
         );
         assert_eq!(Document::new(&"Hi, Ida\nYes, do".into()).text, "Hi, Ida\nYes, do");
+    }
+
+    #[test]
+    fn nothing_inside_a_cell_breaks_its_table() {
+        let text = "name,size\r\n\"Acme\r\n\r\nNorth\",1\r\n\r\n5\" pipe,\"\"\r\na|b....,2\r\n";
+        assert_eq!(
+            Document::new(&text.into()).text,
+            "name | size\nAcme North | 1\n5\" pipe | ∅\na b.... | 2"
+        );
     }
 
     const AWKWARD_TEXT: &str = "([ab:|.\\- \t\n\u{a0}\u{feff}\u{301}é中🙂]|\r\n|----){0,40}";

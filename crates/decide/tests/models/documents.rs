@@ -244,6 +244,24 @@ async fn a_csv_file_gives_its_rows() {
 }
 
 #[tokio::test]
+async fn a_spreadsheets_wrapped_empty_and_scientific_cells_are_read_as_they_are() {
+    let row = Shape::Object(vec![
+        field("name", Shape::Text),
+        field("amount", Shape::Number),
+        field("paid", Shape::Boolean),
+    ]);
+    let text = "Name,Q1 units,Amount,Paid\r\nIda,1,1.50,TRUE\r\n\"Acme\n\nNorth\",7,1.20E+12,FALSE\r\n\
+        ,,,\r\n\r\nTom,2,1.00E-05,FALSE\r\nAnn,3,4.00,\r\n";
+    let rows = json!([
+        { "name": "Ida", "amount": 1.5, "paid": true },
+        { "name": "Acme North", "amount": 1_200_000_000_000_u64, "paid": false },
+        { "name": "Tom", "amount": 0.000_01, "paid": false },
+        { "name": "Ann", "amount": 4, "paid": null },
+    ]);
+    assert_eq!(extract(text, &[field("rows", Shape::Array(row.into()))]).await["rows"], rows);
+}
+
+#[tokio::test]
 async fn enums_come_from_the_text_and_in_its_order() {
     let members = |names: &[&str]| Shape::Enum(names.iter().map(|name| json!(name)).collect());
     let fields = [

@@ -150,16 +150,17 @@ pub async fn extract(
     fields: &[Field],
 ) -> Result<Extraction, DecideError> {
     let sheet = read_sheet(primitives, text, wants_names(fields)).await?;
-    Ok(fill(primitives, &sheet, (&[], fields), &[sheet.text.all()], false).await?.remove(0))
+    Ok(fill(primitives, &sheet, (&[], fields), &[sheet.text.all()], None).await?.remove(0))
 }
 
-/// One object for each scope. `above` is the path of the array whose rows they are, if any.
+/// One object for each scope. `above` is the path of the array whose rows they are, if any, and
+/// `table` is set if they have columns.
 async fn fill(
     primitives: &Primitives<'_>,
     sheet: &Sheet<'_>,
     (above, fields): (&[&str], &[Field]),
     scopes: &[Range<usize>],
-    has_columns: bool,
+    table: Option<&Group>,
 ) -> Result<Vec<Extraction>, DecideError> {
     let mut leaves = Vec::new();
     let empty = flatten(fields, &[], &mut leaves);
@@ -171,9 +172,11 @@ async fn fill(
     let fits = key_fits(primitives, sheet, &sought).await?;
     let mut own_fits = Vec::new();
     for leaf in leaves.iter().filter(|leaf| !leaf.is_span()) {
-        own_fits.extend(key_fits(primitives, sheet, &[&leaf.wanted]).await?);
+        let fits = key_fits(primitives, sheet, &[&leaf.wanted]).await?.remove(0);
+        let column = table.and_then(|table| sheet.headed_column(&leaf.wanted, &fits, table));
+        own_fits.push((fits, column));
     }
-    let columns = match has_columns {
+    let columns = match table.is_some() {
         true => Some(choose_columns(primitives, sheet, (&sought, &fits), scopes).await?),
         false => None,
     };
@@ -196,7 +199,10 @@ async fn fill(
                     let (value, evidence) = sheet.span_value(&leaf.wanted, &ranking);
                     (value, vec![evidence])
                 }
-                Some(fits) => decide_leaf(primitives, sheet, (leaf, fits), scope).await?,
+                Some((_, Some(column))) if sheet.is_empty_at(scope, *column) => {
+                    (Value::Null, vec![sheet.evidence(1.0, None)])
+                }
+                Some((fits, _)) => decide_leaf(primitives, sheet, (leaf, fits), scope).await?,
             };
             *leaf.path.iter().fold(&mut object.data, |parent, name| &mut parent[name]) = value;
             let placed = |evidence: Evidence| Evidence {
@@ -259,14 +265,17 @@ async fn fill_rows(
     let children: Vec<Wanted> = fields.iter().map(|field| Wanted::new(field, "")).collect();
     let number_count =
         children.iter().filter(|child| child.is_number || child.kind == Some(Kind::Date)).count();
-    let group = match best_group(primitives, sheet, &array.wanted, &children, number_count).await? {
-        Some(group) if group.is_table || group.rows.len() > 1 || group.is_list => group,
-        _ => Group::of_prose(&sheet.text.document.text, number_count.max(1)),
-    };
+    let mut group =
+        match best_group(primitives, sheet, &array.wanted, &children, number_count).await? {
+            Some(group) if group.is_table || group.rows.len() > 1 || group.is_list => group,
+            _ => Group::of_prose(&sheet.text.document.text, number_count.max(1)),
+        };
     let mut rows = Vec::new();
     let mut evidence = Vec::new();
     let has_columns = group.has_columns(&sheet.text.document.text);
-    for row in fill(primitives, sheet, (&array.path, fields), &group.rows, has_columns).await? {
+    group.rows.retain(|row| sheet.text.document.trim(row.clone()).is_some());
+    let table = has_columns.then_some(&group);
+    for row in fill(primitives, sheet, (&array.path, fields), &group.rows, table).await? {
         primitives.turns.pause().await;
         // A total under a table, or a stray line, fills too little to be a row.
         let filled = row

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use weirgate_document::{COLUMN_GAP, Kind, range_of};
+use weirgate_document::layout::Group;
+use weirgate_document::{COLUMN_GAP, Kind, range_of, words_of_name};
 
 use super::candidates::Candidate;
 use super::rank::{Fits, Seek, rank_candidates};
@@ -35,6 +36,27 @@ impl Sheet<'_> {
         let document = &self.text.document;
         let cells = document.text[row.clone()].split(COLUMN_GAP);
         cells.map(|cell| document.trim(range_of(&document.text, cell))).collect()
+    }
+
+    /// The column of a field that is decided and not read: the one whose header names it.
+    pub fn headed_column(&self, wanted: &Wanted, (fits, _): &Fits, table: &Group) -> Option<usize> {
+        let document = &self.text.document;
+        let is_named = |cell: &Option<Range<usize>>| {
+            let words = cell.clone().map(|cell| words_of_name(&document.words(cell)));
+            words.is_some_and(|words| words.eq_ignore_ascii_case(&wanted.name))
+        };
+        let is_own = |key: &usize| fits[*key].strength() >= self.profile.choice.own_key_strength;
+        let is_keyed = |cell: &Option<Range<usize>>| {
+            let mut candidates = cell.iter().flat_map(|cell| self.starting_in(cell));
+            candidates.any(|candidate| candidate.is_whole && candidate.keys.iter().any(is_own))
+        };
+        let mut sample = self.sample_of(&table.rows).into_iter();
+        (self.cells(&table.title).iter().position(is_named).filter(|_| table.is_table))
+            .or_else(|| sample.find_map(|row| self.cells(&row).iter().position(is_keyed)))
+    }
+
+    pub fn is_empty_at(&self, row: &Range<usize>, column: usize) -> bool {
+        self.cells(row).get(column).is_some_and(Option::is_none)
     }
 
     fn sample_of(&self, rows: &[Range<usize>]) -> Vec<Range<usize>> {
