@@ -48,7 +48,8 @@ pub fn check_reply(bytes: usize) -> Result<(), ApiError> {
     if bytes <= MAX_REPLY_BYTES {
         return Ok(());
     }
-    let (most, own) = (MAX_REPLY_BYTES >> 20, bytes.div_ceil(1 << 20));
+    let most = MAX_REPLY_BYTES >> 20;
+    let own = bytes.div_ceil(1 << 20);
     Err(too_big(format!("expected a reply of at most {most} MiB, estimated {own} MiB")))
 }
 
@@ -101,7 +102,8 @@ impl Effort {
 
     /// Every phrase is embedded, and a few are judged.
     fn competing(texts: &[Arc<str>], phrase_tokens: &[usize], reply_bytes: usize) -> Self {
-        let (all, count) = (phrase_tokens.iter().sum::<usize>(), phrase_tokens.len());
+        let all = phrase_tokens.iter().sum::<usize>();
+        let count = phrase_tokens.len();
         let judged = vec![all / count.max(1) + FRAME_TOKENS; count.min(JUDGED_LABELS)];
         // A phrase is kept as a hypothesis and as a topic, at four bytes to the token.
         let memory = text_memory_bytes(texts) + texts.len() * count * VALUE_MEMORY_BYTES + 8 * all;
@@ -117,7 +119,8 @@ impl Effort {
     pub fn classify_tree(texts: &[Arc<str>], tree: &[Node]) -> Self {
         /// Returns the longest walk's reply. A leaf may be read with the names above it.
         fn walk(nodes: &[Node], above_tokens: usize, phrase_tokens: &mut Vec<usize>) -> usize {
-            let (mut level_bytes, mut below_bytes) = (0, 0);
+            let mut level_bytes = 0;
+            let mut below_bytes = 0;
             for Node { label, children } in nodes {
                 phrase_tokens.push(above_tokens + label_tokens(label));
                 level_bytes += written_bytes(&label.name) + VALUE_BYTES;
@@ -196,7 +199,10 @@ impl Effort {
     fn filling(text: &Arc<str>, rows: Rows, leaves: &[Leaf], has_evidence: bool) -> Self {
         let text_tokens = estimated_tokens(text);
         let row_tokens = text_tokens / rows.most.max(1);
-        let (mut tokens, mut cells, mut data_bytes, mut path_bytes) = (text_tokens, 0, 0, 0);
+        let mut tokens = text_tokens;
+        let mut cells = 0;
+        let mut data_bytes = 0;
+        let mut path_bytes = 0;
         for leaf in leaves {
             let count = if leaf.is_in_row { rows.most } else { 1 };
             tokens += match (leaf.is_in_row, leaf.option_count) {
@@ -229,7 +235,8 @@ impl Effort {
     }
 
     pub fn checked(self) -> Result<Self, ApiError> {
-        let (cells, tokens) = (self.cells, self.part_tokens.iter().sum::<usize>());
+        let cells = self.cells;
+        let tokens = self.part_tokens.iter().sum::<usize>();
         if cells > MAX_CELLS {
             return Err(too_big(format!(
                 "expected at most {MAX_CELLS} table cells (rows times fields), received {cells}"

@@ -30,7 +30,8 @@ pub enum ApiError {
     #[error("image is too large: {0}.")]
     ImageTooLarge(String),
     #[error(
-        "extract on an image accepts at most 5 fields. Split the schema across calls, or send the text instead."
+        "extract on an image accepts at most 5 fields. Split the schema across calls, or send the \
+         text instead."
     )]
     ImageSchemaTooLarge,
     #[error(transparent)]

@@ -24,7 +24,9 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value, ApiError> {
 
 /// Refuses what is too deep or too many before any of it is built in memory.
 fn check_ceilings(bytes: &[u8]) -> Result<(), ApiError> {
-    let (mut depth, mut values, mut in_string) = (0_usize, 0, false);
+    let mut depth = 0_usize;
+    let mut values = 0;
+    let mut in_string = false;
     let mut bytes = bytes.iter();
     while let Some(byte) = bytes.next() {
         match (byte, in_string) {

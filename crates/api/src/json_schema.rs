@@ -95,7 +95,8 @@ impl<'schema> Resolver<'schema> {
             || self.field_count > most_fields
         {
             return Err(invalid(format!(
-                "schema is too big: expected at most {most_fields} fields, {MAX_DEPTH} deep, after resolving $ref"
+                "schema is too big: expected at most {most_fields} fields, {MAX_DEPTH} deep, \
+                 after resolving $ref"
             )));
         }
         *description = description.or(schema["description"].as_str());

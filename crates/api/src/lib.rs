@@ -1,7 +1,8 @@
 //! The decision API without its transport: what a request may hold, what it costs, and what it is
 //! told.
 //!
-//! Each parser gives a [`Request`]. The [`Service`] makes a [`Decision`] of it, which the meter runs.
+//! Each parser gives a [`Request`]. The [`Service`] makes a [`Decision`] of it, which the meter
+//! runs.
 #![forbid(unsafe_code)]
 
 mod audio;

@@ -98,7 +98,8 @@ impl Question {
         let index_of = |names: [&str; 2]| {
             labels.iter().position(|label| names.contains(&&*label.name.to_lowercase()))
         };
-        let (yes, no) = (index_of(["yes", "true"])?, index_of(["no", "false"])?);
+        let yes = index_of(["yes", "true"])?;
+        let no = index_of(["no", "false"])?;
         let hint =
             |index: usize| Some(labels[index].description.clone()).filter(|text| !text.is_empty());
         let hints = Hints { when_true: hint(yes), when_false: hint(no) };

@@ -94,7 +94,13 @@ fn decisions_answer(Question { name, options, kind, .. }: &Question, scores: &[f
             })
         }
         QuestionKind::Score(_) => {
-            let level = |(value, (label, probability))| json!({ "label": label, "value": value, "probability": probability });
+            let level = |(value, (label, probability))| {
+                json!({
+                    "label": label,
+                    "value": value,
+                    "probability": probability,
+                })
+            };
             json!({
                 "type": "score",
                 "name": name,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-/// A string stays as it is. A transcript gets a line for each turn, and an object one for each value.
+/// A string stays as it is. A transcript gets a line for each turn, and an object one for each
+/// value.
 pub fn render(state: &Value) -> String {
     let mut lines = Vec::new();
     add_lines(state, "", &mut lines);

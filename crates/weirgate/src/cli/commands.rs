@@ -239,7 +239,12 @@ impl From<AdminCommand> for Call {
             AdminCommand::Key(command) => command.into(),
             AdminCommand::Token(command) => command.into(),
             AdminCommand::Pay { org, amount, reference, kind, paid_at } => {
-                let body = json!({ "reference": reference, "amount_usd": amount, "kind": kind, "paid_at": paid_at });
+                let body = json!({
+                    "reference": reference,
+                    "amount_usd": amount,
+                    "kind": kind,
+                    "paid_at": paid_at,
+                });
                 Self::to(Method::POST, &["payments"]).of(org).with(body)
             }
             AdminCommand::Refund { payment, amount, reference } => {

@@ -30,15 +30,15 @@ pub async fn run(config: &Config) -> Result<String, CliError> {
             "the config has no [[engines]]; name it with --config".to_owned(),
         ));
     }
-    let (mut report, mut are_all_working) = (String::new(), true);
+    let mut report = String::new();
+    let mut are_all_working = true;
     for configured in &config.engines {
         let settings =
             configured.settings(crate::config::secret_from_environment, config.slots.wait)?;
         for url in &settings.urls {
-            let (engine, heading) = (
-                Engine::new(EngineSettings { urls: vec![url.clone()], ..settings.clone() })?,
-                format!("{} at {}\n", settings.model, url.as_str()),
-            );
+            let engine =
+                Engine::new(EngineSettings { urls: vec![url.clone()], ..settings.clone() })?;
+            let heading = format!("{} at {}\n", settings.model, url.as_str());
             let mut replica =
                 Replica { engine, kind: settings.kind, report: heading, is_working: false };
             replica.check().await;
@@ -101,7 +101,10 @@ impl Replica {
     }
 
     async fn check(&mut self) {
-        let messages = json!([{ "role": "user", "content": "The tide came in over the sand. ".repeat(PROMPT_SENTENCES) + "Go on." }]);
+        let messages = json!([{
+            "role": "user",
+                "content": "The tide came in over the sand. ".repeat(PROMPT_SENTENCES) + "Go on."
+        }]);
         match self.try_route(&CHAT, json!({ "messages": messages, "max_tokens": 4 })).await {
             Ok(_) => {
                 self.is_working = true;
@@ -122,8 +125,8 @@ impl Replica {
     /// It repeats the first call's prompt, which should now be cached.
     async fn check_stream(&mut self, body: Value) {
         let read = async {
-            let (mut events, mut counts) =
-                (self.call(&CHAT, body)?.stream(|_| {}).await?, Vec::new());
+            let mut events = self.call(&CHAT, body)?.stream(|_| {}).await?;
+            let mut counts = Vec::new();
             // The gateway cuts a stream off at its cap, so this ends.
             loop {
                 let event = events.next().await?;

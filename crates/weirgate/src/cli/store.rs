@@ -11,7 +11,8 @@ use crate::server::store_care::record_unconfirmed;
 
 #[derive(clap::Subcommand)]
 pub enum StoreCommand {
-    /// Copy the data folder's SQLite store into an empty PostgreSQL database, and verify the balances
+    /// Copy the data folder's SQLite store into an empty PostgreSQL database, and verify the
+    /// balances
     Copy {
         /// The database [default: `database` under [store]]
         #[arg(long, value_name = "URL")]
@@ -41,7 +42,8 @@ pub async fn run(
     Ok(match json {
         true => format!("{}\n", serde_json::json!(copied)),
         false => format!(
-            "Copied {rows} rows. The balances of all {organizations} organizations match their ledgers: ${total_balance} in total.\n"
+            "Copied {rows} rows. The balances of all {organizations} organizations match their \
+             ledgers: ${total_balance} in total.\n"
         ),
     })
 }

@@ -58,7 +58,8 @@ pub fn with_distinct_names<'de, D: Deserializer<'de>>(
     let mut names = HashSet::from([MODEL, AUDIO_MODEL, ""]);
     if let Some(Engine { model, .. }) = engines.iter().find(|engine| !names.insert(&engine.model)) {
         return Err(de::Error::custom(format!(
-            "the model name {model:?} is empty, built in or repeated; replicas go in one list of urls"
+            "the model name {model:?} is empty, built in or repeated; replicas go in one list of \
+             urls"
         )));
     }
     Ok(engines)

@@ -111,7 +111,8 @@ fn located(error: &toml::de::Error, text: &str) -> String {
     let is_name = line.contains(['=', '['])
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.[]".contains(c));
     // serde quotes a string that stands where another type belongs.
-    let (message, expected) = (error.message(), error.message().rsplit_once(", expected"));
+    let message = error.message();
+    let expected = error.message().rsplit_once(", expected");
     let message = match (message.split_once(" string \""), expected) {
         (Some((fault, _)), Some((_, expected))) => format!("{fault} string, expected{expected}"),
         _ => message.to_owned(),

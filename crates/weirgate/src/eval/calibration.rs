@@ -39,8 +39,9 @@ pub fn error(answers: &[Stated]) -> Option<f64> {
 pub fn threshold(answers: &[Stated], case_count: usize, precision: f64) -> Option<Threshold> {
     let mut surest_first = answers.to_vec();
     surest_first.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut kept, mut right, mut found) =
-        (0, 0, Threshold { precision, min_probability: None, kept_cases: 0, kept_share: 0.0 });
+    let mut kept = 0;
+    let mut right = 0;
+    let mut found = Threshold { precision, min_probability: None, kept_cases: 0, kept_share: 0.0 };
     for equals in surest_first.chunk_by(|a, b| a.0 == b.0) {
         (kept, right) =
             (kept + equals.len(), right + equals.iter().filter(|(_, is_right)| *is_right).count());

@@ -121,7 +121,8 @@ fn decompress(
         }
         _ => return Err(invalid("Invalid content-encoding: expected gzip or zstd")),
     };
-    let (mut plain, mut step) = (Buffer::new(max_bytes), vec![0; UNBUDGETED_BYTES]);
+    let mut plain = Buffer::new(max_bytes);
+    let mut step = vec![0; UNBUDGETED_BYTES];
     loop {
         match decoder.read(&mut step).map_err(|_| invalid("It could not be decompressed"))? {
             0 => return Ok(plain.into_bytes()),

@@ -55,7 +55,8 @@ fn example_call(app: &App, url: &str, key: &str) -> String {
     let authorization = format!("-H 'authorization: Bearer {key}'");
     match app.cascade() {
         Some(_) => format!(
-            "curl {url}/v1/decision-machine-1/classify {authorization} -H 'content-type: application/json' -d '{BODY}'"
+            "curl {url}/v1/decision-machine-1/classify {authorization} -H 'content-type: \
+             application/json' -d '{BODY}'"
         ),
         None => format!("curl {url}/v1/models {authorization}"),
     }

@@ -75,16 +75,22 @@ struct Door<'a> {
 impl Door<'_> {
     /// Returns the connections that are still open.
     async fn admit_until(&self, router: Router, stop: impl Future<Output = ()>) -> JoinSet<()> {
-        let (mut connections, mut stop, settings) =
-            (JoinSet::new(), pin!(stop), &self.app.config.server);
+        let mut connections = JoinSet::new();
+        let mut stop = pin!(stop);
+        let settings = &self.app.config.server;
         loop {
             tokio::select! {
                 () = &mut stop => return connections,
                 Some(_) = connections.join_next() => {}
-                accepted = self.listener.accept(), if connections.len() < settings.max_connections.get() => match accepted {
+                accepted = self.listener.accept(),
+                    if connections.len() < settings.max_connections.get() => match accepted {
                     Ok((stream, address)) => {
-                        let (router, peer, draining) = (router.clone(), Peer(address.ip()), self.draining.subscribe());
-                        let connection = Connection { router, peer, client_timeout: settings.client_timeout, draining };
+                        let router = router.clone();
+                        let peer = Peer(address.ip());
+                        let draining = self.draining.subscribe();
+                        let connection = Connection {
+                            router, peer, client_timeout: settings.client_timeout, draining
+                        };
                         connections.spawn(connection.open(stream, self.tls.read().clone()));
                     }
                     Err(error) => {

@@ -38,7 +38,8 @@ pub enum StartError {
     #[error("cannot listen on {address}: {source}")]
     Listen { address: String, source: std::io::Error },
     #[error(
-        "another node serves this region from this database, so each of them needs the same `limits` under [store]"
+        "another node serves this region from this database, so each of them needs the same \
+         `limits` under [store]"
     )]
     UnsharedLimits,
     #[error("[store] database: {0}")]
@@ -64,7 +65,8 @@ pub enum StartError {
     #[error("stopped with {calls} calls that neither the ledger nor a file would take: {source}")]
     Unrecorded { calls: usize, source: AccountsError },
     #[error(
-        "an organization is on the plan {0}, which the config file lacks. Add it under [plans], or move them with `weirgate org set`"
+        "an organization is on the plan {0}, which the config file lacks. Add it under [plans], \
+         or move them with `weirgate org set`"
     )]
     UnknownPlan(String),
     #[error("TLS: {0}")]
@@ -87,7 +89,8 @@ pub(crate) async fn serve(
     folder: &DataFolder,
     address: &str,
 ) -> Result<(), StartError> {
-    let (stop, reloads) = (signals::stop()?, signals::reloads()?);
+    let stop = signals::stop()?;
+    let reloads = signals::reloads()?;
     let tls = listener::Tls::new(tls::acceptor(&config.server)?);
     let _lock = folder.lock()?;
     folder.remember_config(config_file)?;
@@ -138,7 +141,8 @@ async fn check_plans(config: &Config, accounts: &Accounts) -> Result<(), StartEr
 
 /// A URL that reaches the listener from this machine.
 fn local_url(listener: &TcpListener, is_secure: bool) -> std::io::Result<String> {
-    let (address, scheme) = (listener.local_addr()?, if is_secure { "https" } else { "http" });
+    let address = listener.local_addr()?;
+    let scheme = if is_secure { "https" } else { "http" };
     Ok(match address.ip().is_unspecified() {
         true => format!("{scheme}://localhost:{}", address.port()),
         false => format!("{scheme}://{address}"),

@@ -20,10 +20,8 @@ pub async fn reload(app: &App, config_file: Option<&Path>, tls: &Tls) {
 async fn try_reload(app: &App, config_file: Option<&Path>, tls: &Tls) -> Result<(), StartError> {
     let config = Config::load(config_file)?;
     check_plans(&config, &app.accounts).await?;
-    let (catalog, acceptor) = (
-        Catalog::new(&config, secret_from_environment, Some(&app.catalog()))?,
-        tls::acceptor(&config.server)?,
-    );
+    let catalog = Catalog::new(&config, secret_from_environment, Some(&app.catalog()))?;
+    let acceptor = tls::acceptor(&config.server)?;
     if acceptor.is_some() != tls.read().is_some() {
         return Err(StartError::NeedsRestart("switching TLS on or off"));
     } else if config.decisions.engine != app.config.decisions.engine {

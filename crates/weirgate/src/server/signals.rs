@@ -1,4 +1,5 @@
-//! SIGTERM and SIGHUP. Both are listened for at once, so that neither ends a server that is starting.
+//! SIGTERM and SIGHUP. Both are listened for at once, so that neither ends a server that is
+//! starting.
 
 use futures_util::Stream;
 
@@ -7,8 +8,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 #[cfg(unix)]
 pub fn stop() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

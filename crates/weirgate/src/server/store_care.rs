@@ -45,7 +45,8 @@ impl StoreCare {
         let unconfirmed = Arc::new(folder.unconfirmed_calls(store_id));
         record_unconfirmed(&app.accounts, &unconfirmed, &app.config).await?;
         app.gate.settler.keep_unconfirmed_in(Arc::clone(&unconfirmed));
-        let (app, folder) = (Arc::clone(app), folder.clone());
+        let app = Arc::clone(app);
+        let folder = folder.clone();
         Ok(Arc::new(Self { app, folder, unconfirmed, given_up: OnceCell::new() }))
     }
 
@@ -107,8 +108,8 @@ impl StoreCare {
         let is_settled = timeout(wait, app.settled()).await.is_ok();
         self.give_up_if_unsound().await;
         if !is_settled {
-            let (calls, path) =
-                (app.gate.settler.unsettled_calls(), self.unconfirmed.path().to_owned());
+            let calls = app.gate.settler.unsettled_calls();
+            let path = self.unconfirmed.path().to_owned();
             return Err(match self.unconfirmed.add(&[]).await {
                 Ok(()) => StartError::Unconfirmed { calls, path },
                 Err(source) => StartError::Unrecorded { calls, source },

@@ -139,7 +139,8 @@ pub async fn unknown(
     let engine_paths = DIALECTS.map(|dialect| &dialect.path()[1..]).join("|");
     let error = ApiError::UnknownRoute(format!(
         "Use POST /v1/{MODEL}/{{{capabilities}}}, \
-         POST /v1/{{rakeaudio/transcribe|audio/transcriptions|systemone|decisions|{engine_paths}}}, \
+         POST /v1/{{rakeaudio/transcribe|audio/transcriptions|systemone|decisions|\
+         {engine_paths}}}, \
          or GET /v1/models."
     ));
     Ok(respond::<()>(app.gate.refuse(&caller, error.into()).await))

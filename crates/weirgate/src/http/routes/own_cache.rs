@@ -24,7 +24,8 @@ impl SentPrompt {
         Ok(Self(Some(prefixes)))
     }
 
-    /// Waits for the engine's own count. It comes before the answer's end, and so before the next turn.
+    /// Waits for the engine's own count. It comes before the answer's end, and so before the next
+    /// turn.
     pub async fn remember(&mut self, counts: Counts, ticket: &Ticket) {
         let Some(prefixes) = self.0.take_if(|_| !counts.is_input_estimated) else { return };
         let marks = prefixes.to_remember(counts.input);
