@@ -107,6 +107,10 @@ impl Reading<'_> {
     ) -> Cow<'data, str> {
         let renamed =
             self.model.filter(|name| name.get() != model).map(|name| (name, model.into()));
+        let has_figures = tally.own_part.is_some() && self.figures.iter().any(Option::is_some);
+        if renamed.is_none() && !has_figures && self.unasked.iter().all(Option::is_none) {
+            return Cow::Borrowed(data);
+        }
         let hidden = self.unasked.iter().flatten().map(|value| (*value, "null".into()));
         let limited = self.figures.iter().flatten().filter_map(|figures| {
             let split = self.splits_input.then(|| tally.counts());
@@ -115,7 +119,7 @@ impl Reading<'_> {
         });
         let edits = renamed.into_iter().chain(hidden).chain(limited);
         let edits: Vec<_> = edits.map(|(value, new)| (range_in(data, value), new)).collect();
-        if edits.is_empty() { Cow::Borrowed(data) } else { Cow::Owned(json::edited(data, edits)) }
+        Cow::Owned(json::edited(data, edits))
     }
 }
 

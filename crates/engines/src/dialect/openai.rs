@@ -32,7 +32,6 @@ struct Chunk<'a> {
     choices: Option<Vec<Choice<'a>>>,
     /// Embeddings.
     data: Option<Vec<IgnoredAny>>,
-    object: Option<&'a RawValue>,
     /// llama.cpp's inner state, with its cached count.
     #[serde(rename = "__verbose")]
     verbose: Option<&'a RawValue>,
@@ -206,7 +205,7 @@ impl Dialect for OpenAi {
         {
             reading.unasked[index] = reading.figures[index].take_if(|_| is_hidden);
         }
-        if chunk.object.is_some_and(|object| object.get() == r#""error""#) {
+        if chunk.choices.is_none() && serde_json::from_str::<Value>(data)?["object"] == "error" {
             reading.error = reading.error.or(serde_json::from_str(data)?);
         }
         reading.is_unasked = choices.is_empty() && !wants_usage;
