@@ -32,7 +32,7 @@ pub static CAPABILITY: Capability = Capability {
     },
     image_tokens: EXTRACTION_TOKENS,
     reads_documents: true,
-    properties: properties,
+    properties,
     result: written::<Extracted>,
     parse: |checker, limits| Ok(Box::new(Extract::parse(checker, limits)?)),
 };

@@ -32,7 +32,7 @@ pub static CAPABILITY: Capability = Capability {
     },
     image_tokens: 1_000,
     reads_documents: false,
-    properties: properties,
+    properties,
     result: written::<Walk>,
     parse: |checker, limits| Ok(Box::new(ClassifyTree::parse(checker, limits))),
 };

@@ -26,7 +26,7 @@ pub static CAPABILITY: Capability = Capability {
     },
     image_tokens: EXTRACTION_TOKENS,
     reads_documents: true,
-    properties: properties,
+    properties,
     result: written::<Verified>,
     parse: |checker, _| Ok(Box::new(Verify::parse(checker))),
 };

@@ -28,7 +28,7 @@ pub static CAPABILITY: Capability = Capability {
     },
     image_tokens: 1_000,
     reads_documents: false,
-    properties: properties,
+    properties,
     result: written::<Verdict>,
     parse: |checker, _| Ok(Box::new(YesNo::parse(checker))),
 };

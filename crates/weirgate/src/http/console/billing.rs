@@ -51,8 +51,10 @@ async fn page(member: Member, typed: &Fields) -> Page {
     member.page("Billing", html! {
         dl.figures {
             (figure("Balance", &dollars(organization.balance()),
-                if organization.settings.unmetered { "unmetered: usage is not charged" } else
-                { "prepaid credit" }))
+                match organization.settings.unmetered {
+                    true => "unmetered: usage is not charged",
+                    false => "prepaid credit",
+                }))
             (figure("Test allowance", &count(organization.test_tokens_left(rules, now)),
                 &format!("of {} tokens a month", count(rules.test_tokens_per_month))))
             (figure("Tier", &tier, &format!("{} paid so far", dollars(organization.billing.paid))))

@@ -15,6 +15,9 @@ use crate::work::SAMPLE_ROWS;
 /// Further rows join the sample if they fill a column that it leaves empty.
 const MAX_SAMPLE_ROWS: usize = 8;
 
+/// A row's, with `None` for an empty one.
+type Cells = [Option<Range<usize>>];
+
 /// Where a field's values stand.
 struct Column {
     index: usize,
@@ -75,12 +78,8 @@ impl Sheet<'_> {
     }
 
     /// The column that at least half of its filled cells in the sample speak for.
-    fn column_of(
-        &self,
-        wanted: &Wanted,
-        sample: &[(&[Option<Range<usize>>], &[Ranked])],
-    ) -> Option<Column> {
-        let vote = |(cells, ranking): &(&[Option<Range<usize>>], &[Ranked])| {
+    fn column_of(&self, wanted: &Wanted, sample: &[(&Cells, &[Ranked])]) -> Option<Column> {
+        let vote = |(cells, ranking): &(&Cells, &[Ranked])| {
             let best = Ranked::best(ranking)?;
             let index = cells.iter().position(|cell| is_in(best, cell))?;
             let known = self.starting_in(&best.range).iter().find(|it| it.range == best.range);
@@ -100,7 +99,7 @@ impl Sheet<'_> {
         let weight = |index: usize| votes_for(index).map(|vote| vote.probability).sum::<f32>();
         let index =
             votes.iter().map(|vote| vote.index).max_by(|&a, &b| weight(a).total_cmp(&weight(b)))?;
-        let is_filled = |cells: &[Option<Range<usize>>]| matches!(cells.get(index), Some(Some(_)));
+        let is_filled = |cells: &Cells| matches!(cells.get(index), Some(Some(_)));
         let filled = sample.iter().filter(|(cells, _)| is_filled(cells)).count();
         let count = votes_for(index).count();
         (2 * count >= filled).then(|| Column {
