@@ -11,7 +11,8 @@ from weirgate_process import ROOT
 
 CRATES = sorted(path.parent for path in ROOT.glob("crates/*/Cargo.toml"))
 SERVER_CRATES = re.compile(r"axum.*|tower-http|actix.*|warp|rocket|poem|salvo|tonic|maud")
-COMMENT_OR_STRING = re.compile(r"""//[^\n]*|r(#*)".*?"\1|'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*\"""", re.S)
+COMMENT, RAW_STRING, CHARACTER = r"//[^\n]*", r'\br(#*)".*?"\1', r"'(?:\\.|[^'\\])'"
+COMMENT_OR_STRING = re.compile(rf'{COMMENT}|{RAW_STRING}|{CHARACTER}|"(?:\\.|[^"\\])*"', re.S)
 
 
 def paths_of(tree):
