@@ -57,7 +57,8 @@ fn check_numbers(name: &str, value: &Value) -> Result<(), ProfileError> {
     let number = value.as_float().or(value.as_integer().map(|whole| whole as f64));
     let rule = match (value, number.map(|number| number as f32)) {
         (Value::Table(table), _) => {
-            return table.iter().try_for_each(|(name, value)| check_numbers(name, value));
+            let check = |(key, value)| check_numbers(&format!("{name}.{key}"), value);
+            return table.iter().try_for_each(check);
         }
         (Value::Array(items), _) => {
             items.iter().try_for_each(|item| check_numbers(name, item))?;
@@ -87,7 +88,9 @@ impl FromStr for ProfileFile {
 
     /// Refuses an unknown name and a value of the wrong kind.
     fn from_str(text: &str) -> Result<Self, ProfileError> {
-        let invalid = |error: toml::de::Error| ProfileError(error.message().to_owned());
+        // The library's own wording has the line, or the section.
+        let invalid =
+            |error: toml::de::Error| ProfileError(error.to_string().trim_end().to_owned());
         let file: Self = toml::from_str(text).map_err(invalid)?;
         if file.language != shipped(START).language {
             return Err(ProfileError("language must be \"en\"".to_owned()));
@@ -250,7 +253,9 @@ mod tests {
     fn a_wrong_value_is_refused_by_its_name() {
         for (line, name) in [
             ("rate.temprature = 2", "temprature"),
-            ("rate.temperature = 0", "temperature"),
+            ("rate.temprature = 2", "`rate`"),
+            ("rate.temperature = 1,6", "line 4"),
+            ("rate.temperature = 0", "rate.temperature"),
             ("rate.max_blur = 2", "max_blur"),
             ("yes_no.refuted_odds = [1, 1]", "refuted_odds"),
             ("extract.weights.zero = nan", "zero"),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 use weirgate_decide::fit::{Example, Fit};
-use weirgate_decide::{Calibration, Cascade, Inquiry, NetworksTier, Observation};
+use weirgate_decide::{Calibration, Cascade, Inquiry, NetworksTier, Observation, ProfileFile};
 
 use self::score_file::ScoreFile;
 use crate::config::Config;
@@ -50,13 +50,22 @@ fn in_cases(path: &Path) -> impl Fn(EvalError) -> FitError {
     }
 }
 
+/// Only an earlier profile is written over.
+fn check_writable(out: &Path) -> io::Result<()> {
+    let is_profile = |text: &str| text.is_empty() || text.parse::<ProfileFile>().is_ok();
+    if out.is_file() && !std::fs::read_to_string(out).is_ok_and(|text| is_profile(&text)) {
+        return Err(io::Error::other("it holds something other than a valid profile"));
+    }
+    tempfile::tempfile_in(Path::new(".").join(out).with_file_name("")).map(drop)
+}
+
 /// Every case, and the folder of the profile, is checked before any model is loaded.
 pub async fn run(arguments: &Arguments, config: &Config) -> Result<Fit, FitError> {
     let Arguments { files, out, scores } = arguments;
     let limits = config.limits.of_requests();
     let read = |path: &PathBuf| case::read_file(path, &limits).map_err(in_cases(path));
     let cases_by_file: Vec<Vec<Case>> = files.iter().map(read).collect::<Result<_, _>>()?;
-    tempfile::tempfile_in(Path::new(".").join(out).with_file_name("")).map_err(in_file(out))?;
+    check_writable(out).map_err(in_file(out))?;
 
     let names = &config.models.names;
     let start = Calibration::before_fitting(names, config.models.profile.as_ref());
@@ -92,7 +101,8 @@ pub async fn run(arguments: &Arguments, config: &Config) -> Result<Fit, FitError
     if fit.families.is_empty() {
         return Err(FitError::NothingToFit);
     }
-    std::fs::write(out, &fit.toml).map_err(in_file(out))?;
+    // The scores may have been given the same name.
+    check_writable(out).and_then(|()| std::fs::write(out, &fit.toml)).map_err(in_file(out))?;
     Ok(fit)
 }
 

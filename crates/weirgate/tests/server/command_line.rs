@@ -113,10 +113,11 @@ fn a_wrong_profile_or_case_is_named_and_another_model_is_warned_of() {
     write("bad.jsonl", "{}");
     assert!(refusal("fit good.jsonl bad.jsonl --out new.toml").contains("bad.jsonl: line 1"));
     assert!(refusal("fit good.jsonl --out absent/new.toml").contains("absent/new.toml"));
+    assert!(refusal("fit good.jsonl --out good.jsonl").contains("other than a valid profile"));
 
     write("own.toml", "language = 'en'\nfitted_on = []\nrate.temperature = 0");
     write("config.toml", "models.profile = 'own.toml'");
-    assert!(refusal("--config config.toml eval good.jsonl").contains("own.toml: temperature"));
+    assert!(refusal("--config config.toml eval good.jsonl").contains("own.toml: rate.temperature"));
 
     // These folders hold no models, so the command ends right after its warning.
     write("config.toml", "[models]\nembed = '.'\nshortlist = '.'\nentail = '.'");
