@@ -110,15 +110,16 @@ impl StoreFiles {
             let store_stamp = store_path.metadata().and_then(|metadata| stamp(&metadata));
             let store_stamp = store_stamp.map_err(|_| StoreFault::Moved(store_path.clone()))?;
             let has_frames = self.log_has_frames_of(&index).unwrap_or(false);
+            let is_after =
+                |last: &Look| last.index.commits.wrapping_sub(index.commits).cast_signed() > 0;
             if index.is_torn || index != read_index()? {
                 continue;
+            } else if last_look.as_ref().is_some_and(is_after) {
+                return Err(overwritten(index_path));
             } else if !has_frames {
                 return Err(overwritten(log_path));
             }
             return match last_look.replace(Look { index, store_stamp }) {
-                Some(last) if index.commits.wrapping_sub(last.index.commits).cast_signed() < 0 => {
-                    Err(overwritten(index_path))
-                }
                 // Only a checkpoint writes to the store itself.
                 Some(last)
                     if last.store_stamp != store_stamp
