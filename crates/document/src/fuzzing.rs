@@ -19,7 +19,7 @@ pub fn text(bytes: &[u8]) {
             );
         }
     }
-    Layout::new(&document.text).groups();
+    Layout::new(&document).groups();
     assert!(
         numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)
     );

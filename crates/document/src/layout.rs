@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::english::is_function_word;
 use crate::english::words::{BUILDING_WORDS, LETTERHEAD_WORDS, STREET_WORDS};
 use crate::patterns::values;
-use crate::{COLUMN_GAP, Kind, addresses, range_of};
+use crate::{COLUMN_GAP, Document, Kind, addresses, range_of};
 
 const MAX_KEY_WORDS: usize = 6;
 /// Under a line that only looks like a heading.
@@ -122,7 +122,8 @@ fn cells(line: &str) -> Vec<&str> {
 }
 
 impl<'text> Layout<'text> {
-    pub fn new(text: &'text str) -> Self {
+    pub fn new(document: &'text Document) -> Self {
+        let text = &document.text;
         Self { text, lines: text.split('\n').collect() }
     }
 

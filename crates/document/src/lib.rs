@@ -13,10 +13,12 @@ pub mod numbers;
 pub mod passages;
 pub mod patterns;
 mod ranges;
+pub mod source;
 mod spelling;
 mod text;
 
 pub use kind::{AddressPart, Kind};
 pub use ranges::{overlaps, range_of};
+pub use source::Part;
 pub use spelling::{is_inside_word, one_line, words_of_name};
 pub use text::{COLUMN_GAP, Document, Excerpt};

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::delimited;
+use crate::source::{Part, Source};
 
 /// Keeps the place of a CSV cell that has nothing in it.
 const EMPTY_CELL: char = '∅';
@@ -23,8 +24,9 @@ pub struct Excerpt {
 pub struct Document {
     original: Arc<str>,
     pub text: String,
-    /// For each byte of `text`, the code point and the byte at which it stood in the original.
-    origins: Vec<(u32, u32)>,
+    source: Source,
+    /// For each byte of `text`, where its character stands in the source.
+    origins: Vec<u32>,
 }
 
 /// What lies between two words. The strongest wins.
@@ -39,8 +41,14 @@ enum Gap {
 
 impl Document {
     pub fn new(original: &Arc<str>) -> Self {
-        let mut document =
-            Self { original: Arc::clone(original), text: String::new(), origins: Vec::new() };
+        let source = Source::new(original);
+        let mut document = Self {
+            original: Arc::clone(original),
+            text: String::new(),
+            source,
+            origins: Vec::new(),
+        };
+        let original = &document.source.text.clone();
         // Where tabs are the only spaces, they separate words and not columns.
         let tabs_are_columns = original.contains([' ', '\u{a0}']);
         let delimiter = delimited::delimiter(original);
@@ -64,7 +72,7 @@ impl Document {
             let follows_quote = original[..byte].ends_with('"');
             let starts_cell = gap >= Gap::Column || document.text.is_empty();
             if ends_empty_cell || (is_delimiter && gap >= Gap::Column) {
-                document.push(gap, EMPTY_CELL, (index as u32, byte as u32));
+                document.push(gap, EMPTY_CELL, byte as u32);
             }
             match character {
                 _ if is_delimiter => gap = Gap::Column,
@@ -111,23 +119,19 @@ impl Document {
                 _ => {
                     // The second of two quotes stands for itself, and the cell goes on.
                     is_quoted |= is_cell_quote && follows_quote;
-                    document.push(
-                        std::mem::replace(&mut gap, Gap::None),
-                        character,
-                        (index as u32, byte as u32),
-                    );
+                    document.push(std::mem::replace(&mut gap, Gap::None), character, byte as u32);
                     spaces = 0;
                 }
             }
             index += length;
         }
         if let Some((byte, _)) = characters.last().filter(|_| is_after_delimiter) {
-            document.push(gap, EMPTY_CELL, (characters.len() as u32 - 1, *byte as u32));
+            document.push(gap, EMPTY_CELL, *byte as u32);
         }
         document
     }
 
-    fn push(&mut self, gap: Gap, character: char, origin: (u32, u32)) {
+    fn push(&mut self, gap: Gap, character: char, origin: u32) {
         self.text.push_str(match gap {
             _ if self.text.is_empty() => "",
             Gap::None => "",
@@ -153,14 +157,15 @@ impl Document {
 
     pub fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
         let range = self.trim(range)?;
-        let (start, first_byte) = self.origins[range.start];
-        let (last, last_byte) = self.origins[range.end - 1];
-        let end_byte = self.original.ceil_char_boundary(last_byte as usize + 1);
-        Some(Excerpt {
-            text: self.original[first_byte as usize..end_byte].to_owned(),
-            start: start as usize,
-            end: last as usize + 1,
-        })
+        let first = self.source.origin(self.origins[range.start] as usize).start;
+        let last = self.source.origin(self.origins[range.end - 1] as usize).end;
+        let text = self.original.get(first..last)?.to_owned();
+        let start = self.original[..first].chars().count();
+        Some(Excerpt { start, end: start + text.chars().count(), text })
+    }
+
+    pub fn part_at(&self, byte: usize) -> Part {
+        self.origins.get(byte).map_or(Part::Message, |at| self.source.part_at(*at as usize))
     }
 
     /// The words of `range`, on one line.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use weirgate_document::english::content_words;
 use weirgate_document::english::words::{PLACEHOLDERS, UNSTATED};
 use weirgate_document::layout::{self, Layout};
-use weirgate_document::{Kind, numbers, patterns, range_of};
+use weirgate_document::{Document, Kind, numbers, patterns, range_of};
 
 use crate::profile::Profile;
 use crate::tiers::networks::primitives::{Primitives, Vector};
@@ -126,8 +126,9 @@ impl Proposals {
         }
     }
 
-    fn add_layout(&mut self, text: &str) {
-        let layout = Layout::new(text);
+    fn add_layout(&mut self, document: &Document) {
+        let text = &document.text;
+        let layout = Layout::new(document);
         let mut pairs = layout.pairs();
         pairs.retain(|pair| {
             let value = &text[pair.value.clone()];
@@ -264,7 +265,7 @@ pub async fn read_sheet<'a>(
         (candidate.kind, candidate.has_legal_form) = (kind, has_legal_form);
         proposals.name_by_context(written, range);
     }
-    proposals.add_layout(written);
+    proposals.add_layout(&text.document);
     let decimal_comma = numbers::uses_decimal_comma(written);
     proposals.count_repeats(written, decimal_comma);
 
