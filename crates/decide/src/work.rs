@@ -58,14 +58,15 @@ pub struct Rows {
 
 impl Rows {
     pub fn of(text: &Arc<str>) -> Self {
-        let text = Document::new(text).text;
+        let document = Document::new(text);
+        let text = &document.text;
         let mut in_columns = 0;
         let mut loose = 0;
-        for group in Layout::new(&text).groups() {
-            let longest = if group.has_columns(&text) { &mut in_columns } else { &mut loose };
+        for group in Layout::new(&document).groups() {
+            let longest = if group.has_columns(text) { &mut in_columns } else { &mut loose };
             *longest = group.rows.len().max(*longest);
         }
-        let most = Group::of_prose(&text, 1).rows.len().max(in_columns).max(loose);
+        let most = Group::of_prose(text, 1).rows.len().max(in_columns).max(loose);
         Self { most, asked: if 2 * in_columns > most { loose.max(SAMPLE_ROWS) } else { most } }
     }
 }

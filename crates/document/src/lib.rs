@@ -1,6 +1,7 @@
 //! A text's structure and values, read with no model. Each language's words are in its own folder.
 #![forbid(unsafe_code)]
 
+mod address_blocks;
 pub mod addresses;
 pub mod dates;
 mod delimited;
