@@ -5,7 +5,9 @@
 mod audio;
 mod picture;
 mod print;
+mod typeset;
 
 pub use audio::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};
 pub use picture::{ImageError, Picture, Pixels};
 pub use print::{OcrError, Page, Print};
+pub use typeset::{Doubt, PAGE_BREAK, Printed, Word};
