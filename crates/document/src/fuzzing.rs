@@ -23,7 +23,11 @@ pub fn text(bytes: &[u8]) {
     assert!(
         numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)
     );
-    dates::are_same_day(&original, "2027-03-14");
+    let order = dates::DayOrder::of(&original);
+    for format in [dates::Format::Date, dates::Format::DateTime, dates::Format::Time] {
+        dates::iso_at(&original, 0..original.len(), format, order);
+    }
+    dates::agreement(&original, &original, 0..original.len(), order);
     negated(&as_statement(&original));
     passages::split(&passages::tidy(&original));
 }

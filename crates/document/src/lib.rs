@@ -3,6 +3,7 @@
 
 mod address_blocks;
 pub mod addresses;
+mod cursor;
 pub mod dates;
 mod delimited;
 pub mod english;

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::Kind;
 use crate::english::words::{
-    CURRENCY_WORDS, MONTH, NEAR_DAYS, NUMBER_WORDS, SCALE_WORDS, STREET_WORDS, TENS_WORDS, UNITS,
+    CURRENCY_WORDS, NEAR_DAYS, NUMBER_WORDS, SCALE_WORDS, STREET_WORDS, TENS_WORDS, UNITS,
 };
+use crate::{Kind, dates};
 
 const DIGITS: &str = concat!(
     r"(?:[0-9](?:[.,][0-9]+)?[eE][-+][0-9]{1,3}\b|",
@@ -38,18 +38,6 @@ static VALUES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let scales = SCALE_WORDS.map(|(word, _)| word).join("|");
     let spelled = format!(r"\b(?i:{small}(?: (?:{scales})(?:(?: and)? {small}\b)?)*)\b");
 
-    let short_day = "[0-3]?[0-9]";
-    let year = "[12][0-9]{3}";
-    let day = format!("{short_day}(?:st|nd|rd|th)?");
-    let middle = format!(r"(?:/{short_day}/|-{short_day}-|\.{short_day}\.)");
-    let year_first = format!(r"{year}[-/.][01]?[0-9][-/.]{short_day}");
-    let year_last = format!(r"{short_day}{middle}(?:[12][0-9])?[0-9]{{2}}");
-    let after_month = format!(r"(?:\.?,?[ /-]{year}\b|[/-][0-9]{{2}}\b)?");
-    let day_first = format!(r"{day}(?: of |[ /-]?)(?:{MONTH})\b{after_month}");
-    let month_first = format!(r"(?:{MONTH})\.? (?:{day}\b(?:,? {year}\b)?|{year}\b)");
-
-    let zone = r"(?: (?:UTC|GMT|CES?T|[EP][SD]T)\b)?";
-    let clock = format!(r"(?i)\b[0-2]?[0-9](?::[0-5][0-9]){{1,2}}(?: ?[ap]m\b)?{zone}");
     let sign = format!(r"(?:(?:\b[A-Z]{{1,2}})?[$€£¥₹]|\b(?:{CURRENCY})\.?)");
     let sign_first = format!(r"(?:\B[-−])?{sign} ?-?{DIGITS}(?:[mM]\b)?");
     let sign_last = format!(r"(?:\B-)?\b{DIGITS} ?(?:[$€£¥₹]|(?:{CURRENCY}|{CURRENCY_WORDS})\b)");
@@ -65,9 +53,6 @@ static VALUES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     compile(&[
         (Kind::Email, &[r"[A-Za-z0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"]),
         (Kind::Url, &[link, domain]),
-        (Kind::Date, &[&format!(r"\b(?:{year_first}|{year_last})")]),
-        (Kind::Date, &[&format!(r"(?i)\b(?:{day_first}|{month_first})")]),
-        (Kind::Time, &[&clock, r"\b1?[0-9] ?[ap]m\b"]),
         (Kind::Money, &[&sign_first, &sign_last]),
         (Kind::Percent, &[&format!(r"\b{DIGITS} ?(?:%|per ?cent\b)")]),
         (Kind::Identifier, &[r"\b[A-Z]{2}[0-9]{0,2}(?: [0-9A-Z]{4})?(?: [0-9]{2,4}\b){2,}"]),
@@ -97,12 +82,14 @@ static PHRASES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
 /// The values of `text`, in order. None overlaps another.
 pub fn values(text: &str) -> Vec<(Kind, Range<usize>)> {
     let (mut found, mut is_taken) = (Vec::new(), vec![false; text.len()]);
-    for (kind, pattern) in VALUES.iter() {
-        for range in pattern.find_iter(text).map(|found| found.range()) {
-            if !is_taken[range.clone()].contains(&true) {
-                is_taken[range.clone()].fill(true);
-                found.push((*kind, range));
-            }
+    let matches = |patterns: &'static [(Kind, Regex)]| {
+        patterns.iter().flat_map(|(kind, form)| form.find_iter(text).map(|at| (*kind, at.range())))
+    };
+    for (kind, range) in matches(&VALUES[..2]).chain(dates::find(text)).chain(matches(&VALUES[2..]))
+    {
+        if !is_taken[range.clone()].contains(&true) {
+            is_taken[range.clone()].fill(true);
+            found.push((kind, range));
         }
     }
     found.sort_by_key(|(_, range)| range.start);

@@ -49,8 +49,8 @@ pub fn is_same(value: &str, found: &str, found_number: Option<f64>, asked: Optio
                 && !has_other_sign
         }
         (Some(Kind::Email | Kind::Url), _) => value.trim().eq_ignore_ascii_case(found),
-        (Some(Kind::Date), _) if dates::are_same_day(value, found).is_some() => {
-            dates::are_same_day(value, found) == Some(true)
+        _ if dates::is_moment(value) => {
+            dates::agreement(value, found, 0..found.len(), dates::DayOrder::default()).is_some()
         }
         _ => {
             !letters_and_digits(value).is_empty()

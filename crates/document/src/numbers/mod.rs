@@ -1,5 +1,7 @@
 //! Numbers in the world's spellings.
 
+pub(crate) mod spelled;
+
 use std::ops::Range;
 
 use crate::english::words::{NUMBER_WORDS, SCALE_WORDS, TENS_WORDS};
