@@ -3,6 +3,7 @@
 pub(crate) mod calendar;
 mod grammar;
 mod lexicon;
+pub mod mail;
 pub mod words;
 
 pub use grammar::{

@@ -1,6 +1,19 @@
 //! A caller's text without its wrapping, such as markup or a mail's encoding.
 
+mod html;
+mod markdown;
+mod markup;
+mod mime;
+mod signature;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod traced;
+mod transfer;
+
 use std::ops::Range;
+
+use self::traced::{Traced, Unwrapped};
 
 /// Whose words a stretch of a text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,30 +30,48 @@ pub enum Part {
 /// Plain text, with each row of a marked-up table on one line, as `| a | | c |`.
 pub struct Source {
     pub text: String,
-    /// For each byte of `text`, the bytes of the original that its character came from.
-    origins: Vec<Range<u32>>,
+    traced: Traced,
     /// Where each part starts in `text`, at the start of a line.
     parts: Vec<(usize, Part)>,
 }
 
 impl Source {
     pub fn new(original: &str) -> Self {
-        let origin = |(at, character): (usize, char)| {
-            let length = character.len_utf8();
-            std::iter::repeat_n(at as u32..(at + length) as u32, length)
-        };
-        let origins = original.char_indices().flat_map(origin).collect();
-        Self { text: original.to_owned(), origins, parts: Vec::new() }
+        let Unwrapped { shown, hidden } =
+            mime::unwrap(original).unwrap_or_else(|| markup::unwrap(Traced::original(original)));
+        let (mut traced, mut parts) = thread::split(shown);
+        if !hidden.text.is_empty() {
+            traced = traced.slice(traced.all());
+            traced.add_paragraph(&hidden);
+            parts.push((traced.text.len() - hidden.text.len(), Part::Hidden));
+        }
+        Self { text: traced.text.clone(), traced, parts }
     }
 
-    /// The bytes of the original that the character at `byte` came from.
+    /// The bytes of the original that the character at `byte` came from. There are none for what
+    /// was added, such as the bar between two cells.
     pub fn origin(&self, byte: usize) -> Range<usize> {
-        let Range { start, end } = self.origins[byte];
-        start as usize..end as usize
+        self.traced.origin(byte)
     }
 
     pub fn part_at(&self, byte: usize) -> Part {
         let started = &self.parts[..self.parts.partition_point(|(start, _)| *start <= byte)];
         started.last().map_or(Part::Message, |(_, part)| *part)
+    }
+
+    /// The stretches of one part, in their order.
+    pub fn text_of(&self, wanted: Part) -> String {
+        let ends = self.parts.iter().skip(1).map(|(start, _)| *start).chain([self.text.len()]);
+        let own = self.parts.iter().zip(ends).filter(|((_, part), _)| *part == wanted);
+        own.map(|((start, _), end)| &self.text[*start..end]).collect()
+    }
+
+    /// The message, without a subject that it only took over from the one that it quotes.
+    pub fn new_words(&self) -> String {
+        let message = self.text_of(Part::Message);
+        if self.parts.iter().all(|(_, part)| *part != Part::Quote) {
+            return message;
+        }
+        message.split_inclusive('\n').filter(|line| !thread::is_reply_subject(line)).collect()
     }
 }
