@@ -116,7 +116,15 @@ fn hide_words_of(tag: &Tag, source: &Traced, plain: &mut Unwrapped) {
         if is_file {
             plain.hide_writing(source, value.clone());
         } else if tag.name != "input" || name != "value" {
-            plain.hidden.add_paragraph(&decoded(source, value.clone()));
+            // A page's own attributes are named for what they hold.
+            let mut line = Traced::default();
+            if let Some(key) = name.strip_prefix("data-") {
+                let start = source.origin(value.start).start;
+                line.put(&format!("{key}: "), start..start);
+            }
+            let words = decoded(source, value.clone());
+            line.copy(&words, words.all());
+            plain.hidden.add_paragraph(&line);
         }
     }
     plain.hide_writing(source, done..tag.range.end);
