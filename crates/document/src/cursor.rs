@@ -8,6 +8,7 @@ use crate::english::calendar::UNTIL;
 
 pub const SPACES: &str = " \u{a0}\u{2007}\u{2009}\u{202f}";
 pub const DASHES: &str = "-‐‑‒–—−";
+const NEAR_BYTES: usize = 40;
 /// The zeros of the scripts whose digits are read, from Arabic to full width.
 const ZEROS: [char; 15] = [
     '\u{660}', '\u{6f0}', '\u{966}', '\u{9e6}', '\u{a66}', '\u{ae6}', '\u{be6}', '\u{c66}',
@@ -28,6 +29,10 @@ pub fn is_letter(character: char) -> bool {
 
 fn is_in_word(character: char) -> bool {
     is_letter(character) || digit(character).is_some()
+}
+
+pub fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[derive(Clone, Copy)]
@@ -139,6 +144,26 @@ impl<'a> Cursor<'a> {
 
     pub fn is_at_word_end(&self) -> bool {
         !self.rest().starts_with(is_in_word)
+    }
+
+    /// Whether a line or a cell ends here.
+    pub fn is_at_cell_end(&self) -> bool {
+        let rest = self.rest();
+        rest.is_empty() || rest.starts_with(['\n', '\r', '\t', '\u{c}']) || rest.starts_with(" |")
+    }
+
+    /// The last few words of the line so far, the nearest first.
+    pub fn words_before(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let start = self.text.ceil_char_boundary(self.at.saturating_sub(NEAR_BYTES));
+        let line = self.text[start..self.at].rsplit('\n').next().unwrap_or_default();
+        line.rsplit(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+    }
+
+    /// The next few words of the cell.
+    pub fn words_after(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let end = self.text.floor_char_boundary(self.at + NEAR_BYTES);
+        let cell = self.text[self.at..end].split(['\n', '|', ',', ';']).next().unwrap_or_default();
+        cell.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
     }
 
     /// Whether one of `marks` and a digit come next, so that a number goes on.

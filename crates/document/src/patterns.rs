@@ -5,18 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::english::words::{
-    CURRENCY_WORDS, NEAR_DAYS, NUMBER_WORDS, SCALE_WORDS, STREET_WORDS, TENS_WORDS, UNITS,
-};
+use crate::english::words::{NEAR_DAYS, STREET_WORDS};
+use crate::numbers::{self, Clarity};
 use crate::{Kind, dates};
 
-const DIGITS: &str = concat!(
-    r"(?:[0-9](?:[.,][0-9]+)?[eE][-+][0-9]{1,3}\b|",
-    r"[0-9]{1,3}(?:[ '’][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*)",
-    r"(?: (?:thousand|million|billion)\b|(?:k|bn)\b)?",
-);
-const CURRENCY: &str = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR\
-    |SGD|HKD|MYR|AED|RM|Rs|kr|zł";
 const LEGAL_FORMS: &str = concat!(
     r"Ltd|Limited|LLC|LLP|Inc|Corp|Corporation|Co|PLC|plc|GmbH|AG|KG|S\.?A|SARL|SAS|S\.?L|S\.r\.l",
     r"|SpA|B\.?V|N\.?V|AB|A/S|S/B|S\.?p\.?A|Srl|AS|ApS|Oy|Pty|Pte|Pvt|Sdn|Bhd",
@@ -31,38 +23,33 @@ fn compile(patterns: &[(Kind, &[&str])]) -> Vec<(Kind, Regex)> {
     patterns.iter().map(compiled).collect()
 }
 
-/// Of two matches that overlap, the earlier pattern's stands.
-static VALUES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
-    let words = [&NUMBER_WORDS[..], &TENS_WORDS].concat().join("|");
-    let small = format!("(?:{words})(?:-(?:{words}))?");
-    let scales = SCALE_WORDS.map(|(word, _)| word).join("|");
-    let spelled = format!(r"\b(?i:{small}(?: (?:{scales})(?:(?: and)? {small}\b)?)*)\b");
-
-    let sign = format!(r"(?:(?:\b[A-Z]{{1,2}})?[$€£¥₹]|\b(?:{CURRENCY})\.?)");
-    let sign_first = format!(r"(?:\B[-−])?{sign} ?-?{DIGITS}(?:[mM]\b)?");
-    let sign_last = format!(r"(?:\B-)?\b{DIGITS} ?(?:[$€£¥₹]|(?:{CURRENCY}|{CURRENCY_WORDS})\b)");
-    let area_code = r"(?:\([0-9]{2,5}\) ?|\b0[0-9]{1,4}[ .-]|\b[0-9]{3}[.-])";
-    let national = format!(r"{area_code}[0-9]{{3,4}}[ .-]?[0-9]{{3,4}}\b");
-    let quantity = format!(r"(?:\b{DIGITS}|{spelled}(?: \([0-9]+\))?)[ -]?(?:{UNITS})\b");
-
+static ONLINE: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
+    let letters = "A-Za-z0-9À-ÖØ-öø-ɏ";
+    let email =
+        format!(r"[{letters}._%+-]+(?:['’][{letters}._%+-]+)*@[{letters}-]+(?:\.[{letters}-]+)+");
     let link = r"(?i:https?://|www\.)[!-~]*[A-Za-z0-9/]";
     let domain = r"\b[a-z0-9.-]+\.(?:com|org|net|io|dev)\b(?:/[!-~]*[A-Za-z0-9/])?";
+    compile(&[(Kind::Email, &[&email]), (Kind::Url, &[link, domain])])
+});
+
+static GROUPED_DIGITS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
+    let area_code = r"(?:\([0-9]{2,5}\) ?|\b0[0-9]{1,4}[ .-]|\b[0-9]{3}[.-])";
+    let national = format!(r"{area_code}[0-9]{{3,4}}[ .-]?[0-9]{{3,4}}\b");
+    compile(&[
+        (Kind::Identifier, &[r"\b[A-Z]{2}[0-9]{0,2}(?: [0-9A-Z]{4})?(?: [0-9]{2,4}\b){2,}"]),
+        (Kind::Phone, &[r"\+[0-9][0-9 ().-]{6,18}[0-9]", &national, r"\b555-[0-9]{4}\b"]),
+    ])
+});
+
+static CODES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let lettered =
         r"\b(?:[A-Za-z]+[-/_]?)*[A-Za-z][-/_]?[0-9][A-Za-z0-9]*(?:[-/_.][A-Za-z0-9]+)*\b";
     let numbered = r"\b[0-9]+(?:[-/][A-Za-z0-9]+|[A-Z]+[0-9][A-Z0-9]*)+\b";
-    compile(&[
-        (Kind::Email, &[r"[A-Za-z0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"]),
-        (Kind::Url, &[link, domain]),
-        (Kind::Money, &[&sign_first, &sign_last]),
-        (Kind::Percent, &[&format!(r"\b{DIGITS} ?(?:%|per ?cent\b)")]),
-        (Kind::Identifier, &[r"\b[A-Z]{2}[0-9]{0,2}(?: [0-9A-Z]{4})?(?: [0-9]{2,4}\b){2,}"]),
-        (Kind::Phone, &[r"\+[0-9][0-9 ().-]{6,18}[0-9]", &national, r"\b555-[0-9]{4}\b"]),
-        (Kind::Quantity, &[&quantity]),
-        (Kind::Identifier, &[lettered, numbered]),
-        (Kind::Number, &[&format!(r"(?:\B[-−])?\b{DIGITS}"), &spelled]),
-        (Kind::Date, &[&format!(r"\b(?i:{NEAR_DAYS})\b")]),
-    ])
+    compile(&[(Kind::Identifier, &[lettered, numbered])])
 });
+
+static RELATIVE_DAYS: LazyLock<Vec<(Kind, Regex)>> =
+    LazyLock::new(|| compile(&[(Kind::Date, &[&format!(r"\b(?i:{NEAR_DAYS})\b")])]));
 
 static PHRASES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let word = r"\p{Lu}[\p{L}0-9.'’-]*";
@@ -79,28 +66,70 @@ static PHRASES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     ])
 });
 
-/// The values of `text`, in order. None overlaps another.
-pub fn values(text: &str) -> Vec<(Kind, Range<usize>)> {
-    let (mut found, mut is_taken) = (Vec::new(), vec![false; text.len()]);
-    let matches = |patterns: &'static [(Kind, Regex)]| {
-        patterns.iter().flat_map(|(kind, form)| form.find_iter(text).map(|at| (*kind, at.range())))
-    };
-    for (kind, range) in matches(&VALUES[..2]).chain(dates::find(text)).chain(matches(&VALUES[2..]))
-    {
-        if !is_taken[range.clone()].contains(&true) {
-            is_taken[range.clone()].fill(true);
-            found.push((kind, range));
-        }
-    }
-    found.sort_by_key(|(_, range)| range.start);
-    found
+fn matches(
+    patterns: &'static [(Kind, Regex)],
+    text: &str,
+) -> impl Iterator<Item = (Kind, Range<usize>)> {
+    patterns.iter().flat_map(|(kind, form)| form.find_iter(text).map(|at| (*kind, at.range())))
 }
 
-/// Company names with their legal form, and street addresses within a line.
+/// Of two values that overlap, the one that is claimed first stands.
+struct Claims {
+    found: Vec<(Kind, Range<usize>)>,
+    is_taken: Vec<bool>,
+}
+
+impl Claims {
+    fn add(&mut self, values: impl IntoIterator<Item = (Kind, Range<usize>)>) {
+        for (kind, range) in values {
+            if !self.is_taken[range.clone()].contains(&true) {
+                self.is_taken[range.clone()].fill(true);
+                self.found.push((kind, range));
+            }
+        }
+    }
+
+    /// The amounts in the parts of `range` that are still free.
+    fn amounts(&self, text: &str, range: Range<usize>) -> Vec<(Clarity, Kind, Range<usize>)> {
+        let (mut amounts, mut start) = (Vec::new(), range.start);
+        for run in self.is_taken[range].chunk_by(|left, right| left == right) {
+            if !run[0] {
+                amounts.extend(numbers::find(text, start..start + run.len()));
+            }
+            start += run.len();
+        }
+        amounts
+    }
+}
+
+/// The values of `text`, in order. None overlaps another.
+pub fn values(text: &str) -> Vec<(Kind, Range<usize>)> {
+    let mut claims = Claims { found: Vec::new(), is_taken: vec![false; text.len()] };
+    claims.add(matches(&ONLINE, text));
+    claims.add(dates::find(text));
+    let amounts = claims.amounts(text, 0..text.len());
+    let of = |clarity: Clarity| {
+        amounts.iter().filter(move |it| it.0 == clarity).map(|(_, kind, at)| (*kind, at.clone()))
+    };
+    claims.add(of(Clarity::Marked));
+    claims.add(matches(&GROUPED_DIGITS, text));
+    claims.add(of(Clarity::Measured));
+    claims.add(matches(&CODES, text));
+    claims.add(of(Clarity::Bare));
+    // An identifier may have taken the start of what looked like one amount, as in "A-7 250.00".
+    for (_, _, range) in &amounts {
+        let rest = claims.amounts(text, range.clone()).into_iter();
+        let is_whole = |rest: &Range<usize>| text[..rest.start].ends_with(' ');
+        claims.add(rest.map(|(_, kind, rest)| (kind, rest)).filter(|(_, rest)| is_whole(rest)));
+    }
+    claims.add(matches(&RELATIVE_DAYS, text).filter(|(_, day)| !dates::is_dated(text, day)));
+    claims.found.sort_by_key(|(_, range)| range.start);
+    claims.found
+}
+
+/// Company names with their legal form, street addresses within a line, and ranges of amounts.
 pub fn phrases(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
-    PHRASES.iter().flat_map(move |(kind, pattern)| {
-        pattern.find_iter(text).map(|found| (*kind, found.range()))
-    })
+    matches(&PHRASES, text).chain(numbers::ranges(text, 0..text.len()))
 }
 
 #[cfg(test)]
@@ -123,6 +152,7 @@ mod tests {
     fn a_range_has_no_sign_and_a_spelled_amount_is_one_value() {
         let text = "$50,000-$70,000, 10-20 EUR, -$4, two hundred and six dollars";
         let found: Vec<&str> = values(text).into_iter().map(|(_, range)| &text[range]).collect();
-        assert_eq!(found, ["$50,000", "$70,000", "10", "20 EUR", "-$4", "two hundred and six"]);
+        let spelled = "two hundred and six dollars";
+        assert_eq!(found, ["$50,000", "$70,000", "10", "20 EUR", "-$4", spelled]);
     }
 }

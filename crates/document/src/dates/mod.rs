@@ -5,6 +5,8 @@ mod day;
 mod moment;
 mod order;
 mod sameness;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
@@ -56,6 +58,11 @@ pub(crate) fn find(text: &str) -> Vec<(Kind, Range<usize>)> {
         }
     }
     found
+}
+
+/// Whether a date follows the weekday at `range`, which then is no value of its own.
+pub(crate) fn is_dated(text: &str, range: &Range<usize>) -> bool {
+    !moments(text, range.clone()).is_empty()
 }
 
 /// The value that `range` touches, read whole. `None` if it lacks a part that `format` needs, or

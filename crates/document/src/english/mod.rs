@@ -1,5 +1,6 @@
 //! All that the product knows of English: its grammar, and its lists of words.
 
+pub(crate) mod amounts;
 pub(crate) mod calendar;
 mod grammar;
 mod lexicon;

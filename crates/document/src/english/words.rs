@@ -1,18 +1,5 @@
 //! Lists of words. Those joined by `|` are parts of a pattern.
 
-pub const NUMBER_WORDS: [&str; 21] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
-    "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen",
-    "nineteen", "twenty",
-];
-pub const TENS_WORDS: [&str; 7] =
-    ["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
-pub const SCALE_WORDS: [(&str, f64); 4] =
-    [("hundred", 1e2), ("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
-pub const UNITS: &str = "(?:business |working |calendar )?\
-    (?:second|minute|hour|day|night|week|month|year)s?\
-    |mg|mcg|g|kg|lbs?|oz|ml|mL|l|cm|mm|m|km|GB|MB|TB|IU|units?";
-pub const CURRENCY_WORDS: &str = "dollars|euros?|pounds";
 pub const NEAR_DAYS: &str =
     "(?:(?:next|last|this) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|yesterday";
 pub const STREET_WORDS: &str = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way\

@@ -1,162 +1,183 @@
-//! Numbers in the world's spellings.
+//! Numbers, money, shares and quantities in the world's spellings: found whole, and read, by one
+//! grammar. What is only partly understood is found, but has no value.
 
+mod amount;
+mod brackets;
+mod currency;
+mod numeral;
+mod scale;
+mod sign;
 pub(crate) mod spelled;
+#[cfg(test)]
+mod tests;
+mod units;
 
 use std::ops::Range;
 
-use crate::english::words::{NUMBER_WORDS, SCALE_WORDS, TENS_WORDS};
+use self::amount::{Parts, amount};
+pub use self::currency::{Currency, currencies};
+use self::numeral::{Form, numeral};
+use self::scale::Scale;
+pub use self::units::Measure;
+use crate::Kind;
+use crate::cursor::{Cursor, is_letter, scan};
+
+/// More than one end of a range takes, with what joins it to the other.
+const MAX_END_BYTES: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Amount {
+    pub kind: Kind,
+    /// `None` if no one number is its value, as for "5 ft 11 in", or if that is not known.
+    pub number: Option<f64>,
+    pub currency: Option<Currency>,
+    pub measure: Option<Measure>,
+}
+
+/// How sure its spelling makes it that an amount is one, and not a part of a phone's number or of
+/// an identifier.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Clarity {
+    Marked,
+    Measured,
+    Bare,
+}
+
+pub(crate) fn find(text: &str, range: Range<usize>) -> Vec<(Clarity, Kind, Range<usize>)> {
+    let found = scan(&text[..range.end], range, amount).into_iter();
+    found.map(|(range, parts)| (clarity(text, &range, &parts), parts.kind(), range)).collect()
+}
+
+fn clarity(text: &str, range: &Range<usize>, parts: &Parts) -> Clarity {
+    let (start, end) = (Cursor::new(text, range.start), Cursor::new(text, range.end));
+    let before = start.before().strip_suffix(['-', '/', '_']).unwrap_or_default();
+    let follows_code = start.sees(Cursor::digit) && before.ends_with(is_letter);
+    let is_joined = before.ends_with(char::is_alphanumeric)
+        || !end.is_at_word_end()
+        || end.sees(|end| end.one_of("-/_").filter(|_| !end.is_at_word_end()));
+    let numeral = &parts.numeral;
+    let is_unlike_phone = numeral.value.is_some()
+        && ((numeral.decimals == 2 && (numeral.is_grouped || start.rest().starts_with('+')))
+            || (numeral.is_grouped
+                && text[range.clone()].ends_with("000")
+                && !start.rest().starts_with('+')
+                && !start.is_after_more(" ")));
+    let is_unlike_code =
+        matches!(numeral.form, Form::Exponent | Form::Fraction) || parts.is_ledger_form;
+    match parts.kind() {
+        _ if follows_code && !numeral.has_mark() => Clarity::Bare,
+        Kind::Money | Kind::Percent => Clarity::Marked,
+        _ if is_unlike_phone && !is_joined => Clarity::Marked,
+        Kind::Quantity => Clarity::Measured,
+        _ if is_unlike_code && !is_joined => Clarity::Measured,
+        _ if matches!(parts.scale, Some(Scale::Times(_))) && end.is_at_word_end() => {
+            Clarity::Measured
+        }
+        _ => Clarity::Bare,
+    }
+}
 
 /// Whether a text's clear cases show that it writes decimals with a comma.
 pub fn uses_decimal_comma(text: &str) -> bool {
-    let count = |mark: char| {
-        let numbers = text
-            .split(|c: char| !c.is_ascii_digit() && c != '.' && c != ',')
-            .map(|number| number.trim_matches(['.', ',']));
-        numbers
-            .filter(|number| {
-                number
-                    .rsplit_once(mark)
-                    .is_some_and(|(whole, cents)| cents.len() == 2 && !whole.contains(mark))
-            })
-            .count()
-    };
-    count(',') > count('.')
+    // Cents and groups outweigh what may be a section's number or a list.
+    let mut lead = [0_isize; 2];
+    for (_, numeral) in scan(text, 0..text.len(), numeral) {
+        let is_weak = numeral.decimals != 2 && !numeral.is_grouped;
+        lead[usize::from(is_weak)] +=
+            numeral.shows_decimal_comma.map_or(0, |is| if is { 1 } else { -1 });
+    }
+    lead > [0, 0]
 }
 
-const EXACT_DIGITS: usize = 15;
-
-/// The number at `range` of `text`. An accountant's parentheses make it negative.
-pub fn read_at(text: &str, range: Range<usize>, decimal_comma: bool) -> Option<f64> {
-    let before = &text[..range.start];
-    let written = &text[range.clone()];
-    let after = &text[range.end..];
-    // In "thirty (30) days" or "the deposit ($500) is due" they are only parentheses.
-    let stands_alone = after
-        .get(1..)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('\n') || rest.starts_with(" |"));
-    let has_cents = written
-        .rsplit_once(['.', ','])
-        .is_some_and(|(_, cents)| cents.trim_end_matches(|c: char| !c.is_ascii_digit()).len() == 2);
-    let is_bracketed = before.ends_with('(')
-        && after.starts_with(')')
-        && has_cents
-        && (stands_alone || written.starts_with(|c: char| c.is_ascii_digit()));
-    // Who writes the euro sign last groups thousands with a point.
-    let decimal_comma = decimal_comma || (written.ends_with('€') && !written.contains(','));
-    read(written, decimal_comma).map(|number| if is_bracketed { -number } else { number })
-}
-
+/// The amount that `range` touches, read whole. `None` if it touches none, or several that differ.
 /// `decimal_comma` settles `1.150` and `1,150`, which nothing in them does.
+pub fn amount_at(text: &str, range: Range<usize>, decimal_comma: bool) -> Option<Amount> {
+    let near = &text[text
+        .ceil_char_boundary(range.start.saturating_sub(MAX_END_BYTES))
+        .min(range.start)..range.start];
+    let word_start = range.start - near.rsplit(char::is_whitespace).next()?.len();
+    let found = scan(text, word_start..range.end, amount).into_iter();
+    let mut amounts =
+        found.filter(|(whole, _)| whole.end > range.start).map(|(whole, mut parts)| {
+            parts.is_negative |= brackets::are_a_sign(text, &whole, &parts);
+            settled(&parts, decimal_comma)
+        });
+    let first = amounts.next()?;
+    amounts.all(|other| other.number == first.number).then_some(first)
+}
+
+/// The number of [`amount_at`].
+pub fn read_at(text: &str, range: Range<usize>, decimal_comma: bool) -> Option<f64> {
+    amount_at(text, range, decimal_comma)?.number
+}
+
+/// The one number of a cell or a value that stands alone.
 pub fn read(written: &str, decimal_comma: bool) -> Option<f64> {
-    let written = written.trim().to_lowercase();
-    let Some(start) = written.find(|c: char| c.is_ascii_digit()) else { return spelled(&written) };
-    let end = written.rfind(|c: char| c.is_ascii_digit())? + 1;
-    let before = &written[..start];
-    let after = &written[end..];
-    // A spreadsheet saves very large and very small numbers with an exponent.
-    if written[start..end].contains('e')
-        && let Ok(number) = written[start..end].replace(',', ".").parse::<f64>()
-    {
-        let sign = if before.contains(['-', '−']) { -1.0 } else { 1.0 };
-        return Some(sign * number).filter(|number| number.is_finite());
-    }
-    let digits: String = written[start..end]
-        .chars()
-        .filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '’'))
-        .collect();
-    let plain = match digits.rfind(['.', ',']).map(|at| (at, digits.as_bytes()[at] as char)) {
-        _ if before.ends_with('.') && !before.contains(char::is_alphabetic) => {
-            format!("0.{digits}")
-        }
-        Some((at, mark))
-            if is_decimal_mark(&digits[..at], mark, digits.len() - at - 1, decimal_comma) =>
-        {
-            format!("{}.{}", digits[..at].replace(['.', ','], ""), &digits[at + 1..])
-        }
-        // Thousands come in threes, so "1.2.3" is no number.
-        Some((at, _)) if digits.len() - at != 4 => return None,
-        _ => digits.replace(['.', ','], ""),
-    };
-    // A longer number would lose its last digits.
-    if plain.trim_start_matches('0').split('.').next()?.len() > EXACT_DIGITS {
-        return None;
-    }
-    let exponent = match after.trim_start().split(|c: char| !c.is_alphabetic()).next() {
-        Some("k" | "thousand") => 3,
-        Some("million") => 6,
-        Some("m") if before.contains(['$', '€', '£']) => 6,
-        Some("bn" | "billion") => 9,
-        _ => 0,
-    };
-    // The hyphen of "twenty-four (24)" is no sign.
-    let has_sign =
-        before.contains(['-', '−']) && spelled(before.trim_end_matches([' ', '('])).is_none();
-    let is_negative = has_sign || (before.starts_with('(') && after.ends_with(')'));
-    let number: f64 =
-        format!("{plain}e{exponent}").parse().ok().filter(|number: &f64| number.is_finite())?;
-    Some(if is_negative { -number } else { number })
+    read_at(written.trim(), 0..written.trim().len(), decimal_comma)
 }
 
-fn is_decimal_mark(whole: &str, mark: char, decimals: usize, decimal_comma: bool) -> bool {
-    if whole.contains(mark) {
-        return false;
-    }
-    let could_be_thousands = decimals == 3 && (1..=3).contains(&whole.len()) && whole != "0";
-    !could_be_thousands || (mark == ',') == decimal_comma
-}
-
-fn spelled(written: &str) -> Option<f64> {
-    let value = |word: &str| {
-        let small = NUMBER_WORDS.iter().position(|known| *known == word);
-        small.or(TENS_WORDS.iter().position(|known| *known == word).map(|index| 30 + 10 * index))
+fn settled(parts: &Parts, decimal_comma: bool) -> Amount {
+    let is = |code| parts.currency.is_some_and(|currency| currency.agrees_with(Currency(code)));
+    let ends_in_zero = parts.numeral.read(true).is_some_and(|value| value % 10.0 == 0.0);
+    // A price seldom has three decimals, so its currency tells more than its document.
+    let decimal_comma = match parts.numeral.open_mark.filter(|_| parts.scale.is_none()) {
+        Some('.') if parts.currency.is_some_and(Currency::groups_with_point) => true,
+        Some('.') if is("EUR") && (parts.is_currency_last || ends_in_zero) => true,
+        Some(',') if is("USD GBP INR JPY") && !parts.is_currency_last => false,
+        _ => decimal_comma,
     };
-    let mut words = written.split([' ', '-']).filter(|word| *word != "and");
-    let mut total = 0.0;
-    let mut group = value(words.next()?)? as f64;
-    for word in words {
-        match (value(word), SCALE_WORDS.iter().find(|(scale, _)| *scale == word)) {
-            (Some(small), _) => group += small as f64,
-            (_, Some(("hundred", scale))) => group *= scale,
-            (_, Some((_, scale))) => (total, group) = (total + group * scale, 0.0),
-            _ => break,
-        }
-    }
-    Some(total + group).filter(|number| number.is_finite())
+    let figure = parts.numeral.read(decimal_comma);
+    let size = match parts.scale {
+        None if parts.added == 0.0 => figure,
+        None => figure.map(|figure| tidy(figure + parts.added)),
+        Some(Scale::Times(factor)) => figure.map(|figure| tidy(figure * factor + parts.added)),
+        Some(Scale::Unknown) => None,
+    };
+    // Adding zero turns a negative zero into a plain one.
+    let number = size
+        .filter(|size| size.is_finite())
+        .map(|size| if parts.is_negative { -size + 0.0 } else { size });
+    let measure = parts
+        .unit
+        .zip(number)
+        .map(|(unit, number)| Measure { size: tidy(number * unit.size), ..unit });
+    let number = number.filter(|_| !parts.is_compound);
+    Amount { kind: parts.kind(), number, currency: parts.currency, measure }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Without the error in its last bits that arithmetic leaves.
+fn tidy(number: f64) -> f64 {
+    format!("{number:.14e}").parse().unwrap_or(number)
+}
 
-    #[test]
-    fn the_worlds_spellings_read_correctly() {
-        for written in [
-            "1,150.00", "1.150,00", "1 150,00", "CHF 1'150.00", "£1,150", "1150", "1.15k",
-            "Rs. 1,150",
-        ] {
-            assert_eq!(read(written, false), Some(1_150.0), "{written}");
-        }
-        for (written, number) in [
-            ("(12.50)", -12.5),
-            ("-3", -3.0),
-            ("1.20E+12", 1.2e12),
-            ("-1,00E-05", -0.000_01),
-            ("-$4", -4.0),
-            ("0,125", 0.125),
-            ("1,50,000", 150_000.0),
-            ("twenty-four months", 24.0),
-            ("two million five hundred and six thousand", 2_506_000.0),
-            ("twenty-four (24) months", 24.0),
-        ] {
-            assert_eq!(read(written, false), Some(number), "{written}");
-        }
-        assert_eq!([false, true].map(|comma| read("1.150", comma)), [Some(1.15), Some(1_150.0)]);
-        assert_eq!([read("1.2.3", false), read("none", false), read("3 or 4", false)], [None; 3]);
-    }
+/// Ranges such as "$50-70K" or "3 to 5 days", each whole, with the kind of its ends.
+pub(crate) fn ranges(text: &str, within: Range<usize>) -> Vec<(Kind, Range<usize>)> {
+    let amounts = scan(text, within, amount);
+    let joined = |[(start, low), (end, high)]: &[(Range<usize>, Parts); 2]| {
+        let mut between = Cursor::new(text, start.end);
+        let kind = [low.kind(), high.kind()].into_iter().find(|kind| *kind != Kind::Number)?;
+        let are_alike =
+            [low.kind(), high.kind()].iter().all(|own| [kind, Kind::Number].contains(own));
+        // "Room 2 - $80" is a name and its price.
+        let is_priced_name =
+            low.currency.is_none() && high.currency.is_some() && !high.is_currency_last;
+        let is_rising = settled(low, false).number? < settled(high, false).number?;
+        let is_in_longer = Cursor::new(text, start.start).before().ends_with(['-', '/', ':']);
+        (between.until().is_some()
+            && between.at == end.start
+            && are_alike
+            && is_rising
+            && !is_priced_name
+            && !is_in_longer)
+            .then_some((kind, start.start..end.end))
+    };
+    amounts.array_windows().filter_map(joined).collect()
+}
 
-    #[test]
-    fn parentheses_are_a_sign_only_around_an_amount() {
-        assert_eq!(read_at("Credit (12.50)", 8..13, false), Some(-12.5));
-        assert_eq!(read_at("within (30) days", 8..10, false), Some(30.0));
-    }
+/// Whether the amount at `range` is only one end of a range.
+pub fn is_end_of_range(text: &str, range: Range<usize>) -> bool {
+    let around = range.start.saturating_sub(MAX_END_BYTES)..range.end + MAX_END_BYTES;
+    ranges(text, around)
+        .iter()
+        .any(|(_, whole)| *whole != range && whole.start <= range.start && range.end <= whole.end)
 }

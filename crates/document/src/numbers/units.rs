@@ -1,0 +1,67 @@
+//! Units of measure.
+
+use super::numeral::numeral;
+use crate::cursor::Cursor;
+use crate::english::amounts::{AND, INCH, UNITS};
+
+/// A quantity in a form that can be compared with one in another unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measure {
+    /// Length, mass or the like.
+    pub dimension: &'static str,
+    /// In the dimension's own unit.
+    pub size: f64,
+}
+
+/// One of the unit that follows a number.
+pub fn unit(cursor: &mut Cursor) -> Option<Measure> {
+    cursor.attempt(|cursor| {
+        cursor.space().or_else(|| cursor.one_of("-"));
+        UNITS.iter().find_map(|&(dimension, size, spellings)| {
+            let is_here = spellings.iter().any(|it| cursor.attempt(|c| spelling(c, it)).is_some());
+            is_here.then_some(Measure { dimension, size })
+        })
+    })
+}
+
+fn spelling(cursor: &mut Cursor, spelling: &str) -> Option<()> {
+    let (head, _) = cursor.rest().split_at_checked(spelling.len())?;
+    let is_symbol = spelling.len() < 3;
+    (head == spelling || (spelling.len() > 1 && head.eq_ignore_ascii_case(spelling)))
+        .then_some(())?;
+    cursor.at += head.len();
+    let is_plural = !is_symbol && cursor.one_of("sS").is_some();
+    let ends_phrase = !cursor.sees(|cursor| cursor.one_of(" -").and(cursor.word(30)))
+        || cursor.rest().starts_with(" x ");
+    // "10 Mile Road" and "5 in stock" measure nothing.
+    let is_other_word = spelling == INCH || (head != spelling && spelling.len() > 3 && !is_plural);
+    let runs_on = !cursor.is_at_word_end()
+        && !(spelling == "h" && cursor.sees(|c| c.digits(1..=2).and(c.one_of("m"))));
+    (!runs_on && (ends_phrase || !is_other_word)).then_some(())
+}
+
+/// The "30 minutes" of "2 hours 30 minutes", and its unit.
+pub fn smaller_part(cursor: &mut Cursor, larger: Measure) -> Option<(f64, Measure)> {
+    cursor.attempt(|cursor| {
+        cursor.spaced(|cursor| cursor.phrase(AND));
+        cursor.space();
+        let count = numeral(cursor)?.value?;
+        let is_minutes = larger.dimension == "time" && cursor.phrase("m").is_some();
+        let smaller = if is_minutes { Measure { size: 60.0, ..larger } } else { unit(cursor)? };
+        // What is as large as the first unit is the same quantity again, or another.
+        (smaller.dimension == larger.dimension
+            && count * smaller.size < larger.size
+            && smaller.size < larger.size)
+            .then_some((count, smaller))
+    })
+}
+
+/// The inches of `5'11"`.
+pub fn inches_after_feet(cursor: &mut Cursor) -> Option<u32> {
+    cursor.attempt(|cursor| {
+        cursor.one_of("'’")?;
+        let inches = cursor.spaced(|cursor| cursor.digits(1..=2)).filter(|inches| *inches < 12)?;
+        cursor.one_of("\"”").map(drop).or_else(|| cursor.take("''"));
+        Some(inches)
+    })
+}
