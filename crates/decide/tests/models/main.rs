@@ -4,6 +4,7 @@ mod cascade;
 mod documents;
 mod faults;
 mod fitting;
+mod values;
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

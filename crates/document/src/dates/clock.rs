@@ -146,8 +146,15 @@ fn nanoseconds(cursor: &mut Cursor) -> Option<u32> {
 
 /// "Noon", "ten o'clock" or "half past three".
 fn spoken(cursor: &mut Cursor) -> Option<Face> {
+    let is_capital = cursor.rest().starts_with(char::is_uppercase);
     if let Some(hour) = cursor.meaning(&NAMED_HOURS) {
-        return Some(Face { hour, ..Face::default() });
+        // Before a capital it is more often part of a name.
+        let is_name = cursor.sees(|c| {
+            c.space().and(c.word(20)).filter(|word| {
+                word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase)
+            })
+        });
+        return (!(is_name && is_capital)).then_some(Face { hour, ..Face::default() });
     }
     let part = cursor.meaning(&PARTS_OF_HOUR);
     let hour = spelled::below_hundred(cursor).or_else(|| cursor.digits(1..=2));

@@ -234,7 +234,7 @@ fn name_then_day(cursor: &mut Cursor) -> Option<Day> {
     })
 }
 
-/// Two digits are a year only where the date `is_tight`, as "12MAR26", or `is_terse`, as "12 Mar 26".
+/// Two digits are a year only if the date `is_tight` ("12MAR26") or `is_terse` ("12 Mar 26").
 fn year_after(cursor: &mut Cursor, is_tight: bool, is_terse: bool) -> Option<u32> {
     let full = |cursor: &mut Cursor| {
         separator(cursor);

@@ -93,9 +93,9 @@ pub const SEASONAL_ZONES: [([&str; 2], &str); 4] = [
 ];
 
 /// Patterns for what shows that a text comes from where the day is written first, or the month.
-pub const DAY_FIRST_SIGNS: &str = "[£€₹]|\\b(?:GBP|EUR|CHF|AUD|NZD|INR|MYR|SGD|AED|RM|Rs|VAT|GSTIN\
-    |ABN|IBAN|GmbH|Pty|Bhd|BHD|United Kingdom|Australia|India|Ireland)\\b|\\+(?:[34][0-9]|6[0145]|91)\
-    |\\b[A-Z]{1,2}[0-9][0-9A-Z]? [0-9][A-Z]{2}\\b";
+pub const DAY_FIRST_SIGNS: &str = "[£€₹]|\\b(?:GBP|EUR|CHF|AUD|NZD|INR|MYR|SGD|AED|RM|Rs|VAT\
+    |GSTIN|ABN|IBAN|GmbH|Pty|Bhd|BHD|United Kingdom|Australia|India|Ireland)\\b\
+    |\\+(?:[34][0-9]|6[0145]|91)|\\b[A-Z]{1,2}[0-9][0-9A-Z]? [0-9][A-Z]{2}\\b";
 pub const MONTH_FIRST_SIGNS: &str = "\\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA\
     |M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]),? [0-9]{5}\\b\
     |\\b(?:USA|United States|SSN|EIN|[Ss]ales [Tt]ax|[ECP][SD]T)\\b|\\([2-9][0-9]{2}\\) [0-9]{3}-";

@@ -51,7 +51,10 @@ pub(crate) fn find(text: &str, range: Range<usize>) -> Vec<(Clarity, Kind, Range
 fn clarity(text: &str, range: &Range<usize>, parts: &Parts) -> Clarity {
     let (start, end) = (Cursor::new(text, range.start), Cursor::new(text, range.end));
     let before = start.before().strip_suffix(['-', '/', '_']).unwrap_or_default();
-    let follows_code = start.sees(Cursor::digit) && before.ends_with(is_letter);
+    let follows_code = start.sees(Cursor::digit) && {
+        let near = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_END_BYTES))..];
+        near.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(is_letter))
+    };
     let is_joined = before.ends_with(char::is_alphanumeric)
         || !end.is_at_word_end()
         || end.sees(|end| end.one_of("-/_").filter(|_| !end.is_at_word_end()));

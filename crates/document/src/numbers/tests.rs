@@ -179,7 +179,7 @@ fn neighbours_stay_apart() {
         ("Desk 2 250.00 500.00", &[Some(2.0), Some(250.0), Some(500.0)]),
         ("12:41 250.00", &[Some(250.0)]),
         ("between one hundred and two hundred", &[Some(100.0), Some(200.0)]),
-        ("Page 1/2, rated 4/5, part 12E45, SKU AB-12V", &[]),
+        ("Page 1/2, rated 4/5, part 12E45, SKU AB-12V, EW-100-1L, reg. 725-V", &[]),
         ("No.75", &[Some(75.0)]),
     ]);
     let spans = |text| found(text).into_iter().map(|(span, _)| span).collect::<Vec<_>>();

@@ -16,7 +16,12 @@ pub struct Measure {
 /// One of the unit that follows a number.
 pub fn unit(cursor: &mut Cursor) -> Option<Measure> {
     cursor.attempt(|cursor| {
-        cursor.space().or_else(|| cursor.one_of("-"));
+        // "30-day" is a quantity, but "725186-V" a registration.
+        cursor.space().or_else(|| {
+            cursor.attempt(|c| {
+                c.one_of("-").filter(|_| c.sees(|c| c.word(20).filter(|word| word.len() > 1)))
+            })
+        });
         UNITS.iter().find_map(|&(dimension, size, spellings)| {
             let is_here = spellings.iter().any(|it| cursor.attempt(|c| spelling(c, it)).is_some());
             is_here.then_some(Measure { dimension, size })
@@ -35,9 +40,8 @@ fn spelling(cursor: &mut Cursor, spelling: &str) -> Option<()> {
         || cursor.rest().starts_with(" x ");
     // "10 Mile Road" and "5 in stock" measure nothing.
     let is_other_word = spelling == INCH || (head != spelling && spelling.len() > 3 && !is_plural);
-    let runs_on = !cursor.is_at_word_end()
-        && !(spelling == "h" && cursor.sees(|c| c.digits(1..=2).and(c.one_of("m"))));
-    (!runs_on && (ends_phrase || !is_other_word)).then_some(())
+    let has_minutes = spelling == "h" && cursor.sees(|c| c.digits(1..=2).and(c.one_of("m")));
+    ((cursor.is_at_word_end() || has_minutes) && (ends_phrase || !is_other_word)).then_some(())
 }
 
 /// The "30 minutes" of "2 hours 30 minutes", and its unit.
@@ -61,7 +65,7 @@ pub fn inches_after_feet(cursor: &mut Cursor) -> Option<u32> {
     cursor.attempt(|cursor| {
         cursor.one_of("'’")?;
         let inches = cursor.spaced(|cursor| cursor.digits(1..=2)).filter(|inches| *inches < 12)?;
-        cursor.one_of("\"”").map(drop).or_else(|| cursor.take("''"));
-        Some(inches)
+        let is_closed = cursor.one_of("\"”").is_some() || cursor.take("''").is_some();
+        (is_closed || cursor.is_at_cell_end()).then_some(inches)
     })
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::chat::{Chat, object_schema, or_null, quoted};
 use super::excerpts::excerpts;
 use super::room::{Room, ask_whole};
+use crate::tasks::verification::Claimed;
 use crate::{Answer, DecideError, Entity, Label, Verification};
 
 const FIRST_SPAN_TOKENS: usize = 512;
@@ -40,7 +41,7 @@ pub async fn verify(
     let wanted = chat.prompts.verify.fill(&[("field", &quoted(&field.phrase()))]);
     Ok(match copy(chat, text, &wanted).await? {
         Some(Answer { excerpt, probability }) => {
-            Verification::of_found(field, value, excerpt.text, probability)
+            Verification::of_found(&Claimed::new(field, value), text, excerpt, probability)
         }
         None => Verification { probability: 0.0, found: Vec::new() },
     })
