@@ -29,7 +29,7 @@ pub struct Claimed {
 }
 
 /// The kind of a value that is one thing from end to end.
-fn whole_kind(value: &str) -> Option<Kind> {
+pub fn whole_kind(value: &str) -> Option<Kind> {
     let value = value.trim().trim_start_matches('(').trim_end_matches(')');
     patterns::values(value)
         .first()
