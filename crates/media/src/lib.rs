@@ -5,6 +5,7 @@
 mod audio;
 mod picture;
 mod print;
+mod scan;
 mod typeset;
 
 pub use audio::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};

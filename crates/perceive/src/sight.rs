@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use weirgate_media::{ImageError, Page, Picture, Pixels, Print};
+use weirgate_media::{Doubt, ImageError, Page, Picture, Pixels, Print, Printed};
 use weirgate_slots::{LONG_CALL_TOKENS, Turns};
 
 use crate::{PerceiveError, Senses};
@@ -32,6 +32,8 @@ pub struct Audience {
 
 pub struct Sighting {
     pub text: Arc<str>,
+    /// The words of `text` that may have been misread.
+    pub doubts: Vec<Doubt>,
     /// The scaled image, for an audience that sees images.
     pub data_url: Option<String>,
 }
@@ -75,20 +77,31 @@ pub async fn look_at(
         Ok(image.prepare(audience))
     };
     let Prepared { scaled, page, data_url } = turns.run(LONG_CALL_TOKENS, prepare).await??;
-    let Some(page) = page else { return Ok(Sighting { text: words.into(), data_url }) };
+    let Some(page) = page else {
+        return Ok(Sighting { text: words.into(), doubts: Vec::new(), data_url });
+    };
     let print = turns.count_time(READING_TOKENS, page.read()).await?;
     drop((page, place));
-    let seen = match print {
-        Print::Document(text) if text.chars().count() > MAX_PRINT_CHARACTERS => {
+    let Printed { text: seen, mut doubts } = match print {
+        Print::Document(printed) if printed.text.chars().count() > MAX_PRINT_CHARACTERS => {
             return Err(PerceiveError::TooMuchPrint(MAX_PRINT_CHARACTERS));
         }
-        Print::Document(text) => text,
-        Print::Incidental(print) if print.is_empty() => describe(turns, senses, scaled).await?,
+        Print::Document(printed) => printed,
         Print::Incidental(print) => {
-            format!("{} It has the words \"{print}\".", describe(turns, senses, scaled).await?)
+            let mut text = describe(turns, senses, scaled).await?.trim().to_owned();
+            if !print.is_empty() {
+                text += &format!(" It has the words \"{print}\".");
+            }
+            Printed { text, doubts: Vec::new() }
         }
     };
-    Ok(Sighting { text: format!("{words}\n\n{seen}").trim().into(), data_url })
+    let lead =
+        if words.trim().is_empty() { String::new() } else { format!("{}\n\n", words.trim()) };
+    let shift = lead.chars().count();
+    for Doubt { code_points, .. } in &mut doubts {
+        *code_points = code_points.start + shift..code_points.end + shift;
+    }
+    Ok(Sighting { text: (lead + &seen).into(), doubts, data_url })
 }
 
 async fn describe(

@@ -1,0 +1,193 @@
+//! Doubtful lines are cut out and read again, in lighter and in heavier type, and the readings vote.
+
+use super::lines::{Line, unread};
+use super::words::{SURE_SCORE, Word};
+use crate::scan::{Mark, Plane, Sheet, View};
+
+/// The lines that are read again are at most this many letters' heights long in all, which is
+/// about two long receipts, or a tenth of a dense page.
+const MAX_LENGTH_HEIGHTS: f32 = 2_500.0;
+const MAX_LINES: usize = 100;
+const MAX_LINE_HEIGHTS: f32 = 250.0;
+const MIN_HEIGHT_PIXELS: f32 = 8.0;
+const LETTER_PIXELS: f32 = 26.0;
+/// Type that is narrower or wider than this, for its height, is stretched or squeezed.
+const BREADTHS: std::ops::Range<f32> = 0.5..0.8;
+/// Each cutting has a band of this height, and a margin to its left.
+const BAND_PIXELS: usize = 72;
+const MARGIN_PIXELS: usize = 16;
+
+/// One way to print a line again.
+struct Impression {
+    widening: f32,
+    /// Ink of this level and over is black.
+    black: u8,
+    softenings: usize,
+}
+
+const IMPRESSIONS: [Impression; 2] = [
+    Impression { widening: 0.9, black: 255, softenings: 0 },
+    Impression { widening: 1.15, black: 130, softenings: 2 },
+];
+
+pub struct SecondLook {
+    /// Indexes of lines, in the order of their cuttings.
+    chosen: Vec<usize>,
+}
+
+impl Impression {
+    /// The pixels of the sheet, across and down, to one of the cutting.
+    fn steps(&self, line: &Line) -> [f32; 2] {
+        let usual = line.breadth.clamp(BREADTHS.start, BREADTHS.end);
+        let widening = self.widening * (usual / line.breadth.max(0.1)).clamp(0.6, 1.4);
+        [widening, 1.0].map(|stretch| line.height / LETTER_PIXELS / stretch)
+    }
+
+    fn left(line: &Line) -> f32 {
+        line.area.left - 0.5 * line.height
+    }
+
+    fn of(&self, line: &Line, ink: &Plane) -> Plane {
+        let [across, down] = self.steps(line);
+        let size = [(line.area.width() + line.height) / across, line.area.height() / down];
+        let mut cutting = ink.viewed(&View {
+            size: size.map(|side| side as usize),
+            origin: [Self::left(line), line.area.top],
+            across: [across, 0.0],
+            down: [0.0, down],
+        });
+        for _ in 0..self.softenings {
+            cutting = cutting.softened();
+        }
+        cutting.toned(self.black)
+    }
+}
+
+impl SecondLook {
+    /// Lines that were passed over come first, and then those with a doubtful number.
+    pub fn new(lines: &[Line], sheet: &Sheet) -> Option<Self> {
+        let unread = unread(lines, &sheet.marks);
+        let rank = |line: &Line| {
+            let doubtful = || line.words.iter().filter(|word| word.score < SURE_SCORE);
+            let has_unread =
+                !line.marks_between(&unread, line.area.left, line.area.right).is_empty();
+            let has_word = doubtful().any(|word| word.letter_count() > 0);
+            let reasons =
+                [line.words.is_empty(), doubtful().any(Word::has_digit), has_unread, has_word];
+            reasons.iter().position(|is_so| *is_so)
+        };
+        let length = |line: &Line| line.area.width() / line.height;
+        let can_be_cut = |line: &Line| {
+            line.is_level && line.height >= MIN_HEIGHT_PIXELS && length(line) < MAX_LINE_HEIGHTS
+        };
+        let mut ranked: Vec<(usize, usize)> = (lines.iter().enumerate())
+            .filter(|(_, line)| can_be_cut(line))
+            .filter_map(|(index, line)| Some((rank(line)?, index)))
+            .collect();
+        ranked.sort_unstable();
+        let mut room = MAX_LENGTH_HEIGHTS;
+        let fits = |index: &usize| {
+            room -= length(&lines[*index]);
+            room >= 0.0
+        };
+        let chosen = ranked.into_iter().map(|(_, index)| index).take(MAX_LINES).take_while(fits);
+        Some(Self { chosen: chosen.collect() }).filter(|look| !look.chosen.is_empty())
+    }
+
+    /// The cuttings, one under another.
+    pub fn proof(&self, lines: &[Line], sheet: &Sheet) -> Plane {
+        let cut = |index: &usize| IMPRESSIONS.map(|it| it.of(&lines[*index], &sheet.ink));
+        let cuttings: Vec<Plane> = self.chosen.iter().flat_map(cut).collect();
+        let width = cuttings.iter().map(|it| it.width).max().unwrap_or(0) + 2 * MARGIN_PIXELS;
+        let height = cuttings.len() * BAND_PIXELS;
+        let mut proof = Plane { width, height, levels: vec![0; width * height] };
+        for (band, cutting) in cuttings.iter().enumerate() {
+            let top = band * BAND_PIXELS + (BAND_PIXELS - cutting.height) / 2;
+            for (y, row) in cutting.rows().enumerate() {
+                proof.row_mut(top + y)[MARGIN_PIXELS..][..row.len()].copy_from_slice(row);
+            }
+        }
+        proof
+    }
+
+    /// Takes the words that were read in the proof.
+    pub fn settle(&self, lines: &mut [Line], words: impl Iterator<Item = Word>) {
+        let mut bands = vec![Vec::new(); self.chosen.len() * IMPRESSIONS.len()];
+        for word in words {
+            let Some(band) = bands.get_mut(word.area.centre()[1] as usize / BAND_PIXELS) else {
+                continue;
+            };
+            band.push(word);
+        }
+        for (index, bands) in self.chosen.iter().zip(bands.chunks_mut(IMPRESSIONS.len())) {
+            let line = &mut lines[*index];
+            let mut readings = vec![std::mem::take(&mut line.words)];
+            for (words, impression) in bands.iter_mut().zip(&IMPRESSIONS) {
+                let [step, _] = impression.steps(line);
+                let place = |x: f32| Impression::left(line) + (x - MARGIN_PIXELS as f32) * step;
+                for word in words.iter_mut() {
+                    let rows = [line.baseline - line.height, line.baseline];
+                    word.area = Mark::area([word.area.left, word.area.right].map(place), rows);
+                }
+                readings.push(std::mem::take(words));
+            }
+            line.words = voted(&readings, line.height);
+        }
+    }
+}
+
+/// Cuts the line wherever all readings have a space, and chooses a reading for each part.
+fn voted(readings: &[Vec<Word>], height: f32) -> Vec<Word> {
+    let mut all: Vec<(usize, &Word)> = (readings.iter().enumerate())
+        .flat_map(|(reading, words)| words.iter().map(move |word| (reading, word)))
+        .collect();
+    all.sort_by(|a, b| a.1.area.left.total_cmp(&b.1.area.left));
+    let mut right = f32::MIN;
+    let overlaps = |a: &(usize, &Word), b: &(usize, &Word)| {
+        right = right.max(a.1.area.right);
+        b.1.area.left < right + 0.1 * height
+    };
+    let choose = |part: &[(usize, &Word)]| {
+        let of = |reading| part.iter().filter(move |it| it.0 == reading).map(|it| it.1.clone());
+        chosen((0..readings.len()).map(|reading| of(reading).collect()).collect())
+    };
+    all.chunk_by(overlaps).flat_map(choose).collect()
+}
+
+fn spelling(words: &[Word]) -> String {
+    words.iter().map(|word| word.text.as_str()).collect()
+}
+
+fn mean_score(words: &[Word]) -> f32 {
+    let length = |word: &Word| word.text.chars().count() as f32;
+    let sum: f32 = words.iter().map(|word| word.score * length(word)).sum();
+    sum / words.iter().map(length).sum::<f32>().max(1.0)
+}
+
+/// Out of 100. Any reading counts for this much, and for its score besides.
+const VOTE: f32 = 30.0;
+
+/// Readings that agree bear each other out, and a number that was also read otherwise is in doubt.
+fn chosen(readings: Vec<Vec<Word>>) -> Vec<Word> {
+    let essence = |words: &[Word]| {
+        let text = spelling(words).to_lowercase();
+        let is_kept = |c: char| c.is_alphanumeric() || "$£€".contains(c);
+        text.trim_matches(|c| !is_kept(c)).to_owned()
+    };
+    let weight = |words: &Vec<Word>| if words.is_empty() { 0.0 } else { VOTE + mean_score(words) };
+    let support = |words: &[Word]| -> f32 {
+        readings.iter().filter(|other| essence(other) == essence(words)).map(weight).sum()
+    };
+    let merit = |words: &&Vec<Word>| support(words) + weight(words) / 100.0;
+    let read = || readings.iter().filter(|words| !words.is_empty());
+    let Some(best) = read().max_by(|a, b| merit(a).total_cmp(&merit(b))) else { return Vec::new() };
+    let agreeing = read().filter(|other| essence(other) == essence(best)).count();
+    let share = support(best) / readings.iter().map(weight).sum::<f32>();
+    let rescored = |word: &Word| {
+        let doubt = (100.0 - word.score) / agreeing as f32;
+        let is_undisputed = read().all(|other| spelling(other).contains(&word.text));
+        let most = if is_undisputed { 100.0 } else { 20.0 + 80.0 * share };
+        Word { score: (100.0 - doubt).min(most), ..word.clone() }
+    };
+    best.iter().map(rescored).collect()
+}
