@@ -3,8 +3,11 @@
 use super::words::Word;
 use crate::scan::{Chart, Mark, Sheet};
 
-/// Fewer letters than this may stand in a row by chance.
-const MIN_ROW_LETTERS: usize = 2;
+/// A row that was passed over is looked for beside the tallest of the unread marks.
+const MAX_SEEDS: usize = 2_000;
+const MAX_UNREAD_ROWS: usize = 100;
+/// On a sheet, no letter that can be read is lower.
+pub const MIN_LETTER_PIXELS: f32 = 10.0;
 
 pub struct Line {
     pub words: Vec<Word>,
@@ -74,14 +77,30 @@ pub fn lines_of(read: Vec<Vec<Word>>, sheet: &Sheet) -> Vec<Line> {
             claimed.push(*mark);
         }
     }
-    let mut letters = unread(&lines, &sheet.letters).outside(claimed.into_iter()).marks;
-    letters.sort_by(|a, b| a.centre()[1].total_cmp(&b.centre()[1]));
-    let is_level = |a: &Mark, b: &Mark| b.centre()[1] - a.centre()[1] < 0.3 * a.height();
-    for row in letters.chunk_by(is_level).filter(|row| row.len() >= MIN_ROW_LETTERS) {
-        let seed = Line::of_marks(Vec::new(), row);
-        let others = seed.marks_between(&marks, 0.0, sheet.ink.width as f32);
-        let row: Vec<Mark> = row.iter().chain(others).copied().collect();
-        lines.push(Line::of_marks(Vec::new(), &row));
-    }
+    lines.extend(rows_among(&marks.outside(claimed.into_iter()), sheet.ink.width as f32));
     lines
+}
+
+/// The tallest first. A row has at least two marks side by side.
+fn rows_among(marks: &Chart, page_width: f32) -> Vec<Line> {
+    let is_letter = |mark: &&Mark| {
+        mark.height() >= MIN_LETTER_PIXELS && (0.25..1.5).contains(&(mark.width() / mark.height()))
+    };
+    let mut seeds: Vec<&Mark> = marks.marks.iter().filter(is_letter).collect();
+    seeds.sort_by(|a, b| b.height().total_cmp(&a.height()));
+    let mut rows: Vec<Line> = Vec::new();
+    for seed in seeds.into_iter().take(MAX_SEEDS) {
+        let is_free = |mark: &Mark| !rows.iter().any(|row| row.area.holds(mark.centre()));
+        if rows.len() == MAX_UNREAD_ROWS || !is_free(seed) {
+            continue;
+        }
+        let band = Line::of_marks(Vec::new(), &[*seed]);
+        let beside = band.marks_between(marks, seed.left - band.height, seed.right + band.height);
+        if beside.len() >= 2 {
+            let row = band.marks_between(marks, 0.0, page_width).into_iter().copied();
+            let row: Vec<Mark> = row.filter(is_free).collect();
+            rows.push(Line::of_marks(Vec::new(), &row));
+        }
+    }
+    rows
 }

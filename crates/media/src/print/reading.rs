@@ -67,7 +67,7 @@ impl Reading {
 }
 
 fn printed(mut lines: Vec<Line>, sheet: &Sheet) -> Printed {
-    slips::clear_debris(&mut lines);
+    slips::clear_debris(&mut lines, sheet);
     let amount_ends = slips::amount_ends(&lines);
     let unread = unread(&lines, &sheet.marks);
     let mut placed = Vec::new();

@@ -1,8 +1,8 @@
 //! Mends the slips that Tesseract makes in numbers, and doubts a number that it read in part.
 
-use super::lines::Line;
+use super::lines::{Line, MIN_LETTER_PIXELS};
 use super::words::{SURE_SCORE, Word};
-use crate::scan::{Chart, Mark, Plane};
+use crate::scan::{Chart, Mark, Plane, Sheet};
 
 /// Out of 100: the most that a word scores with a mended digit, a point that was not read, or
 /// unread ink in it or beside it.
@@ -21,12 +21,16 @@ fn is_digit(c: char) -> bool {
 }
 
 /// Leaves out the signs that Tesseract doubts and that mean nothing alone, and what it makes of
-/// the paper's edges, to either side of all that is print.
-pub fn clear_debris(lines: &mut [Line]) {
+/// the paper's grain, and of its edges to either side of all that is print.
+pub fn clear_debris(lines: &mut [Line], sheet: &Sheet) {
     let is_print = |word: &&Word| word.letter_count() > 2 && word.score >= MENDED_SCORE;
     let body = lines.iter().flat_map(|line| &line.words).filter(is_print);
     let body = body.map(|word| word.area).reduce(|a, b| a.joined(&b));
     let is_speck = |c: char| STRAY_STROKES.contains(&c) || SPECKS.contains(&c);
+    let has_letter = |word: &Word| {
+        let is_tall = |mark: &Mark| mark.height() >= MIN_LETTER_PIXELS;
+        !sheet.has_lettering() || sheet.marks.within(word.area).any(is_tall)
+    };
     for line in lines {
         let reach = 0.8 * line.height;
         let is_aside = |word: &Word| {
@@ -41,7 +45,8 @@ pub fn clear_debris(lines: &mut [Line]) {
             let is_scrap =
                 word.letter_count() <= 2 && !word.has_digit() && word.score < MENDED_SCORE;
             let is_signs = word.text.chars().all(is_speck);
-            !((is_signs && is_doubtful) || ((is_signs || is_scrap) && is_aside(word)))
+            let is_grain = is_scrap && word.letter_count() > 0 && !has_letter(word);
+            !(is_grain || (is_signs && is_doubtful) || ((is_signs || is_scrap) && is_aside(word)))
         });
     }
 }

@@ -6,7 +6,9 @@ use super::plane::Plane;
 /// Out of 255. A darkening of less than this is never print.
 const MIN_DARKNESS: u8 = 20;
 /// Print is at least this many times as dark as the paper's grain.
-const GRAIN_MULTIPLE: f32 = 4.0;
+const GRAIN_MULTIPLE: f32 = 3.0;
+/// Grain is measured over this many cells to either side, which is more than a stroke is wide.
+const GRAIN_CELLS: usize = 4;
 /// What is fainter than this share of the page's strong ink is not made fully black: it may be
 /// the other side of the sheet, showing through.
 const FAINT_SHARE: f32 = 0.3;
@@ -24,15 +26,29 @@ pub fn ink_of(grey: &Plane, stroke_reach: usize) -> Plane {
         (255.0 * drop / f32::from(paper.max(MIN_PAPER_LEVEL))) as u8
     });
     let mut counts = darkness.histogram();
-    // The paper is the lightest of its grain, so the usual darkness is the grain's depth.
-    let grain = level_at_share(&counts, 0.5);
-    let least = MIN_DARKNESS.max((GRAIN_MULTIPLE * f32::from(grain)) as u8);
-    counts[..usize::from(least / 2)].fill(0);
-    let strong = level_at_share(&counts, 0.9);
-    let least = least.min(strong).max((FAINT_SHARE * f32::from(strong)) as u8).max(MIN_DARKNESS);
+    let noise = level_at_share(&counts, 0.5).saturating_mul(2).max(MIN_DARKNESS / 2);
+    counts[..usize::from(noise)].fill(0);
+    let least = FAINT_SHARE * f32::from(level_at_share(&counts, 0.9));
+    let least = least.max(f32::from(MIN_DARKNESS));
+    // Grain and texture darken every part of a patch, while print leaves clean paper between.
+    let cell = stroke_reach.div_ceil(3);
+    let grains = darkness.clone().shrunk(cell).spread([GRAIN_CELLS; 2], u8::min);
+    let grains = grains.spread([GRAIN_CELLS; 2], u8::max);
     let strongest = darkness.clone().spread(reach, u8::max);
-    darkness.merged(&strongest, |darkness, strongest| {
-        let black = f32::from(strongest.max(least).saturating_sub(grain).max(1));
-        (255.0 * f32::from(darkness.saturating_sub(grain)) / black) as u8
-    })
+    let mut ink = darkness;
+    let mut grain_row = vec![0; ink.width];
+    for (y, strongest) in strongest.rows().enumerate() {
+        if y % cell == 0 {
+            let cells = &grains.levels[y / cell * grains.width..];
+            grain_row.chunks_mut(cell).zip(cells).for_each(|(part, grain)| part.fill(*grain));
+        }
+        for ((level, strongest), grain) in ink.row_mut(y).iter_mut().zip(strongest).zip(&grain_row)
+        {
+            // The grain reaches about twice as deep as its cleanest cell.
+            let grain = 2.0 * f32::from(*grain);
+            let black = f32::from(*strongest).max(least).max(GRAIN_MULTIPLE * grain);
+            *level = (255.0 * (f32::from(*level) - grain) / (black - grain)) as u8;
+        }
+    }
+    ink
 }

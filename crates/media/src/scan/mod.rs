@@ -26,6 +26,8 @@ const MIN_PITCH_SHARE: f32 = 0.75;
 const MAX_WIDENING: f32 = 1.5;
 /// Blurring joins the dots of thermal print. It is done once for each this much of a letter's height.
 const SOFT_PIXELS: f32 = 12.0;
+/// As multiples of the usual letter.
+const HEADLINE_HEIGHTS: std::ops::Range<f32> = 3.0..12.0;
 /// Print on a screen is too small for Tesseract, so a picture with fewer pixels is doubled.
 const SMALL_PIXELS: usize = 2_500_000;
 
@@ -76,8 +78,8 @@ impl Sheet {
     }
 
     fn of_print(grey: Plane, marks: &[Mark], lettering: &Lettering) -> Self {
-        let [small, usual, tallest] =
-            [0.05, 0.6, 1.0].map(|share| lettering.height_at_share(share));
+        let [small, usual] = [0.05, 0.6].map(|share| lettering.height_at_share(share));
+        let tallest = lettering.height_at_share(1.0).max(headline_height(&grey, usual));
         let is_ample = (AMPLE_LETTER_PIXELS..LETTER_PIXELS).contains(&usual);
         let scale = if is_ample { 1.0 } else { LETTER_PIXELS / usual };
         let scale = scale.max((SMALL_LETTER_PIXELS / small).min(1.0).min(2.0 * scale));
@@ -147,4 +149,14 @@ fn view_of(marks: &[Mark], lettering: &Lettering, scales: [f32; 2], letter_heigh
         across: [cosine, sine].map(|length| length / (scales[0] * fit)),
         down: [-sine, cosine].map(|length| length / (scales[1] * fit)),
     }
+}
+
+/// The strokes of a headline can be so thick that the first look took them for dark paper.
+fn headline_height(grey: &Plane, usual_height: f32) -> f32 {
+    let shrinking = (usual_height / 5.0).max(1.0) as usize;
+    let reach = (2.0 * usual_height) as usize / shrinking;
+    let marks = marks_in(&ink::ink_of(&grey.clone().shrunk(shrinking), reach));
+    let heights = letters_among(&marks).into_iter().map(|it| it.mark.size() * shrinking as f32);
+    let is_headline = |height: &f32| HEADLINE_HEIGHTS.contains(&(height / usual_height));
+    heights.filter(is_headline).fold(0.0, f32::max)
 }

@@ -1,5 +1,6 @@
 //! Makes all print dark on light: a dark screen as a whole, and each dark banner or button.
 
+use super::level_at_share;
 use super::marks::{Mark, marks_in, runs};
 use super::plane::Plane;
 
@@ -9,14 +10,16 @@ const DARK_LEVEL: u8 = 176;
 /// Light print stands out from its ground by this many levels.
 const MIN_CONTRAST: u8 = 60;
 const MIN_BANNER_PIXELS: f32 = 12.0;
+/// The shortest word has this many strokes side by side, and no one letter encloses as many.
+const MIN_ROW_STROKES: usize = 4;
 /// A table's rules are thinner than this share of the page's longest edge.
-const RULE_SHARE: usize = 400;
+const RULE_SHARE: usize = 300;
 
 pub fn dark_on_light(grey: Plane) -> Plane {
     let mut grey = if is_light_on_dark(&grey) { grey.map(|level| !level) } else { grey };
     let mut dark = grey.clone().map(|level| if level < DARK_LEVEL { 255 } else { 0 });
     // Without its upright rules a table's head is apart from its body.
-    let reach = [(grey.width.max(grey.height) / RULE_SHARE / 2).max(1), 0];
+    let reach = [(grey.width.max(grey.height) / RULE_SHARE / 2).max(2), 0];
     dark = dark.spread(reach, u8::min).spread(reach, u8::max);
     for patch in marks_in(&dark) {
         let is_solid = patch.ink_pixels as f32 >= 0.3 * patch.width() * patch.height();
@@ -27,31 +30,39 @@ pub fn dark_on_light(grey: Plane) -> Plane {
     grey
 }
 
-/// Print covers less than its ground, so a tile's mean lies nearer to the ground's extreme.
 fn is_light_on_dark(grey: &Plane) -> bool {
-    let mut lean = 0.0;
+    let (mut lean, mut tile) = (0, Vec::new());
     for band in grey.levels.chunks(TILE_PIXELS * grey.width) {
         for left in (0..grey.width).step_by(TILE_PIXELS) {
-            let (mut least, mut most, mut sum, mut count) = (u8::MAX, 0, 0, 0);
+            tile.clear();
             for row in band.chunks_exact(grey.width) {
-                let part = &row[left..(left + TILE_PIXELS).min(grey.width)];
-                least = part.iter().copied().fold(least, u8::min);
-                most = part.iter().copied().fold(most, u8::max);
-                sum += part.iter().map(|level| u32::from(*level)).sum::<u32>();
-                count += part.len() as u32;
+                tile.extend_from_slice(&row[left..(left + TILE_PIXELS).min(grey.width)]);
             }
-            let (least, most) = (f64::from(least), f64::from(most));
-            // Tiles of print count for more than tiles of grain.
-            lean += (most - least) * (least + most - 2.0 * f64::from(sum) / f64::from(count));
+            lean += lean_to_dark(&tile);
         }
     }
-    lean > 0.0
+    lean > 0
+}
+
+/// In a tile of print most pixels are ground, near one extreme. A texture has no such ground, and
+/// says nothing. The more edges a tile has, the more it counts.
+fn lean_to_dark(tile: &[u8]) -> i64 {
+    let least = tile.iter().copied().fold(u8::MAX, u8::min);
+    let most = tile.iter().copied().fold(least, u8::max);
+    let contrast = most - least;
+    let is_ground = |extreme: u8| {
+        let near = tile.iter().map(|level| u32::from(level.abs_diff(extreme) <= contrast / 5));
+        i64::from(5 * near.sum::<u32>() as usize > 3 * tile.len())
+    };
+    let is_light = |level: &u8| *level > least + contrast / 2;
+    let edges = tile.iter().zip(&tile[1..]).map(|(a, b)| u32::from(is_light(a) != is_light(b)));
+    (is_ground(least) - is_ground(most)) * i64::from(contrast) * i64::from(edges.sum::<u32>())
 }
 
 /// A banner is dark for long stretches, which a bold word is not, and encloses many thin light
 /// strokes, which a shadow, a highlight and a desk around a page do not.
 fn invert_if_banner(grey: &mut Plane, dark: &Plane, patch: &Mark) {
-    let long = (2.0 * patch.height()).min(0.8 * patch.width()).clamp(24.0, 100.0) as usize;
+    let long = (2.0 * patch.height()).min(0.8 * patch.width()).max(24.0) as usize;
     let (mut spans, mut long_pixels, mut counts) = (Vec::new(), 0, [0; 256]);
     for y in patch.rows() {
         let start = y * grey.width + patch.left as usize;
@@ -63,20 +74,19 @@ fn invert_if_banner(grey: &mut Plane, dark: &Plane, patch: &Mark) {
             spans.push(span);
         }
     }
-    let ground = super::level_at_share(&counts, 0.5);
+    let ground = level_at_share(&counts, 0.5);
     let light = ground.saturating_add(MIN_CONTRAST).max(DARK_LEVEL);
-    let light_pixels: usize = counts[usize::from(light)..].iter().sum();
-    let darker_pixels: usize =
-        counts[..usize::from(ground.saturating_sub(MIN_CONTRAST))].iter().sum();
-    let is_stroke_start = |pair: &&[u8]| pair[0] < light && pair[1] >= light;
-    let strokes_in = |span: &std::ops::Range<usize>| {
-        grey.levels[span.clone()].windows(2).filter(is_stroke_start).count()
+    let strokes_by_row = |is_print: &dyn Fn(u8) -> bool| -> Vec<usize> {
+        spans.iter().map(|span| strokes_in(&grey.levels[span.clone()], ground, is_print)).collect()
     };
-    let strokes: usize = spans.iter().map(strokes_in).sum();
+    let light_rows = strokes_by_row(&|level| level >= light);
+    let dark_rows = strokes_by_row(&|level| level < ground.saturating_sub(MIN_CONTRAST));
+    let strokes: usize = light_rows.iter().sum();
+    let light_pixels: usize = counts[usize::from(light)..].iter().sum();
     let is_banner = ground < DARK_LEVEL
         && 3 * long_pixels >= patch.ink_pixels as usize
-        && strokes >= 24
-        && light_pixels > darker_pixels
+        && light_rows.iter().filter(|strokes| **strokes >= MIN_ROW_STROKES).count() >= 3
+        && 3 * strokes > dark_rows.iter().sum()
         && light_pixels <= strokes * (spans.len() / 5).clamp(4, 24);
     if is_banner {
         let range = usize::from(!ground);
@@ -86,4 +96,14 @@ fn invert_if_banner(grey: &mut Plane, dark: &Plane, patch: &Mark) {
             }
         }
     }
+}
+
+/// How often a row goes from its ground to print.
+fn strokes_in(row: &[u8], ground: u8, is_print: &dyn Fn(u8) -> bool) -> usize {
+    let mut is_on_ground = false;
+    let starts_stroke = |level: &&u8| {
+        is_on_ground |= level.abs_diff(ground) < MIN_CONTRAST / 2;
+        is_print(**level) && std::mem::take(&mut is_on_ground)
+    };
+    row.iter().filter(starts_stroke).count()
 }
