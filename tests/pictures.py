@@ -4,7 +4,7 @@ import base64
 import io
 import random
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFont, ImageOps
 
 RECEIPT = [
     "Harbour Bakery Ltd",
@@ -21,6 +21,34 @@ def screenshot(lines, ink="black", ground="white", size=16):
     font = ImageFont.load_default(size)
     ImageDraw.Draw(image).multiline_text((30, 30), "\n".join(lines), ink, font, spacing=12)
     return image
+
+
+def bill(total_ink="black", total_ground=None, total_size=26):
+    """A short bill, whose total stands at the height of 250 pixels."""
+    image = Image.new("RGB", (760, 480), "white")
+    draw = ImageDraw.Draw(image)
+    head = "Northgate Timber Company\nThank you for buying your fence from us.\n"
+    head += "Invoice number: NT-7714\nCustomer: Omar Haddad"
+    draw.multiline_text((50, 40), head, "black", ImageFont.load_default(26), spacing=22)
+    if total_ground:
+        draw.rectangle((40, 242, 320, 290), total_ground)
+    draw.text((50, 250), "Total: $735.40", total_ink, ImageFont.load_default(total_size))
+    draw.text((50, 390), "Please pay before the month ends.", "black", ImageFont.load_default(26))
+    return image
+
+
+def in_shadow(image):
+    light = Image.linear_gradient("L").resize(image.size).point(lambda level: 255 - level * 2 // 3)
+    return ImageChops.multiply(image, light.convert("RGB"))
+
+
+def on_a_desk(image):
+    grain = random.Random(7).randbytes(400 * 300)
+    desk = ImageOps.colorize(Image.frombytes("L", (400, 300), grain), "#321", "#a86")
+    desk = desk.resize((1200, 900), Image.Resampling.BICUBIC)
+    page = image.convert("RGBA").rotate(8, Image.Resampling.BICUBIC, expand=True)
+    desk.paste(page, (180, 150), page)
+    return desk
 
 
 def house():

@@ -6,14 +6,30 @@ import json
 import openai
 import pytest
 from milliseconds import DecisionMachine
-from PIL import Image
+from PIL import Image, ImageOps
 
-from pictures import RECEIPT, as_base64, dense_page, screenshot
+from pictures import RECEIPT, as_base64, bill, dense_page, in_shadow, on_a_desk, screenshot
 from weirgate_process import Weirgate, engine_config
 
 LABELS = ["billing", "shipping", "login"]
 SCHEMA = {"type": "object", "properties": {"total": {"type": "number"}, "date": {"type": "string"}}}
 DECLINED = ["Payment failed", "Your card was declined. Please update your billing details."]
+
+BILL_SCHEMA = {"properties": {"invoice_number": {"type": "string"}, "total": {"type": "number"}}}
+SPOILED_BILLS = {
+    "sideways": lambda: bill().rotate(270, expand=True),
+    "upside down": lambda: bill().rotate(180),
+    "skewed": lambda: bill().rotate(-6, Image.Resampling.BICUBIC, True, fillcolor="white"),
+    "shaded": lambda: in_shadow(bill()),
+    "on a desk": lambda: on_a_desk(bill()),
+    "in negative": lambda: ImageOps.invert(bill()),
+    "small": lambda: bill().reduce(2),
+    "huge": lambda: bill().resize((4560, 2880), Image.Resampling.BICUBIC),
+    "faint total": lambda: bill("#c8c8c8"),
+    "highlighted total": lambda: bill("black", "#f44"),
+    "total on a banner": lambda: bill("white", "navy"),
+    "total in large type": lambda: bill(total_size=96),
+}
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +88,13 @@ def test_a_receipt_is_read_by_the_official_clients(server, key):
     }
     assert person in decide("entities", types=["person"])["entities"]
     assert decide("yes-no", statement="Someone bought bread.")["answer"]
+
+
+@pytest.mark.parametrize("fault", SPOILED_BILLS)
+def test_a_bill_is_read_however_it_was_scanned(server, key, fault):
+    body = {"image": as_base64(SPOILED_BILLS[fault]()), "schema": BILL_SCHEMA}
+    reply = server.call(key, "POST /v1/decision-machine-1/extract", body)
+    assert reply.json() == {"data": {"invoice_number": "NT-7714", "total": 735.4}}
 
 
 def test_without_tesseract_the_error_says_how_to_install_it(tmp_path):

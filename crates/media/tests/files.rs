@@ -72,6 +72,13 @@ fn a_header_may_leave_the_length_open_but_not_overstate_it() {
 }
 
 #[test]
+fn a_wav_file_in_a_telephone_codec_is_refused_by_the_codecs_name() {
+    let mut voicemail = wav(8_000, None);
+    voicemail[20] = 0x31;
+    assert_eq!(decoded(voicemail), Err(AudioError::UnsupportedCodec("GSM 6.10")));
+}
+
+#[test]
 fn a_recording_without_a_stated_length_is_measured_against_the_limit() {
     let limit = Duration::from_secs(1);
     assert_eq!(

@@ -4,6 +4,7 @@
 mod error;
 mod senses;
 mod sight;
+mod timing;
 mod transcription;
 
 pub use error::PerceiveError;

@@ -7,11 +7,11 @@ use weirgate_media::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};
 use weirgate_nn::WINDOW_SAMPLES;
 use weirgate_slots::{LONG_CALL_TOKENS, Turns};
 
+use crate::timing::{FRAME_SAMPLES, power, spoken_part};
 use crate::{PerceiveError, Senses};
 
 const _: () = assert!(SAMPLES_PER_SECOND == weirgate_nn::SAMPLES_PER_SECOND);
 
-const FRAME_SAMPLES: usize = SAMPLES_PER_SECOND / 50;
 /// 75 dB below full scale. Whisper would invent words for anything quieter.
 const MIN_SOUND_POWER: f32 = 3e-8;
 /// The silence that is kept before a sound.
@@ -60,10 +60,7 @@ enum Window {
 }
 
 fn has_sound(frame: &[f32]) -> bool {
-    let mean = |values: &mut dyn Iterator<Item = f32>| values.sum::<f32>() / frame.len() as f32;
-    // A constant offset is no sound.
-    let offset = mean(&mut frame.iter().copied());
-    mean(&mut frame.iter().map(|sample| (sample - offset).powi(2))) > MIN_SOUND_POWER
+    power(frame) > MIN_SOUND_POWER
 }
 
 impl Tape {
@@ -123,7 +120,11 @@ pub async fn transcribe(
         reach(start + samples.len() / 2);
         let listener = Arc::clone(&whisper);
         let writer = Arc::clone(&whisper);
-        let heard = turns.run(LONG_CALL_TOKENS, move || Ok(listener.listen(&samples))).await?;
+        let listen = move || {
+            let powers: Vec<f32> = samples.chunks(FRAME_SAMPLES).map(power).collect();
+            Ok((listener.listen(&samples), powers))
+        };
+        let (heard, powers) = turns.run(LONG_CALL_TOKENS, listen).await?;
         let written =
             turns.run(LONG_CALL_TOKENS, move || Ok(writer.write(&heard, language))).await?;
         tape.lock().advance(written.finished_samples);
@@ -134,9 +135,10 @@ pub async fn transcribe(
             language = Some(written.language);
             transcript.language.get_or_insert_with(|| whisper.code(written.language));
             transcript.text += &segment.text;
+            let spoken = spoken_part(segment.samples.clone(), &powers);
             transcript.segments.push(TranscriptSegment {
-                start_seconds: seconds(start + segment.samples.start),
-                end_seconds: seconds(start + segment.samples.end),
+                start_seconds: seconds(start + spoken.start),
+                end_seconds: seconds(start + spoken.end),
                 text: segment.text.trim().to_owned(),
             });
         }

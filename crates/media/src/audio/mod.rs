@@ -27,6 +27,10 @@ pub enum AudioError {
         "The audio could not be decoded. Send mp3, m4a, aac, wav, ogg, opus, flac or webm, in mono or stereo."
     )]
     Undecodable,
+    #[error(
+        "The audio's codec is {0}, which is not supported. Convert it to PCM wav, flac or mp3."
+    )]
+    UnsupportedCodec(&'static str),
     #[error("The audio is cut off: it is shorter than its header says.")]
     CutOff,
     #[error("The audio is longer than {} minutes.", .0.as_secs() / 60)]
@@ -50,6 +54,9 @@ impl Recording {
     pub fn inspect(mut bytes: Vec<u8>, longest: Duration) -> Result<Self, AudioError> {
         if bytes.is_empty() {
             return Err(AudioError::Empty);
+        }
+        if let Some(name) = container::unsupported_codec(&bytes) {
+            return Err(AudioError::UnsupportedCodec(name));
         }
         container::mark_unknown_wav_length(&mut bytes);
         let bytes = Bytes::from(bytes);

@@ -78,6 +78,21 @@ pub fn lines_of(read: Vec<Vec<Word>>, sheet: &Sheet) -> Vec<Line> {
         }
     }
     lines.extend(rows_among(&marks.outside(claimed.into_iter()), sheet.ink.width as f32));
+    without_dots(lines)
+}
+
+/// The dots of large type are as large as other letters, and are read as a line of letters.
+fn without_dots(mut lines: Vec<Line>) -> Vec<Line> {
+    let mut tallest: Vec<(f32, Mark)> = lines.iter().map(|line| (line.height, line.area)).collect();
+    tallest.sort_by(|a, b| b.0.total_cmp(&a.0));
+    tallest.truncate(MAX_UNREAD_ROWS);
+    lines.retain(|line| {
+        let larger = || tallest.iter().take_while(|(height, _)| 0.4 * height > line.height);
+        let is_dot = |word: &Word| {
+            word.letter_count() <= 1 && larger().any(|(_, area)| area.holds(word.area.centre()))
+        };
+        line.words.is_empty() || !line.words.iter().all(is_dot)
+    });
     lines
 }
 
@@ -91,15 +106,18 @@ fn rows_among(marks: &Chart, page_width: f32) -> Vec<Line> {
     let mut rows: Vec<Line> = Vec::new();
     for seed in seeds.into_iter().take(MAX_SEEDS) {
         let is_free = |mark: &Mark| !rows.iter().any(|row| row.area.holds(mark.centre()));
-        if rows.len() == MAX_UNREAD_ROWS || !is_free(seed) {
+        if rows.len() >= MAX_UNREAD_ROWS || !is_free(seed) {
             continue;
         }
         let band = Line::of_marks(Vec::new(), &[*seed]);
         let beside = band.marks_between(marks, seed.left - band.height, seed.right + band.height);
         if beside.len() >= 2 {
             let row = band.marks_between(marks, 0.0, page_width).into_iter().copied();
-            let row: Vec<Mark> = row.filter(is_free).collect();
-            rows.push(Line::of_marks(Vec::new(), &row));
+            let mut row: Vec<Mark> = row.filter(is_free).collect();
+            row.sort_by(|a, b| a.left.total_cmp(&b.left));
+            // Other print may stand in a wide gap.
+            let phrases = row.chunk_by(|a, b| b.left - a.right < 2.0 * band.height);
+            rows.extend(phrases.map(|marks| Line::of_marks(Vec::new(), marks)));
         }
     }
     rows

@@ -1,5 +1,6 @@
 //! Reads the print in a picture, with Tesseract.
 
+mod debris;
 mod lines;
 mod reading;
 mod second_look;

@@ -3,7 +3,7 @@
 use super::lines::{Line, lines_of, unread};
 use super::second_look::SecondLook;
 use super::words::{SURE_SCORE, Word, lines_in};
-use super::{OcrError, slips, tesseract};
+use super::{OcrError, debris, slips, tesseract};
 use crate::scan::{Plane, Sheet};
 use crate::typeset::{self, Printed};
 
@@ -58,6 +58,7 @@ impl Reading {
     pub async fn finish(self, sheet: &Sheet) -> Result<Printed, OcrError> {
         let sheet = self.turned.as_ref().unwrap_or(sheet);
         let mut lines = lines_of(self.lines, sheet);
+        debris::clear_surroundings(&mut lines);
         if let Some(look) = SecondLook::new(&lines, sheet) {
             let read = read_lines(&look.proof(&lines, sheet), u8::MAX).await?;
             look.settle(&mut lines, read.into_iter().flatten());
@@ -67,7 +68,7 @@ impl Reading {
 }
 
 fn printed(mut lines: Vec<Line>, sheet: &Sheet) -> Printed {
-    slips::clear_debris(&mut lines, sheet);
+    debris::clear_specks(&mut lines, sheet);
     let amount_ends = slips::amount_ends(&lines);
     let unread = unread(&lines, &sheet.marks);
     let mut placed = Vec::new();
@@ -76,7 +77,7 @@ fn printed(mut lines: Vec<Line>, sheet: &Sheet) -> Printed {
         line.words.iter_mut().for_each(slips::mend_digits);
         slips::doubt_partial_numbers(&mut line, &sheet.marks, &unread);
         let letters = line.marks_between(&sheet.letters, line.area.left, line.area.right).len();
-        if letters < MIN_UNREADABLE_LETTERS && !line.words.iter().any(may_be_print) {
+        if letters < MIN_UNREADABLE_LETTERS && !line.words.iter().any(debris::may_be_print) {
             continue;
         }
         if line.words.is_empty() {
@@ -92,17 +93,6 @@ fn printed(mut lines: Vec<Line>, sheet: &Sheet) -> Printed {
         }));
     }
     Printed::typeset(placed)
-}
-
-/// Where the ink forms no row of letters, Tesseract's guesses are mostly at creases and smudges.
-fn may_be_print(word: &Word) -> bool {
-    let digits = word.text.chars().filter(char::is_ascii_digit).count();
-    match word.letter_count() {
-        0 => false,
-        1 => word.score >= if digits > 0 { 60.0 } else { SURE_SCORE },
-        2 => word.score >= 70.0 || digits == 2,
-        _ => word.score >= 50.0 || digits >= 2,
-    }
 }
 
 fn confidence_of(word: &Word) -> f32 {

@@ -183,11 +183,43 @@ fn chosen(readings: Vec<Vec<Word>>) -> Vec<Word> {
     let Some(best) = read().max_by(|a, b| merit(a).total_cmp(&merit(b))) else { return Vec::new() };
     let agreeing = read().filter(|other| essence(other) == essence(best)).count();
     let share = support(best) / readings.iter().map(weight).sum::<f32>();
+    let digits = |words: &[Word]| spelling(words).replace(|c: char| !c.is_ascii_digit(), "");
+    let are_digits_disputed = read().any(|other| digits(other) != digits(best));
     let rescored = |word: &Word| {
         let doubt = (100.0 - word.score) / agreeing as f32;
         let is_undisputed = read().all(|other| spelling(other).contains(&word.text));
-        let most = if is_undisputed { 100.0 } else { 20.0 + 80.0 * share };
+        let most = match is_undisputed {
+            _ if word.has_digit() && are_digits_disputed => 10.0 + 70.0 * share,
+            true => 100.0,
+            false => 20.0 + 80.0 * share,
+        };
         Word { score: (100.0 - doubt).min(most), ..word.clone() }
     };
     best.iter().map(rescored).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reading(words: [(&str, f32); 2]) -> Vec<Word> {
+        let place = |((text, score), left): ((&str, f32), f32)| Word {
+            text: text.into(),
+            area: Mark::area([left, left + 60.0], [0.0, 20.0]),
+            score,
+        };
+        words.into_iter().zip([0.0, 100.0]).map(place).collect()
+    }
+
+    #[test]
+    fn agreement_settles_a_word_and_a_dispute_leaves_it_in_doubt() {
+        let readings = [
+            reading([("Total", 70.0), ("93.60", 96.0)]),
+            reading([("Total", 65.0), ("9.60", 90.0)]),
+            reading([("Total", 60.0), ("9.60", 92.0)]),
+        ];
+        let words = voted(&readings, 20.0);
+        let words: Vec<_> = words.iter().map(|it| (&it.text[..], it.score >= SURE_SCORE)).collect();
+        assert_eq!(words, [("Total", true), ("9.60", false)]);
+    }
 }

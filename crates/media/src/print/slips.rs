@@ -1,8 +1,8 @@
 //! Mends the slips that Tesseract makes in numbers, and doubts a number that it read in part.
 
-use super::lines::{Line, MIN_LETTER_PIXELS};
-use super::words::{SURE_SCORE, Word};
-use crate::scan::{Chart, Mark, Plane, Sheet};
+use super::lines::Line;
+use super::words::Word;
+use crate::scan::{Chart, Mark, Plane};
 
 /// Out of 100: the most that a word scores with a mended digit, a point that was not read, or
 /// unread ink in it or beside it.
@@ -11,44 +11,12 @@ const GUESSED_SCORE: f32 = 60.0;
 const PARTIAL_SCORE: f32 = 10.0;
 /// A worn decimal point may be as faint as this.
 const POINT_LEVEL: u8 = 48;
-/// What Tesseract makes of specks and of the remains of a rule.
-const STRAY_STROKES: &[char] = &['|', '\\', '_', '~', '‘', '“', '^', '¦'];
-const SPECKS: &[char] = &['«', '»', '°', '©', '®', '’', '”', '\'', '"', '=', ';', ',', '!', '—'];
+/// These stand beside a whole number as words of their own.
+const SIGNS: &[char] = &['-', '/', '&', '%', '@', '+', '=', ':', '*', 'x', '$', '€', '£', '(', ')'];
 const CURRENCY_SIGNS: &[char] = &['$', '€', '£', '¥'];
 
 fn is_digit(c: char) -> bool {
     c.is_ascii_digit()
-}
-
-/// Leaves out the signs that Tesseract doubts and that mean nothing alone, and what it makes of
-/// the paper's grain, and of its edges to either side of all that is print.
-pub fn clear_debris(lines: &mut [Line], sheet: &Sheet) {
-    let is_print = |word: &&Word| word.letter_count() > 2 && word.score >= MENDED_SCORE;
-    let body = lines.iter().flat_map(|line| &line.words).filter(is_print);
-    let body = body.map(|word| word.area).reduce(|a, b| a.joined(&b));
-    let is_speck = |c: char| STRAY_STROKES.contains(&c) || SPECKS.contains(&c);
-    let has_letter = |word: &Word| {
-        let is_tall = |mark: &Mark| mark.height() >= MIN_LETTER_PIXELS;
-        !sheet.has_lettering() || sheet.marks.within(word.area).any(is_tall)
-    };
-    for line in lines {
-        let reach = 0.8 * line.height;
-        let is_aside = |word: &Word| {
-            let area = word.area.grown(reach, 0.0);
-            body.is_some_and(|body| area.right < body.left || area.left > body.right)
-        };
-        line.words.retain_mut(|word| {
-            let is_doubtful = word.score < SURE_SCORE;
-            if is_doubtful {
-                word.text = word.text.trim_matches(STRAY_STROKES).to_owned();
-            }
-            let is_scrap =
-                word.letter_count() <= 2 && !word.has_digit() && word.score < MENDED_SCORE;
-            let is_signs = word.text.chars().all(is_speck);
-            let is_grain = is_scrap && word.letter_count() > 0 && !has_letter(word);
-            !(is_grain || (is_signs && is_doubtful) || ((is_signs || is_scrap) && is_aside(word)))
-        });
-    }
 }
 
 /// Where each amount with a decimal point ends, from left to right.
@@ -83,8 +51,14 @@ pub fn join_decimals(line: &mut Line, ink: &Plane, amount_ends: &[f32]) {
         };
         let is_in_column = ends_before(0.5) - ends_before(-0.5) >= 2
             && whole.trim_start_matches(CURRENCY_SIGNS).chars().all(|c| is_digit(c) || c == ',');
+        let is_money =
+            whole.strip_prefix(CURRENCY_SIGNS).is_some_and(|it| it.starts_with(is_digit))
+                && word.area.left - before.area.right < 0.8 * line.height;
         let is_pointed = || {
-            points > 0 || is_in_column || has_point(line, ink, before.area.right, word.area.left)
+            points > 0
+                || is_in_column
+                || is_money
+                || has_point(line, ink, before.area.right, word.area.left)
         };
         if are_parts && (word.text == "." || (are_cents && is_pointed())) {
             let most = if points > 0 { 100.0 } else { GUESSED_SCORE };
@@ -131,13 +105,14 @@ pub fn mend_digits(word: &mut Word) {
     let is_date = matches!(lengths('/').as_deref(), Some([1..=2, 1..=2, 2 | 4] | [4, 2, 2]));
     let letters = number.chars().zip(mended.chars()).filter(|(a, b)| a != b).count();
     let digits = number.chars().filter(|c| is_digit(*c)).count();
-    if (is_amount || is_date) && (1..=digits).contains(&letters) {
+    if (is_amount || (is_date && letters < digits)) && (1..=digits).contains(&letters) {
         word.text = format!("{sign}{mended}");
         word.score = word.score.min(MENDED_SCORE);
     }
 }
 
-/// A number is in doubt if it has more figures on the page than in the reading.
+/// A number is in doubt if it has more figures on the page than in the reading, or if a
+/// doubtful scrap beside it may be the rest of it.
 pub fn doubt_partial_numbers(line: &mut Line, marks: &Chart, unread: &Chart) {
     let mut words = std::mem::take(&mut line.words);
     for word in words.iter_mut().filter(|word| word.has_digit()) {
@@ -151,5 +126,95 @@ pub fn doubt_partial_numbers(line: &mut Line, marks: &Chart, unread: &Chart) {
             word.score = word.score.min(PARTIAL_SCORE);
         }
     }
+    for at in 1..words.len() {
+        let [before, after] = [&words[at - 1], &words[at]];
+        let is_scrap = |word: &Word| {
+            let is_short = word.text.chars().count() <= 3 && !word.text.contains(SIGNS);
+            is_short && (word.score < MENDED_SCORE || word.letter_count() == 0)
+        };
+        let is_whole = before.text.ends_with(is_digit) && !before.text.contains(['.', '/', ':']);
+        if after.area.left - before.area.right > 1.5 * line.height {
+            continue;
+        } else if is_whole && is_scrap(after) {
+            words[at - 1].score = before.score.min(PARTIAL_SCORE);
+        } else if after.text.starts_with(is_digit) && before.has_digit() && is_scrap(before) {
+            words[at].score = after.score.min(before.score);
+        }
+    }
     line.words = words;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::print::words::SURE_SCORE;
+
+    /// Letters are 10 wide and 20 high, and stand on the row 30.
+    fn word(text: &str, left: f32) -> Word {
+        let area = Mark::area([left, left + 10.0 * text.len() as f32], [10.0, 30.0]);
+        Word { text: text.into(), area, score: 95.0 }
+    }
+
+    fn line(words: Vec<Word>) -> Line {
+        let area = Mark::area([0.0, 200.0], [0.0, 40.0]);
+        Line { words, baseline: 30.0, height: 20.0, breadth: 0.5, area, is_level: true }
+    }
+
+    #[test]
+    fn letters_become_digits_only_in_an_amount_or_a_date() {
+        for (read, meant) in [
+            ("$1O.5O", "$10.50"),
+            ("l2/O3/2027", "12/03/2027"),
+            ("§.90", "5.90"),
+            ("S4.20", "S4.20"),
+            ("SO-1042", "SO-1042"),
+            ("No.12", "No.12"),
+            ("I/O/24", "I/O/24"),
+        ] {
+            let mut word = word(read, 0.0);
+            mend_digits(&mut word);
+            assert_eq!((word.text.as_str(), word.score < SURE_SCORE), (meant, read != meant));
+        }
+    }
+
+    #[test]
+    fn two_numbers_are_joined_only_by_a_point_or_under_other_amounts() {
+        let joined = |first: &str, dot: Option<usize>, ends: &[f32]| {
+            let mut ink = Plane { width: 200, height: 40, levels: vec![0; 8_000] };
+            dot.into_iter().for_each(|y| ink.row_mut(y)[37] = 90);
+            let mut line = line(vec![word(first, 0.0), word("60", 45.0)]);
+            join_decimals(&mut line, &ink, ends);
+            line.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(joined("18.", None, &[]), "18.60");
+        assert_eq!(joined("418", Some(28), &[]), "418.60");
+        assert_eq!(joined("418", None, &[64.0, 66.0]), "418.60");
+        assert_eq!(joined("418", Some(18), &[]), "418 60");
+        assert_eq!(joined("418", None, &[150.0, 151.0]), "418 60");
+    }
+
+    #[test]
+    fn a_number_with_figures_that_were_not_read_is_doubted() {
+        let figures = [0.0, 10.0, 20.0, 35.0, 45.0].map(|x| Mark::area([x, x + 8.0], [10.0, 30.0]));
+        let score = |text: &str, right: f32| {
+            let area = Mark::area([0.0, right], [10.0, 30.0]);
+            let mut line = line(vec![Word { area, ..word(text, 0.0) }]);
+            let marks = Chart::new(figures.to_vec());
+            doubt_partial_numbers(&mut line, &marks, &marks.outside([area].into_iter()));
+            line.words[0].score
+        };
+        assert_eq!(score("418.60", 55.0), 95.0);
+        assert_eq!([score("418", 30.0), score("418", 55.0)], [PARTIAL_SCORE; 2]);
+    }
+
+    #[test]
+    fn a_whole_number_is_doubted_beside_a_scrap_but_not_beside_a_word() {
+        let score = |next: &str, score: f32| {
+            let mut line = line(vec![word("$418", 0.0), Word { score, ..word(next, 48.0) }]);
+            doubt_partial_numbers(&mut line, &Chart::default(), &Chart::default());
+            line.words[0].score
+        };
+        assert_eq!([score("a", 50.0), score(">", 90.0)], [PARTIAL_SCORE; 2]);
+        assert_eq!([score("due", 95.0), score("yearly", 50.0), score("-", 90.0)], [95.0; 3]);
+    }
 }

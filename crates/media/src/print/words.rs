@@ -3,7 +3,7 @@
 use crate::scan::Mark;
 
 /// Out of 100. Tesseract finds letters in any texture, and is unsure of those.
-const CLEAR_SCORE: f32 = 75.0;
+pub const CLEAR_SCORE: f32 = 75.0;
 /// A word that scores this much is not doubted.
 pub const SURE_SCORE: f32 = 85.0;
 
@@ -20,8 +20,12 @@ impl Word {
         self.text.chars().filter(|c| c.is_alphanumeric()).count()
     }
 
+    pub fn digit_count(&self) -> usize {
+        self.text.chars().filter(char::is_ascii_digit).count()
+    }
+
     pub fn has_digit(&self) -> bool {
-        self.text.contains(|c: char| c.is_ascii_digit())
+        self.digit_count() > 0
     }
 
     /// Whether it can hardly be an accident of texture.

@@ -1,5 +1,6 @@
 //! Finds the marks that stand in rows, and from them the print's direction and size.
 
+use std::collections::HashMap;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use super::marks::{Chart, Mark};
@@ -69,10 +70,22 @@ pub fn letters_among(marks: &[Mark]) -> Vec<Letter> {
     chart.marks.iter().filter_map(|mark| Letter::find(mark, &chart)).collect()
 }
 
+/// Three marks fall in a row by chance. A texture seldom goes on to make four.
+fn in_longer_rows(mut letters: Vec<Letter>) -> Vec<Letter> {
+    let corner = |mark: &Mark| [mark.left, mark.top].map(|side| side as u32);
+    let directions: HashMap<_, _> =
+        letters.iter().map(|letter| (corner(&letter.mark), letter.direction)).collect();
+    letters.retain(|letter| {
+        let agrees = |other: &f32| turn_between(*other, letter.direction) < DIRECTION_SPREAD;
+        letter.neighbours.iter().any(|mark| directions.get(&corner(mark)).is_some_and(agrees))
+    });
+    letters
+}
+
 impl Lettering {
     /// `None` if the marks form no rows, or their rows go every way.
     pub fn find(marks: &[Mark]) -> Option<Self> {
-        let mut letters = letters_among(marks);
+        let mut letters = in_longer_rows(letters_among(marks));
         let all = letters.len();
         let agrees =
             |letter: &Letter, angle| turn_between(letter.direction, angle) < DIRECTION_SPREAD;

@@ -160,3 +160,6 @@ fn headline_height(grey: &Plane, usual_height: f32) -> f32 {
     let is_headline = |height: &f32| HEADLINE_HEIGHTS.contains(&(height / usual_height));
     heights.filter(is_headline).fold(0.0, f32::max)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,7 @@
 //! Makes all print dark on light: a dark screen as a whole, and each dark banner or button.
 
+use std::ops::Range;
+
 use super::level_at_share;
 use super::marks::{Mark, marks_in, runs};
 use super::plane::Plane;
@@ -10,6 +12,7 @@ const DARK_LEVEL: u8 = 176;
 /// Light print stands out from its ground by this many levels.
 const MIN_CONTRAST: u8 = 60;
 const MIN_BANNER_PIXELS: f32 = 12.0;
+const MIN_MARGIN_PIXELS: usize = 4;
 /// The shortest word has this many strokes side by side, and no one letter encloses as many.
 const MIN_ROW_STROKES: usize = 4;
 /// A table's rules are thinner than this share of the page's longest edge.
@@ -17,11 +20,10 @@ const RULE_SHARE: usize = 300;
 
 pub fn dark_on_light(grey: Plane) -> Plane {
     let mut grey = if is_light_on_dark(&grey) { grey.map(|level| !level) } else { grey };
-    let mut dark = grey.clone().map(|level| if level < DARK_LEVEL { 255 } else { 0 });
+    let dark = grey.clone().map(|level| if level < DARK_LEVEL { 255 } else { 0 });
     // Without its upright rules a table's head is apart from its body.
     let reach = [(grey.width.max(grey.height) / RULE_SHARE / 2).max(2), 0];
-    dark = dark.spread(reach, u8::min).spread(reach, u8::max);
-    for patch in marks_in(&dark) {
+    for patch in marks_in(&dark.clone().spread(reach, u8::min).spread(reach, u8::max)) {
         let is_solid = patch.ink_pixels as f32 >= 0.3 * patch.width() * patch.height();
         if is_solid && patch.height() >= MIN_BANNER_PIXELS {
             invert_if_banner(&mut grey, &dark, &patch);
@@ -68,12 +70,13 @@ fn invert_if_banner(grey: &mut Plane, dark: &Plane, patch: &Mark) {
         let start = y * grey.width + patch.left as usize;
         let runs: Vec<_> = runs(&dark.levels[start..][..patch.columns().len()]).collect();
         long_pixels += runs.iter().map(|run| run.len()).filter(|it| *it >= long).sum::<usize>();
-        if let (Some(first), Some(last)) = (runs.first(), runs.last()) {
-            let span = start + first.start..start + last.end;
+        if let Some(span) = main_stretch(&runs, patch.rows().len().min(60) * 2 / 3) {
+            let span = start + span.start..start + span.end;
             grey.levels[span.clone()].iter().for_each(|level| counts[usize::from(*level)] += 1);
             spans.push(span);
         }
     }
+    let dark_pixels: usize = counts[..usize::from(DARK_LEVEL)].iter().sum();
     let ground = level_at_share(&counts, 0.5);
     let light = ground.saturating_add(MIN_CONTRAST).max(DARK_LEVEL);
     let strokes_by_row = |is_print: &dyn Fn(u8) -> bool| -> Vec<usize> {
@@ -84,6 +87,7 @@ fn invert_if_banner(grey: &mut Plane, dark: &Plane, patch: &Mark) {
     let strokes: usize = light_rows.iter().sum();
     let light_pixels: usize = counts[usize::from(light)..].iter().sum();
     let is_banner = ground < DARK_LEVEL
+        && 10 * dark_pixels >= 9 * patch.ink_pixels as usize
         && 3 * long_pixels >= patch.ink_pixels as usize
         && light_rows.iter().filter(|strokes| **strokes >= MIN_ROW_STROKES).count() >= 3
         && 3 * strokes > dark_rows.iter().sum()
@@ -96,6 +100,16 @@ fn invert_if_banner(grey: &mut Plane, dark: &Plane, patch: &Mark) {
             }
         }
     }
+}
+
+/// The banner's part of a row, from one of its margins to the other. Where it slopes, other ink
+/// lies in the same rectangle.
+fn main_stretch(runs: &[Range<usize>], widest_stroke: usize) -> Option<Range<usize>> {
+    let stretches = runs.chunk_by(|a, b| b.start - a.end <= widest_stroke);
+    let runs = stretches.max_by_key(|runs| runs.iter().map(Range::len).sum::<usize>())?;
+    let mut margins = runs.iter().filter(|run| run.len() >= MIN_MARGIN_PIXELS);
+    let first = margins.next()?;
+    Some(first.start..margins.next_back().unwrap_or(first).end)
 }
 
 /// How often a row goes from its ground to print.
