@@ -6,7 +6,7 @@ import json
 import openai
 import pytest
 from milliseconds import DecisionMachine
-from PIL import Image, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 from pictures import RECEIPT, as_base64, bill, dense_page, in_shadow, on_a_desk, screenshot
 from weirgate_process import Weirgate, engine_config
@@ -95,6 +95,17 @@ def test_a_bill_is_read_however_it_was_scanned(server, key, fault):
     body = {"image": as_base64(SPOILED_BILLS[fault]()), "schema": BILL_SCHEMA}
     reply = server.call(key, "POST /v1/decision-machine-1/extract", body)
     assert reply.json() == {"data": {"invoice_number": "NT-7714", "total": 735.4}}
+
+
+def test_a_total_whose_cents_are_smudged_is_not_given_as_sure(server, key):
+    def probability(image):
+        body = {"image": as_base64(image), "schema": BILL_SCHEMA, "evidence": True}
+        reply = server.call(key, "POST /v1/decision-machine-1/extract", body)
+        return reply.json()["evidence"]["total"]["probability"]
+
+    smudged, cents = bill(), (178, 245, 235, 285)
+    smudged.paste(smudged.crop(cents).filter(ImageFilter.GaussianBlur(5)), cents)
+    assert probability(smudged) < 0.7 and probability(bill()) > 0.9
 
 
 def test_without_tesseract_the_error_says_how_to_install_it(tmp_path):

@@ -28,7 +28,7 @@ pub enum AudioError {
     )]
     Undecodable,
     #[error(
-        "The audio's codec is {0}, which is not supported. Convert it to PCM wav, flac or mp3."
+        "The audio's codec is {0}, which is not supported. Convert it to flac or mp3."
     )]
     UnsupportedCodec(&'static str),
     #[error("The audio is cut off: it is shorter than its header says.")]

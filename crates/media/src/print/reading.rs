@@ -74,6 +74,7 @@ fn printed(mut lines: Vec<Line>, sheet: &Sheet) -> Printed {
     let mut placed = Vec::new();
     for mut line in lines {
         slips::join_decimals(&mut line, &sheet.ink, &amount_ends);
+        slips::doubt_pointless_amount(&mut line, &amount_ends);
         line.words.iter_mut().for_each(slips::mend_digits);
         slips::doubt_partial_numbers(&mut line, &sheet.marks, &unread);
         let letters = line.marks_between(&sheet.letters, line.area.left, line.area.right).len();

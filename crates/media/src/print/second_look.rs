@@ -1,12 +1,12 @@
-//! Doubtful lines are cut out and read again, in lighter and in heavier type, and the readings vote.
+//! Doubtful lines are cut out and read again, in lighter and heavier type, and the readings vote.
 
 use super::lines::{Line, unread};
 use super::words::{SURE_SCORE, Word};
 use crate::scan::{Mark, Plane, Sheet, View};
 
-/// The lines that are read again are at most this many letters' heights long in all, which is
-/// about two long receipts, or a tenth of a dense page.
-const MAX_LENGTH_HEIGHTS: f32 = 2_500.0;
+/// The longest line that is read again, in letters' heights, times their count. That is all of a
+/// long receipt, or a sixth of a dense page.
+const MAX_AREA_HEIGHTS: f32 = 3_000.0;
 const MAX_LINES: usize = 100;
 const MAX_LINE_HEIGHTS: f32 = 250.0;
 const MIN_HEIGHT_PIXELS: f32 = 8.0;
@@ -85,10 +85,10 @@ impl SecondLook {
             .filter_map(|(index, line)| Some((rank(line)?, index)))
             .collect();
         ranked.sort_unstable();
-        let mut room = MAX_LENGTH_HEIGHTS;
+        let (mut longest, mut count) = (0.0_f32, 0.0);
         let fits = |index: &usize| {
-            room -= length(&lines[*index]);
-            room >= 0.0
+            (longest, count) = (longest.max(length(&lines[*index])), count + 1.0);
+            longest * count <= MAX_AREA_HEIGHTS
         };
         let chosen = ranked.into_iter().map(|(_, index)| index).take(MAX_LINES).take_while(fits);
         Some(Self { chosen: chosen.collect() }).filter(|look| !look.chosen.is_empty())

@@ -72,6 +72,22 @@ pub fn join_decimals(line: &mut Line, ink: &Plane, amount_ends: &[f32]) {
     line.words = joined;
 }
 
+/// On a page of amounts, a line that ends like `Total 64 13` has probably lost its point.
+pub fn doubt_pointless_amount(line: &mut Line, amount_ends: &[f32]) {
+    let is_number = |word: &Word| word.text.chars().all(is_digit);
+    if let [.., label, whole, cents] = &mut line.words[..]
+        && amount_ends.len() >= 2
+        && !label.has_digit()
+        && is_number(whole)
+        && is_number(cents)
+        && cents.text.len() == 2
+        && cents.area.left - whole.area.right < 1.5 * line.height
+    {
+        whole.score = whole.score.min(PARTIAL_SCORE);
+        cents.score = cents.score.min(PARTIAL_SCORE);
+    }
+}
+
 /// Whether a gap has ink at the foot of the line, and none higher up or lower down.
 fn has_point(line: &Line, ink: &Plane, left: f32, right: f32) -> bool {
     let has_ink = |heights: [f32; 2]| {
@@ -216,5 +232,16 @@ mod tests {
         };
         assert_eq!([score("a", 50.0), score(">", 90.0)], [PARTIAL_SCORE; 2]);
         assert_eq!([score("due", 95.0), score("yearly", 50.0), score("-", 90.0)], [95.0; 3]);
+    }
+
+    #[test]
+    fn a_split_number_is_doubted_only_on_a_page_of_amounts() {
+        let score = |first: &str, ends: &[f32]| {
+            let mut line = line(vec![word(first, 0.0), word("64", 60.0), word("13", 90.0)]);
+            doubt_pointless_amount(&mut line, ends);
+            line.words[1].score
+        };
+        assert_eq!(score("Total", &[150.0, 160.0]), PARTIAL_SCORE);
+        assert_eq!([score("Total", &[]), score("0171", &[150.0, 160.0])], [95.0; 2]);
     }
 }

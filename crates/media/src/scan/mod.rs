@@ -24,7 +24,7 @@ const AMPLE_LETTER_PIXELS: f32 = 18.0;
 /// Narrow type is widened until its letters are this share of their height apart.
 const MIN_PITCH_SHARE: f32 = 0.75;
 const MAX_WIDENING: f32 = 1.5;
-/// Blurring joins the dots of thermal print. It is done once for each this much of a letter's height.
+/// Blurring joins the dots of thermal print. Letters are blurred once for each such height.
 const SOFT_PIXELS: f32 = 12.0;
 /// As multiples of the usual letter.
 const HEADLINE_HEIGHTS: std::ops::Range<f32> = 3.0..12.0;
@@ -54,6 +54,9 @@ fn most_scale(width: f32, height: f32) -> f32 {
 
 impl Sheet {
     pub fn new(grey: Plane) -> Self {
+        if grey.levels.is_empty() {
+            return Self::of_picture(Plane { width: 1, height: 1, levels: vec![u8::MAX] });
+        }
         let shrinking = most_scale(grey.width as f32, grey.height as f32).recip().ceil();
         let grey = polarity::dark_on_light(grey.shrunk(shrinking as usize));
         // The print's size is not known yet, so the first look allows for large type.

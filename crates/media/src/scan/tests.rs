@@ -81,7 +81,7 @@ fn noise_of_any_shape_has_no_lettering() {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         (state >> 24) as u8
     };
-    for (width, height) in [(1, 1), (1, 900), (900, 1), (2, 3), (300, 300), (40_000, 2)] {
+    for (width, height) in [(0, 0), (1, 1), (1, 900), (900, 1), (2, 3), (300, 300), (40_000, 2)] {
         let levels = (0..width * height).map(&mut next).collect();
         let sheet = Sheet::new(Plane { width, height, levels });
         assert!(!sheet.has_lettering() && sheet.ink.width <= 32_000, "{width} by {height}");
