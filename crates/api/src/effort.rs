@@ -5,7 +5,7 @@ use std::sync::Arc;
 use weirgate_decide::work::{
     MAX_WORK_TOKENS, Rows, estimated_tokens, of_asking, of_embedding, of_judging,
 };
-use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape};
+use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape, plain};
 
 use crate::ApiError;
 use crate::json::{compact_length, utf16_length};
@@ -178,7 +178,7 @@ impl Effort {
     pub fn extract(texts: &[Arc<str>], schemas: &[&[Field]], has_evidence: bool) -> Self {
         let leaves_of = |fields: &&[Field]| {
             let mut leaves = Vec::new();
-            Leaf::gather(fields, 0, false, &mut leaves);
+            Leaf::gather(&plain(fields), 0, false, &mut leaves);
             leaves
         };
         let schemas: Vec<Vec<Leaf>> = schemas.iter().map(leaves_of).collect();
@@ -293,7 +293,7 @@ impl Leaf {
     fn gather(fields: &[Field], above_bytes: usize, is_in_row: bool, leaves: &mut Vec<Self>) {
         for Field { name, description, shape } in fields {
             let (item, is_list) = match shape {
-                Shape::Array(item) => (&**item, true),
+                Shape::Array(item) | Shape::Dictionary(item) => (&**item, true),
                 other => (other, false),
             };
             let name_bytes = written_bytes(name);
@@ -308,6 +308,12 @@ impl Leaf {
                 Shape::Object(children) => {
                     Self::gather(children, leaf.path_bytes, is_in_row || is_list, leaves);
                 }
+                Shape::Tuple { places, .. } => {
+                    Self::gather(places, leaf.path_bytes, is_in_row || is_list, leaves);
+                }
+                // Each row may have an entry, with a path of its own.
+                _ if matches!(shape, Shape::Dictionary(_)) => leaf.is_in_row = true,
+                Shape::Array(_) | Shape::Dictionary(_) => leaf.is_in_row = true,
                 Shape::Boolean => leaf.option_count = 2,
                 Shape::Enum(members) => {
                     let bytes = members.iter().map(|member| member.to_string().len());

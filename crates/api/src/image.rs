@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
-use weirgate_decide::{Field, Image, Shape};
+use weirgate_decide::{Field, Image, Shape, plain};
 use weirgate_media::Picture;
 
 use crate::ApiError;
@@ -63,10 +63,10 @@ pub fn check_field_count(fields: &[Field]) -> Result<(), ApiError> {
     fn leaves(shape: &Shape) -> usize {
         match shape {
             Shape::Object(fields) => fields.iter().map(|field| leaves(&field.shape)).sum(),
-            Shape::Array(item) => leaves(item),
+            Shape::Array(item) | Shape::Dictionary(item) => leaves(item),
             _ => 1,
         }
     }
-    let count: usize = fields.iter().map(|field| leaves(&field.shape)).sum();
+    let count: usize = plain(fields).iter().map(|field| leaves(&field.shape)).sum();
     if count > MAX_FIELDS { Err(ApiError::ImageSchemaTooLarge) } else { Ok(()) }
 }

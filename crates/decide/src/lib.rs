@@ -27,6 +27,7 @@ pub use models::{
 };
 pub use profile::{Calibration, Profile, ProfileError, ProfileFile};
 pub use scores::{Observation, Proposal};
+pub use tasks::schema::{Format, Pattern, Rules, plain};
 pub use tasks::{
     Answer, Entity, Evidence, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome,
     Shape, Task, Verdict, Verification,

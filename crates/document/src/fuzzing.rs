@@ -23,6 +23,7 @@ pub fn text(bytes: &[u8]) {
         }
     }
     Layout::new(&document).groups();
+    form(&document);
     assert!(
         numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)
     );
@@ -34,6 +35,21 @@ pub fn text(bytes: &[u8]) {
     dates::agreement(&original, &original, 0..original.len(), order);
     negated(&as_statement(&original));
     passages::split(&passages::tidy(&original));
+}
+
+/// Boxes and entries have places in the text.
+fn form(document: &Document) {
+    let (text, all) = (&document.text, 0..document.text.len());
+    for checkbox in crate::checkboxes::questions(text, all.clone()).iter().flat_map(|it| &it.boxes)
+    {
+        assert!(text.get(checkbox.place(text)).is_some());
+    }
+    for entry in crate::entries::runs(document, all.clone(), &[]).iter().flat_map(|it| &it.entries)
+    {
+        assert!(text.get(entry.key.start..entry.value.end).is_some());
+    }
+    crate::durations::iso_at(text, all);
+    crate::english::answers::answer_in(text);
 }
 
 /// Every character has a place in the original, and belongs to one part.

@@ -3,10 +3,13 @@
 
 mod address_blocks;
 pub mod addresses;
+pub mod checkboxes;
 mod cursor;
 pub mod dates;
 mod delimited;
+pub mod durations;
 pub mod english;
+pub mod entries;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod kind;

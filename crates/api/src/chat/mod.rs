@@ -64,7 +64,7 @@ fn user_content<'body>(checker: &mut Checker<'body>) -> (String, Option<&'body V
 fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field>)>, ApiError> {
     let path = Path::Field("tools");
     let mut options = Vec::new();
-    let mut resolved = json_schema::ResolvedBytes::default();
+    let mut resolved = json_schema::Resolved::default();
     let chosen =
         checker.field("tool_choice").and_then(|choice| choice["function"]["name"].as_str());
     let listed = checker

@@ -1,6 +1,7 @@
 //! The values of a profile. The files in `profiles/` say what each means.
 
 use serde::Deserialize;
+use weirgate_document::dates::Certainty;
 
 use super::{Features, Prompt};
 
@@ -15,6 +16,7 @@ pub struct Profile {
     pub entities: Entities,
     pub extract: Extract,
     pub choice: Choice,
+    pub shapes: Shapes,
     pub rows: Rows,
     pub prompts: Prompts,
     pub engine: EnginePrompts,
@@ -115,6 +117,42 @@ pub struct Choice {
     pub silent_boolean_odds: f32,
     pub silent_enum_odds: f32,
     pub mention_odds: f32,
+    pub named_probability: f32,
+    pub likely_probability: f32,
+    pub doubtful_probability: f32,
+    pub implied_share: f32,
+    pub own_label_likeness: f32,
+    pub label_words_weight: f32,
+    pub label_margin: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shapes {
+    pub hinted_share: f32,
+    pub ambiguous_share: f32,
+    pub broken_rule_share: f64,
+    pub absent_share: f32,
+    pub found_field_odds: f32,
+    pub missing_field_odds: f32,
+    pub tag_weight: f32,
+    pub min_entries_fit: f32,
+    pub any_entries_fit: f32,
+    pub entries_temperature: f32,
+    pub keys_weight: f32,
+    pub named_entries_fit: f32,
+    pub old_entries_penalty: f32,
+}
+
+impl Shapes {
+    /// What a value keeps of its probability.
+    pub fn share(&self, certainty: Certainty) -> f32 {
+        match certainty {
+            Certainty::Settled => 1.0,
+            Certainty::Hinted => self.hinted_share,
+            Certainty::Ambiguous => self.ambiguous_share,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -142,6 +180,7 @@ pub struct Prompts {
     pub field_question: Prompt,
     pub list_question: Prompt,
     pub field_value: Prompt,
+    pub list_member: Prompt,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -162,4 +201,5 @@ pub struct EnginePrompts {
     pub extract: Prompt,
     pub members: Prompt,
     pub list: Prompt,
+    pub dictionary: Prompt,
 }

@@ -1,7 +1,7 @@
 //! What can be asked and what is answered, whichever tier decides.
 
 mod choices;
-mod schema;
+pub mod schema;
 mod spans;
 pub mod verification;
 

@@ -1,6 +1,7 @@
 //! All that the product knows of English: its grammar, and its lists of words.
 
 pub(crate) mod amounts;
+pub mod answers;
 pub(crate) mod calendar;
 mod grammar;
 mod lexicon;

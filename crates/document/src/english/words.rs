@@ -20,8 +20,6 @@ pub const UNSTATED: [&str; 16] = [
 /// They tell the date at which something ends from that at which it starts.
 pub const ENDS: [&str; 9] =
     ["due", "end", "expiry", "expiration", "closing", "deadline", "final", "last", "payment"];
-pub const YESES: [&str; 5] = ["yes", "true", "y", "✓", "☑"];
-pub const NOES: [&str; 5] = ["no", "false", "not", "none", "☐"];
 pub const FIRST_NAMES: [&str; 3] = ["first name", "given name", "forename"];
 pub const LAST_NAMES: [&str; 3] = ["last name", "family name", "surname"];
 pub const ARTICLE_LEADS: [&str; 3] = ["the ", "a ", "an "];

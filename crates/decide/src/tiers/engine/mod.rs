@@ -18,6 +18,7 @@ pub use self::chat::ChatEngine;
 use self::chat::{CALL_TOKENS, Chat};
 use super::{Means, Tier};
 use crate::DecideError;
+use crate::profile::sections::Shapes;
 use crate::tasks::{Outcome, Task, Verdict};
 
 pub struct EngineTier {
@@ -51,7 +52,8 @@ impl Tier for EngineTier {
         };
         let mut verdicts = Vec::new();
         for index in 0..task.question_count() {
-            verdicts.push(decide_single(chat, task.only(index)).await?.into());
+            verdicts
+                .push(decide_single(chat, task.only(index), &means.profile.shapes).await?.into());
         }
         Ok(verdicts)
     }
@@ -65,7 +67,11 @@ impl Tier for EngineTier {
     }
 }
 
-async fn decide_single(chat: Chat<'_>, task: Task<'_>) -> Result<Outcome, DecideError> {
+async fn decide_single(
+    chat: Chat<'_>,
+    task: Task<'_>,
+    shapes: &Shapes,
+) -> Result<Outcome, DecideError> {
     Ok(match task {
         Task::YesNo { texts, statements, hints } => {
             Outcome::YesNo(choices::yes_no(chat, &texts[0], &statements[0], hints).await?)
@@ -88,7 +94,7 @@ async fn decide_single(chat: Chat<'_>, task: Task<'_>) -> Result<Outcome, Decide
             Outcome::Entities(spans::entities(chat, text, types).await?)
         }
         Task::Extract { text, fields } => {
-            Outcome::Extraction(extraction::extract(chat, text, fields).await?)
+            Outcome::Extraction(extraction::extract(chat, text, fields, shapes).await?)
         }
         Task::Verify { text, field, value } => {
             Outcome::Verification(spans::verify(chat, text, field, value).await?)

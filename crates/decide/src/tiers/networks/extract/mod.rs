@@ -1,23 +1,31 @@
 //! Fills a schema from a text.
 
+mod entries;
+mod reader;
 mod rows;
+mod spans;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use serde_json::{Map, Value, json};
-use weirgate_document::layout::{self, Group};
-use weirgate_document::{Kind, numbers, range_of};
+use serde_json::{Map, Value};
+use weirgate_document::english::content_words;
+use weirgate_document::layout::Group;
+use weirgate_document::{COLUMN_GAP, Kind, range_of};
 
+use self::entries::{Filling, Taken};
+use self::reader::Reader;
 use self::rows::fill_rows;
 use super::fields::{
-    Fits, Ranked, Sheet, Wanted, choose_boolean, choose_columns, choose_member, choose_members,
-    key_fits, rank_candidates, read_sheet,
+    Choice, Fits, Form, Ranked, Sheet, Wanted, choose_columns, key_fits, rank_candidates,
+    read_sheet,
 };
 use super::primitives::Primitives;
-use crate::scores::{Observation, Proposal, Scores};
-use crate::tasks::number_value;
+use crate::tasks::schema::{conform, plain};
 use crate::{DecideError, Evidence, Extraction, Field, Shape};
+
+/// A leaf's value, and evidence whose paths continue the leaf's own.
+type Filled = (Value, Vec<Evidence>);
 
 /// A field that is not an object, with the names that lead to it.
 struct Leaf<'schema> {
@@ -26,12 +34,33 @@ struct Leaf<'schema> {
     wanted: Wanted,
 }
 
+/// A leaf that is not a span, and what is known of it in every scope.
+struct Decided<'a> {
+    leaf: &'a Leaf<'a>,
+    fits: &'a Fits,
+    column: Option<usize>,
+    choice: Option<Choice<'a>>,
+}
+
+/// The page, or one row of it.
+struct Scope<'a> {
+    range: &'a Range<usize>,
+    form: Form,
+    taken: Taken,
+}
+
 impl Leaf<'_> {
     fn is_span(&self) -> bool {
-        let is_scalar =
-            |shape: &Shape| matches!(shape, Shape::Text | Shape::Number | Shape::Integer);
-        is_scalar(&self.field.shape)
-            || matches!(&self.field.shape, Shape::Array(item) if is_scalar(item))
+        let shape = &self.field.shape;
+        let item = if let Shape::Array(item) = shape { item } else { shape };
+        matches!(item, Shape::Text | Shape::Formatted(_) | Shape::Number | Shape::Integer)
+            || matches!(shape, Shape::Tuple { .. })
+    }
+
+    fn put(&self, (value, evidence): Filled, object: &mut Extraction) {
+        *self.path.iter().fold(&mut object.data, |parent, name| &mut parent[name]) = value;
+        let placed = |own: Evidence| Evidence { path: self.path.join(".") + &own.path, ..own };
+        object.evidence.extend(evidence.into_iter().map(placed));
     }
 }
 
@@ -47,11 +76,16 @@ fn flatten<'schema>(
         let value = if let Shape::Object(children) = &field.shape {
             flatten(children, &own_path, leaves)
         } else {
-            leaves.push(Leaf {
-                wanted: Wanted::new(field, path.last().unwrap_or(&"")),
-                path: own_path,
-                field,
-            });
+            let parent = path.last().unwrap_or(&"");
+            let wanted = match field.shape {
+                // A tuple is written as a list is.
+                Shape::Tuple { .. } => Wanted::new(
+                    &Field { shape: Shape::Array(Shape::Text.into()), ..field.clone() },
+                    parent,
+                ),
+                _ => Wanted::new(field, parent),
+            };
+            leaves.push(Leaf { wanted, path: own_path, field });
             Value::Null
         };
         object.insert(field.name.clone(), value);
@@ -62,7 +96,9 @@ fn flatten<'schema>(
 fn wants_names(fields: &[Field]) -> bool {
     fields.iter().any(|field| match &field.shape {
         Shape::Object(children) => wants_names(children),
-        Shape::Array(item) => matches!(&**item, Shape::Object(children) if wants_names(children)),
+        Shape::Array(item) | Shape::Dictionary(item) => {
+            matches!(&**item, Shape::Object(children) if wants_names(children))
+        }
         Shape::Text => Wanted::new(field, "").kind.is_none_or(Kind::is_name),
         _ => false,
     })
@@ -75,76 +111,6 @@ impl Sheet<'_> {
             .map(|excerpt| excerpt.start..excerpt.end);
         Evidence { path: String::new(), probability: probability.into(), place }
     }
-
-    fn span_value(&self, wanted: &Wanted, ranking: &[Ranked]) -> (Value, Evidence) {
-        let Some(best) = Ranked::best(ranking) else {
-            return (
-                Value::Null,
-                self.evidence(
-                    1.0 - ranking.iter().map(|ranked| ranked.probability).sum::<f32>(),
-                    None,
-                ),
-            );
-        };
-        self.value_of(wanted, best)
-    }
-
-    /// `None` for a value that was certain, and so was not weighed.
-    fn observation(&self, above: &[&str], leaf: &Leaf, ranking: &[Ranked]) -> Option<Observation> {
-        ranking.first().filter(|best| !best.scores.places.is_empty())?;
-        let path: Vec<String> = above.iter().chain(&leaf.path).map(|it| it.to_string()).collect();
-        let values = ranking.iter().map(|ranked| self.value_of(&leaf.wanted, ranked).0);
-        let proposal = |value| Proposal::Value { path: path.clone(), value };
-        Some(Observation {
-            scores: Scores::Field(ranking.iter().map(|ranked| ranked.scores.clone()).collect()),
-            proposals: values.chain([Value::Null]).map(proposal).collect(),
-        })
-    }
-
-    fn value_of(&self, wanted: &Wanted, best: &Ranked) -> (Value, Evidence) {
-        let Some(range) = wanted.narrow(&self.text.document.text, best.range.clone()) else {
-            return (Value::Null, self.evidence(best.probability, None));
-        };
-        let value = match best.number.filter(|_| wanted.is_number) {
-            _ if wanted.is_list => {
-                Some(self.list_items(wanted, &best.range)).filter(|items| !items.is_empty()).into()
-            }
-            Some(number) => number_value(number),
-            None => self.text.document.words(range.clone()).into(),
-        };
-        (value, self.evidence(best.probability, Some(range)))
-    }
-
-    fn list_items(&self, wanted: &Wanted, list: &Range<usize>) -> Vec<Value> {
-        let document = &self.text.document;
-        let typed = self
-            .candidates
-            .iter()
-            .filter(|candidate| wanted.kind.is_some() && candidate.kind == wanted.kind);
-        let listed: Vec<Range<usize>> = layout::items(&document.text[list.clone()])
-            .iter()
-            .map(|item| range_of(&document.text, item))
-            .collect();
-        let is_spelled_out = wanted.kind.is_some_and(|kind| {
-            kind.is_spelled_out() && !matches!(kind, Kind::Quantity | Kind::Number)
-        });
-        let ranges = match (is_spelled_out, listed.len()) {
-            // Values of one kind that stand apart in prose are all of the list.
-            (true, 0..=1) => typed.map(|candidate| candidate.range.clone()).collect(),
-            (true, _) => typed
-                .map(|candidate| candidate.range.clone())
-                .filter(|range| list.contains(&range.start))
-                .collect(),
-            (false, _) => Vec::new(),
-        };
-        let value = |range: Range<usize>| match wanted.is_number {
-            true => numbers::read_at(&document.text, range, self.decimal_comma)
-                .filter(|n| !wanted.is_integer || n.fract() == 0.0)
-                .map(number_value),
-            false => Some(document.words(range).into()),
-        };
-        if ranges.is_empty() { listed } else { ranges }.into_iter().filter_map(value).collect()
-    }
 }
 
 pub async fn extract(
@@ -152,8 +118,12 @@ pub async fn extract(
     text: &Arc<str>,
     fields: &[Field],
 ) -> Result<Extraction, DecideError> {
-    let sheet = read_sheet(primitives, text, wants_names(fields)).await?;
-    Ok(fill(primitives, &sheet, (&[], fields), &[sheet.text.all()], None).await?.remove(0))
+    let sought = plain(fields);
+    let sheet = read_sheet(primitives, text, wants_names(&sought)).await?;
+    let filled =
+        fill(primitives, &sheet, (&[], &sought), &[sheet.text.all()], None).await?.remove(0);
+    let (text, profile) = (&sheet.text.document.text, &primitives.profile.shapes);
+    Ok(if sought == fields { filled } else { conform(filled, fields, text, profile) })
 }
 
 /// One object for each scope. `above` is the path of the array whose rows they are, if any, and
@@ -170,90 +140,135 @@ async fn fill(
     for leaf in leaves.iter_mut().filter(|leaf| matches!(leaf.field.shape, Shape::Text)) {
         leaf.wanted = leaf.wanted.clone().suited_to(sheet);
     }
-    let sought: Vec<&Wanted> =
-        leaves.iter().filter(|leaf| leaf.is_span()).map(|leaf| &leaf.wanted).collect();
+    let (spans, others): (Vec<&Leaf>, Vec<&Leaf>) = leaves.iter().partition(|leaf| leaf.is_span());
+    let sought: Vec<&Wanted> = spans.iter().map(|leaf| &leaf.wanted).collect();
     let fits = key_fits(primitives, sheet, &sought).await?;
     let mut own_fits = Vec::new();
-    for leaf in leaves.iter().filter(|leaf| !leaf.is_span()) {
-        let fits = key_fits(primitives, sheet, &[&leaf.wanted]).await?.remove(0);
-        let column = table.and_then(|table| sheet.headed_column(&leaf.wanted, &fits, table));
-        own_fits.push((fits, column));
+    for leaf in &others {
+        own_fits.push(key_fits(primitives, sheet, &[&leaf.wanted]).await?.remove(0));
     }
+    let decided: Vec<Decided> = others
+        .iter()
+        .zip(&own_fits)
+        .map(|(leaf, fits)| Decided::new(sheet, leaf, fits, table))
+        .collect();
     let columns = match table.is_some() {
         true => Some(choose_columns(primitives, sheet, (&sought, &fits), scopes).await?),
         false => None,
     };
+    let reader = &Reader { sheet, order: OnceLock::new(), is_whole_page: above.is_empty() };
+    let names = leaves.iter().map(|leaf| content_words(&leaf.wanted.name)).collect();
+    let has_choices = decided.iter().any(|own| own.choice.is_some());
+    let mut taken = Taken { names, places: Vec::new() };
     let mut objects = Vec::new();
-    for scope in scopes {
+    for range in scopes {
         let rankings = match &columns {
-            Some(columns) => columns.read(sheet, (&sought, &fits), scope),
-            None => rank_candidates(primitives, sheet, (&sought, &fits), scope).await?,
+            Some(columns) => columns.read(sheet, (&sought, &fits), range),
+            None => rank_candidates(primitives, sheet, (&sought, &fits), range).await?,
         };
-        let mut rankings = rankings.into_iter();
-        let mut own_fits = own_fits.iter();
-        let evidence = Vec::with_capacity(leaves.len());
-        let mut object = Extraction { data: empty.clone(), evidence };
-        for leaf in &leaves {
+        let mut object =
+            Extraction { data: empty.clone(), evidence: Vec::with_capacity(leaves.len()) };
+        taken.places.clear();
+        for (leaf, ranking) in spans.iter().zip(rankings) {
             primitives.turns.pause().await;
-            let (value, evidence) = match (!leaf.is_span()).then(|| own_fits.next()).flatten() {
-                None => {
-                    let ranking = rankings.next().unwrap_or_default();
-                    primitives.observe(|| sheet.observation(above, leaf, &ranking));
-                    let (value, evidence) = sheet.span_value(&leaf.wanted, &ranking);
-                    (value, vec![evidence])
-                }
-                Some((_, Some(column))) if sheet.is_empty_at(scope, *column) => {
-                    (Value::Null, vec![sheet.evidence(1.0, None)])
-                }
-                Some((fits, _)) => decide_leaf(primitives, sheet, (leaf, fits), scope).await?,
-            };
-            *leaf.path.iter().fold(&mut object.data, |parent, name| &mut parent[name]) = value;
-            let placed = |evidence: Evidence| Evidence {
-                path: leaf.path.join(".") + &evidence.path,
-                ..evidence
-            };
-            object.evidence.extend(evidence.into_iter().map(placed));
+            primitives.observe(|| reader.observation(above, leaf, &ranking));
+            taken.places.extend(Ranked::best(&ranking).map(|best| best.range.clone()));
+            leaf.put(fill_span(primitives, reader, leaf, &ranking, range).await?, &mut object);
         }
+        let form =
+            if has_choices { Form::read(primitives, sheet, range).await? } else { Form::default() };
+        let scope = Scope { range, form, taken };
+        for own in &decided {
+            primitives.turns.pause().await;
+            own.leaf.put(own.fill(primitives, reader, &scope).await?, &mut object);
+        }
+        taken = scope.taken;
         objects.push(object);
     }
     Ok(objects)
 }
 
-/// A leaf that is not a span. The paths of its evidence continue its own.
-async fn decide_leaf(
+/// A tuple whose places have names may stand apart, as an object's fields do.
+async fn fill_span(
     primitives: &Primitives<'_>,
-    sheet: &Sheet<'_>,
-    (leaf, fits): (&Leaf<'_>, &Fits),
+    reader: &Reader<'_>,
+    leaf: &Leaf<'_>,
+    ranking: &[Ranked],
     scope: &Range<usize>,
-) -> Result<(Value, Vec<Evidence>), DecideError> {
-    let wanted = (&leaf.wanted, fits);
-    let (chosen, options) = match &leaf.field.shape {
-        Shape::Boolean => (
-            choose_boolean(primitives, sheet, wanted, scope).await?,
-            &[json!(false), json!(true)][..],
-        ),
-        Shape::Enum(members) => {
-            (choose_member(primitives, sheet, wanted, scope, members).await?, &members[..])
+) -> Result<Filled, DecideError> {
+    let (value, evidence) = reader.span_value(leaf, ranking);
+    if let (Value::Null, Shape::Tuple { places, .. }) = (&value, &leaf.field.shape)
+        && reader.is_whole_page
+        && places.iter().all(|place| !place.name.is_empty())
+    {
+        let scopes = std::slice::from_ref(scope);
+        let apart = Box::pin(fill(primitives, reader.sheet, (&leaf.path, places), scopes, None));
+        let Extraction { data, evidence } = apart.await?.remove(0);
+        let items: Vec<Value> = places.iter().map(|place| data[&place.name].clone()).collect();
+        if items.iter().any(|item| !item.is_null()) {
+            let probability = evidence.iter().map(|own| own.probability as f32).product();
+            return Ok((items.into(), vec![reader.sheet.evidence(probability, None)]));
         }
-        Shape::Array(item) => match &**item {
-            Shape::Object(fields) if *scope == sheet.text.all() => {
-                return Box::pin(fill_rows(primitives, sheet, leaf, fields)).await;
-            }
-            Shape::Enum(members) => {
-                let held = choose_members(primitives, sheet, wanted, scope, members).await?;
-                return Ok((
-                    Some(held).filter(|held| !held.is_empty()).into(),
-                    vec![sheet.evidence(0.5, None)],
-                ));
-            }
-            _ => (None, &[][..]),
-        },
-        _ => (None, &[][..]),
-    };
-    Ok(match chosen {
-        Some(chosen) => {
-            (options[chosen.index].clone(), vec![sheet.evidence(chosen.probability, chosen.range)])
+    }
+    Ok((value, vec![evidence]))
+}
+
+impl<'a> Decided<'a> {
+    fn new(sheet: &'a Sheet, leaf: &'a Leaf, fits: &'a Fits, table: Option<&Group>) -> Self {
+        let column = table.and_then(|table| sheet.headed_column(&leaf.wanted, fits, table));
+        let choice = Choice::new(sheet, (&leaf.wanted, fits), &leaf.field.shape);
+        Self { leaf, fits, column, choice }
+    }
+
+    async fn fill(
+        &self,
+        primitives: &Primitives<'_>,
+        reader: &Reader<'_>,
+        scope: &Scope<'_>,
+    ) -> Result<Filled, DecideError> {
+        let (Self { leaf, fits, .. }, sheet) = (self, reader.sheet);
+        if self.column.is_some_and(|column| sheet.is_empty_at(scope.range, column)) {
+            let probability = sheet.profile.choice.stated_probability;
+            return Ok((Value::Null, vec![sheet.evidence(probability, None)]));
         }
-        None => (Value::Null, vec![sheet.evidence(0.5, None)]),
-    })
+        if let Some(choice) = &self.choice {
+            let chosen = choice.choose(primitives, scope.range, &scope.form).await?;
+            let value = choice.value_of(&chosen);
+            let place = chosen.range.filter(|_| !value.is_null());
+            return Ok((value, vec![sheet.evidence(chosen.probability, place)]));
+        }
+        match &leaf.field.shape {
+            Shape::Array(element) | Shape::Dictionary(element) if reader.is_whole_page => {
+                match (&leaf.field.shape, &**element) {
+                    (Shape::Array(_), Shape::Object(fields)) => {
+                        Box::pin(fill_rows(primitives, sheet, leaf, fields)).await
+                    }
+                    _ => {
+                        Filling { primitives, reader, leaf, fits, element }.fill(&scope.taken).await
+                    }
+                }
+            }
+            _ => Ok(self.within_a_row(reader, scope.range)),
+        }
+    }
+
+    /// A collection inside a row is read from one cell. Objects there are beyond these models,
+    /// which the probability of their null says.
+    fn within_a_row(&self, reader: &Reader, row: &Range<usize>) -> Filled {
+        let (sheet, shape) = (reader.sheet, &self.leaf.field.shape);
+        let is_readable = matches!(shape, Shape::Dictionary(value) if value.is_scalar());
+        let cells = reader.text()[row.clone()].split(COLUMN_GAP).enumerate();
+        let own = cells.filter(|(index, _)| self.column.is_none_or(|column| column == *index));
+        let mut own = own.filter(|(_, cell)| self.column.is_some() || cell.contains(['=', ':']));
+        let read = |(_, cell): (usize, &str)| reader.read(shape, range_of(reader.text(), cell));
+        let profile = &sheet.profile.choice;
+        let most = self.column.map_or(profile.doubtful_probability, |_| profile.named_probability);
+        match is_readable.then(|| own.find_map(read)).flatten() {
+            Some(read) => (read.value, vec![sheet.evidence(most * read.share, Some(read.range))]),
+            None => {
+                let probability = sheet.profile.shapes.broken_rule_share as f32;
+                (Value::Null, vec![sheet.evidence(probability, None)])
+            }
+        }
+    }
 }

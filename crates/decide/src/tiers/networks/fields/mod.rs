@@ -16,7 +16,7 @@ use weirgate_document::english::{
 use weirgate_document::{AddressPart, Kind, one_line, patterns, range_of, words_of_name};
 
 pub use self::candidates::{Sheet, read_sheet};
-pub use self::choice::{choose_boolean, choose_member, choose_members};
+pub use self::choice::{Choice, Form};
 pub use self::columns::choose_columns;
 pub use self::rank::{Fits, Ranked, key_fits, rank_candidates};
 use crate::profile::sections::Prompts;
@@ -55,7 +55,8 @@ impl Wanted {
             shape => (shape, false),
         };
         let is_number = matches!(shape, Shape::Number | Shape::Integer);
-        let kind = kind_of_field(&full_name, &description);
+        let of_format = if let Shape::Formatted(format) = shape { format.kind() } else { None };
+        let kind = of_format.or_else(|| kind_of_field(&full_name, &description));
         let phrase = if description.is_empty() {
             full_name.clone()
         } else {
