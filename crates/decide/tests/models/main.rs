@@ -4,6 +4,7 @@ mod cascade;
 mod documents;
 mod faults;
 mod fitting;
+mod schemas;
 mod values;
 
 use std::num::NonZeroUsize;

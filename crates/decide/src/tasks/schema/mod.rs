@@ -6,6 +6,8 @@ mod conform;
 mod format;
 mod plain;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
