@@ -58,8 +58,9 @@ impl<'schema> Resolver<'schema> {
     /// That of a list's items or a dictionary's values.
     fn element(&mut self, schemas: Vec<Part<'schema>>, depth: usize) -> Result<Shape, ApiError> {
         let shape = self.shape(schemas, &mut Wording::default(), depth)?.unwrap_or(Shape::Text);
-        let too_deep =
-            || unsupported("a nest of three lists or dictionaries with no object between");
+        let too_deep = || {
+            unsupported("a list of lists, or a dictionary of them, that holds more than scalars")
+        };
         fits_a_row(&shape).then_some(shape).ok_or_else(too_deep)
     }
 

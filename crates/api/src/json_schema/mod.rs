@@ -10,7 +10,7 @@ mod unions;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use weirgate_decide::{Field, Pattern, Shape};
+use weirgate_decide::{Field, Pattern, Rules, Shape};
 
 use self::keywords::{check_support, holds_nothing, rules_of, types_of};
 use crate::json::utf16_length;
@@ -222,7 +222,7 @@ impl<'schema> Resolver<'schema> {
         let mut branches = Vec::new();
         for name in types_of(parts)? {
             let mut rules = rules_of(parts, name);
-            self.grow(size_of_val(&*rules.excluded))?;
+            self.grow(rules.excluded.iter().map(scalars::bytes_of).sum())?;
             let shape = match name {
                 "string" => self.text(parts, &mut rules)?,
                 "number" => Shape::Number,
@@ -231,7 +231,7 @@ impl<'schema> Resolver<'schema> {
                 "array" => self.array(parts, &mut rules, depth + 1)?,
                 _ => self.object(parts, &mut rules, depth + 1)?,
             };
-            let has_rules = rules != Default::default();
+            let has_rules = rules != Rules::default();
             branches.push(if has_rules { Shape::Ruled(shape.into(), rules.into()) } else { shape });
         }
         unions::one_of(branches)

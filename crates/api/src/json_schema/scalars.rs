@@ -15,6 +15,10 @@ pub fn members_of(schema: &Value) -> Option<&[Value]> {
     schema["enum"].as_array().map(Vec::as_slice).or(schema.get("const").map(std::slice::from_ref))
 }
 
+pub fn bytes_of(member: &Value) -> usize {
+    size_of_val(member) + member.as_str().map_or(0, str::len)
+}
+
 /// Any other format only describes its field.
 fn format_named(name: &str) -> Option<Format> {
     Some(match name {
@@ -46,7 +50,7 @@ impl<'schema> Resolver<'schema> {
         if members.iter().any(|member| member.is_array() || member.is_object()) {
             return Err(unsupported("an array or an object in \"enum\" or \"const\""));
         }
-        self.grow(members.iter().map(|member| size_of_val(member) + length(member)).sum())
+        self.grow(members.iter().map(bytes_of).sum())
     }
 
     /// Those that all parts allow.
@@ -83,7 +87,9 @@ impl<'schema> Resolver<'schema> {
     }
 
     pub(super) fn text(&mut self, parts: &[Part], rules: &mut Rules) -> Result<Shape, ApiError> {
-        let each = |keyword| parts.iter().filter_map(move |part| part.schema[keyword].as_str());
+        let each = |keyword: &'static str| {
+            parts.iter().filter_map(move |part| part.schema[keyword].as_str())
+        };
         let is_decimal = each("pattern").any(|source| source.starts_with(DECIMAL_LEAD));
         let named = each("format").find_map(format_named).or(is_decimal.then_some(Format::Decimal));
         for source in each("pattern") {

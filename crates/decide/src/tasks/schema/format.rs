@@ -99,7 +99,7 @@ impl Format {
             Self::Date => iso(dates::Format::Date),
             Self::DateTime => iso(dates::Format::DateTime),
             Self::Time => iso(dates::Format::Time),
-            Self::Duration => durations::iso_at(text, range).map(|(iso, at)| settled(iso, at)),
+            Self::Duration => durations::iso_at(text, range.clone()).map(|iso| settled(iso, range)),
             Self::Email => first(|kind| kind == Kind::Email),
             Self::Url if span.contains("://") && !span.contains(char::is_whitespace) => {
                 Some(settled(span.to_owned(), range))

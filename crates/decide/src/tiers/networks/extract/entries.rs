@@ -153,8 +153,9 @@ impl Filling<'_> {
         let (mut entries, mut evidence) = (Map::new(), Vec::new());
         let mut rows = Vec::new();
         let mut missed = 0_usize;
-        for (run, entry) in runs.iter().flat_map(|run| run.entries.iter().map(move |it| (run, it)))
-        {
+        let all: Vec<(&Entries, &Entry)> =
+            runs.iter().flat_map(|run| run.entries.iter().map(move |it| (run, it))).collect();
+        for (run, entry) in all {
             self.primitives.turns.pause().await;
             let key = match self.is_dictionary() {
                 true => self.reader.key(entry.key.clone()),

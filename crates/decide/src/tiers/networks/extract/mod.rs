@@ -54,7 +54,7 @@ impl Leaf<'_> {
         let shape = &self.field.shape;
         let item = if let Shape::Array(item) = shape { item } else { shape };
         matches!(item, Shape::Text | Shape::Formatted(_) | Shape::Number | Shape::Integer)
-            || matches!(shape, Shape::Tuple { .. })
+            || matches!((shape, item), (Shape::Tuple { .. }, _) | (Shape::Array(_), Shape::Boolean))
     }
 
     fn put(&self, (value, evidence): Filled, object: &mut Extraction) {

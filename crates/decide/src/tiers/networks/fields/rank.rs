@@ -68,7 +68,7 @@ impl Wanted {
 }
 
 impl Sheet<'_> {
-    pub(super) fn starting_in(&self, scope: &Range<usize>) -> &[Candidate] {
+    pub fn starting_in(&self, scope: &Range<usize>) -> &[Candidate] {
         let before = |at: usize| self.candidates.partition_point(|it| it.range.start < at);
         &self.candidates[before(scope.start)..before(scope.end)]
     }

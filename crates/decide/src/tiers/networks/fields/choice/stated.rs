@@ -59,8 +59,11 @@ impl Choice<'_> {
         all.sort_by(|a, b| rank(b).0.total_cmp(&rank(a).0).then(rank(b).1.cmp(&rank(a).1)));
         all.dedup_by_key(|it| it.value.range.start);
         let Some(best) = all.first() else { return Ok(self.state(view)) };
-        let rivals = all.iter().take_while(|it| it.strength > best.strength - RIVAL_STRENGTH);
-        let mut read = rivals.take(MAX_RIVALS).filter_map(|it| Some((it, self.read(view, it)?)));
+        let is_rival = |it: &&Keyed| it.strength > best.strength - RIVAL_STRENGTH;
+        let read: Vec<(&Keyed, Chosen)> = (all.iter().take_while(is_rival).take(MAX_RIVALS))
+            .filter_map(|it| Some((it, self.read(view, it)?)))
+            .collect();
+        let mut read = read.into_iter();
         let Some((keyed, chosen)) = read.next() else {
             return match self.state(view) {
                 None => self.judge_value(primitives, view, best).await,
