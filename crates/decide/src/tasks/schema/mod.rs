@@ -90,7 +90,7 @@ pub struct Evidence {
     pub place: Option<Range<usize>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Extraction {
     pub data: Value,
     pub evidence: Vec<Evidence>,

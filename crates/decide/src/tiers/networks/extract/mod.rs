@@ -1,5 +1,6 @@
 //! Fills a schema from a text.
 
+mod branches;
 mod entries;
 mod reader;
 mod rows;
@@ -120,10 +121,20 @@ pub async fn extract(
 ) -> Result<Extraction, DecideError> {
     let sought = plain(fields);
     let sheet = read_sheet(primitives, text, wants_names(&sought)).await?;
-    let filled =
-        fill(primitives, &sheet, (&[], &sought), &[sheet.text.all()], None).await?.remove(0);
+    let all = [sheet.text.all()];
+    let mut filled = fill(primitives, &sheet, (&[], &sought), &all, None).await?.remove(0);
+    if sought == fields {
+        return Ok(filled);
+    }
     let (text, profile) = (&sheet.text.document.text, &primitives.profile.shapes);
-    Ok(if sought == fields { filled } else { conform(filled, fields, text, profile) })
+    let first = conform(filled.clone(), fields, text, profile);
+    let again = branches::to_seek_again(&sought, &first.data, &filled.data);
+    if again.is_empty() {
+        return Ok(first);
+    }
+    let second = fill(primitives, &sheet, (&[], &again), &all, None).await?.remove(0);
+    branches::add_found(&mut filled, second);
+    Ok(conform(filled, fields, text, profile))
 }
 
 /// One object for each scope. `above` is the path of the array whose rows they are, if any, and
