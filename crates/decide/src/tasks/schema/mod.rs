@@ -14,7 +14,7 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 pub use self::conform::conform;
-pub use self::format::{Format, Pattern, Reading};
+pub use self::format::{Format, Pattern};
 pub use self::plain::plain;
 pub use self::rules::Rules;
 

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use serde_json::Value;
-use weirgate_document::dates::DayOrder;
 use weirgate_document::{Kind, layout, range_of};
 
 use super::Leaf;
