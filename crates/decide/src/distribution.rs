@@ -25,6 +25,11 @@ impl Distribution {
         )
     }
 
+    /// The weighted arithmetic mean of the two, where `other` has `share`.
+    pub(crate) fn mixed(&self, other: &Self, share: f64) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(own, other)| own + share * (other - own)).collect())
+    }
+
     /// Each option gives half of `share` to either neighbour, and keeps the half that has none.
     pub(crate) fn blurred(&self, share: f64) -> Self {
         let neighbours =

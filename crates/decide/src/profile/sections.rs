@@ -9,6 +9,7 @@ use super::{Features, Prompt};
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     pub passages: Passages,
+    pub mail: Mail,
     pub yes_no: YesNo,
     pub classify: Classify,
     pub rate: Rate,
@@ -31,6 +32,16 @@ pub struct Passages {
     pub familiar_share: [f32; 2],
     pub least_legibility: f32,
     pub assumed_familiar_letters: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mail {
+    pub set_aside_probability: f64,
+    pub open_odds: f32,
+    pub concern_similarity_weight: f32,
+    pub least_concern_scores: [f32; 4],
+    pub least_finding_probability: f64,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -174,6 +185,7 @@ pub struct Prompts {
     pub level: Prompt,
     pub degree: Prompt,
     pub grades: [String; 5],
+    pub concerns: [String; 4],
     pub mention: Prompt,
     pub type_alone: Prompt,
     pub classes: [String; 3],

@@ -4,6 +4,7 @@ mod cascade;
 mod documents;
 mod faults;
 mod fitting;
+mod mail;
 mod schemas;
 mod values;
 

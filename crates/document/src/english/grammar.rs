@@ -213,17 +213,22 @@ fn recase_first(text: &str, recase: fn(&str) -> String) -> String {
     recase(first) + rest
 }
 
+/// Beside a list of offences these mean "none of them". Beside one opposite they are its equal.
+const ALL_CLEAR: &[&str] =
+    &["ok", "okay", "safe", "clean", "acceptable", "benign", "harmless", "allowed", "no violation"];
+
+/// Whether a label says that nothing is wrong with a text.
+pub fn is_all_clear(name: &str) -> bool {
+    const OTHERS: &[&str] = &["allow", "pass", "ham", "legitimate", "appropriate", "compliant"];
+    is_in(&words_of_name(name), &[ALL_CLEAR, OTHERS])
+}
+
 /// Whether a label stands for "none of the others", which no text is ever about.
 pub fn is_catch_all(name: &str, label_count: usize) -> bool {
     const NAMES: &[&str] = &[
         "other", "others", "misc", "miscellaneous", "general", "none", "neither", "unknown", "n/a",
         "not applicable", "unrelated", "irrelevant", "uncategorized", "uncategorised",
         "unclassified", "fallback", "out of scope", "off topic", "no match",
-    ];
-    // Beside a list of offences these mean "none of them". Beside one opposite they are its equal.
-    const ALL_CLEAR: &[&str] = &[
-        "ok", "okay", "safe", "clean", "acceptable", "benign", "harmless", "allowed",
-        "no violation",
     ];
     // "General ledger" and "other income" are topics of their own.
     const ANY_MESSAGE: &[&str] = &[

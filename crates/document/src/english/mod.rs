@@ -9,7 +9,7 @@ pub mod mail;
 pub mod words;
 
 pub use grammar::{
-    as_property, as_statement, content_words, is_catch_all, is_common_verb, is_function_word,
-    lower_first, negated, precedes_verb, with_article,
+    as_property, as_statement, content_words, is_all_clear, is_catch_all, is_common_verb,
+    is_function_word, lower_first, negated, precedes_verb, with_article,
 };
 pub use lexicon::{address_part_named, is_party, kind_asked_by};

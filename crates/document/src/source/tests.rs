@@ -121,6 +121,12 @@ fn a_reply_may_stand_below_or_between_its_quotes() {
 }
 
 #[test]
+fn a_mail_in_a_record_ends_with_its_value() {
+    let record = "body: It works.\n--\nIda\n-----Original Message-----\nIt broke.\nplan: gold.";
+    assert_eq!(part(record, Part::Message), "body: It works.\nplan: gold.");
+}
+
+#[test]
 fn a_bare_forward_is_its_content() {
     let mail = "Subject: Fwd: lamp\n\nFYI\n\nSent from my iPhone\n\nBegin forwarded message:\n\n\
         > From: tom@example.com\n> Subject: lamp\n>\n> It broke again.\n>> Is it mended?";

@@ -36,6 +36,8 @@ static ATTRIBUTION_ENDING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i-u)\b(?:{ATTRIBUTION_END}) ?(?::|-+)$")));
 static REPLY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{REPLY_SUBJECT}")));
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]:[0-9]{2}"));
+/// How a record's value or a transcript's turn opens, when JSON is written as lines.
+static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern("^[a-z][a-z0-9 ]{2,80}: "));
 /// "> 50 kg" is a comparison.
 static COMPARED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[=0-9\p{Sc}]|[-.][0-9])"));
 
@@ -48,6 +50,8 @@ struct Line<'a> {
     age: usize,
     /// A header, or a line that introduces an earlier message.
     is_frame: bool,
+    /// It opens the next value of a record, so a mail in the value before has ended.
+    is_field: bool,
 }
 
 pub fn is_reply_subject(line: &str) -> bool {
@@ -86,6 +90,7 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     let is_marked = |line: &str| line.trim_start_matches(' ').starts_with('>');
     let mut lines = Vec::with_capacity(written.len());
     let mut last_words = "";
+    let is_record = FIELD.is_match(text);
     for run in written.chunk_by(|a, b| is_marked(a) == is_marked(b)) {
         let is_compared = |line: &&str| COMPARED.is_match(unmarked(line).0);
         let is_quotation = is_marked(run[0])
@@ -95,7 +100,15 @@ fn lines(text: &str) -> Vec<Line<'_>> {
             let (rest, depth) = if is_quotation { unmarked(line) } else { (line, 0) };
             let range = range_of(text, rest);
             last_words = if rest.trim().is_empty() { last_words } else { rest.trim() };
-            lines.push(Line { range, words: rest.trim(), depth, age: 0, is_frame: false });
+            let is_field = is_record && FIELD.is_match(line);
+            lines.push(Line {
+                range,
+                words: rest.trim(),
+                depth,
+                age: 0,
+                is_frame: false,
+                is_field,
+            });
         }
     }
     lines
@@ -188,7 +201,9 @@ fn age_history(lines: &mut [Line]) {
     // History that opens inside a quotation ends with it.
     let (mut outer, mut inner) = (0, 0);
     for (line, opens) in lines.iter_mut().zip(openings) {
-        if line.depth > 0 {
+        if line.is_field && !line.is_frame {
+            (outer, inner) = (0, 0);
+        } else if line.depth > 0 {
             inner += usize::from(opens);
         } else if !line.words.is_empty() {
             (outer, inner) = (outer + usize::from(opens), 0);
@@ -248,9 +263,12 @@ fn parts_at(lines: &[Line], age: usize) -> Option<Vec<Part>> {
         if stretch[0] > age {
             parts.extend(own.iter().map(|_| Part::Quote));
         } else {
-            let words: Vec<&str> = own.iter().map(|line| line.words).collect();
+            let values = own.chunk_by(|_, next| !next.is_field);
+            let signatures = values.flat_map(|value| {
+                signature::find(&value.iter().map(|line| line.words).collect::<Vec<_>>(), is_mail)
+            });
             let part = |is_signature| if is_signature { Part::Signature } else { Part::Message };
-            parts.extend(signature::find(&words, is_mail).into_iter().map(part));
+            parts.extend(signatures.map(part));
         }
     }
     let speaks = |(line, part): (&Line, &Part)| *part == Part::Message && says_something(line);

@@ -27,9 +27,7 @@ pub enum AudioError {
         "The audio could not be decoded. Send mp3, m4a, aac, wav, ogg, opus, flac or webm, in mono or stereo."
     )]
     Undecodable,
-    #[error(
-        "The audio's codec is {0}, which is not supported. Convert it to flac or mp3."
-    )]
+    #[error("The audio's codec is {0}, which is not supported. Convert it to flac or mp3.")]
     UnsupportedCodec(&'static str),
     #[error("The audio is cut off: it is shorter than its header says.")]
     CutOff,

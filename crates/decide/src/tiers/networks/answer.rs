@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use weirgate_document::one_line;
+use weirgate_document::{Document, Part, one_line, range_of};
 
 use super::primitives::Primitives;
 use super::search::{find_spans, searchable};
@@ -23,19 +23,33 @@ fn past_dash(text: &str, range: Range<usize>) -> Range<usize> {
     }
 }
 
-/// For each question, a verbatim span of `text`, or `None` if the text does not say.
+/// For each question, a verbatim span of `text`, or `None` if the text does not say. A mail's
+/// history is asked only what its sender leaves open.
 pub async fn answer(
     primitives: &Primitives<'_>,
     text: &Arc<str>,
     questions: &[String],
 ) -> Result<Vec<Option<Answer>>, DecideError> {
     let text = searchable(primitives, text).await?;
-    let questions: Vec<_> =
-        questions.iter().map(|question| (one_line(question).into(), text.all())).collect();
+    let document = &text.document;
     let profile = &primitives.profile.answer;
-    let best = |spans: Vec<Span>| {
-        let Span { range, odds } = spans.into_iter().next()?;
-        let excerpt = text.document.excerpt(past_dash(&text.document.text, range))?;
+    let own = own_words(document);
+    let asked: Vec<_> = questions.iter().map(|it| (one_line(it).into(), own.clone())).collect();
+    let is_own = |span: &Span| own == text.all() || is_senders(document, span.range.start);
+    let found = find_spans(primitives, &text, &asked).await?;
+    let mut best: Vec<_> = found.into_iter().map(|it| it.into_iter().find(is_own)).collect();
+
+    let is_open = |&at: &usize| best[at].as_ref().is_none_or(|it| it.odds <= profile.even_odds);
+    let open: Vec<usize> = (0..best.len()).filter(is_open).collect();
+    if own != text.all() && !open.is_empty() {
+        let again: Vec<_> = open.iter().map(|&at| (Arc::clone(&asked[at].0), text.all())).collect();
+        for (at, spans) in open.into_iter().zip(find_spans(primitives, &text, &again).await?) {
+            best[at] = spans.into_iter().next();
+        }
+    }
+    let answer = |span: Option<Span>| {
+        let Span { range, odds } = span?;
+        let excerpt = document.excerpt(past_dash(&document.text, range))?;
         primitives.observe(|| {
             let proposals = vec![Proposal::Span(excerpt.text.clone()), Proposal::NoneOfThese];
             Some(Observation { scores: Scores::Span(odds), proposals })
@@ -43,5 +57,19 @@ pub async fn answer(
         (odds > profile.even_odds)
             .then(|| Answer { excerpt, probability: scores::of_span(odds, profile) })
     };
-    Ok(find_spans(primitives, &text, &questions).await?.into_iter().map(best).collect())
+    Ok(best.into_iter().map(answer).collect())
+}
+
+/// A signature is read with its message, or the one who is greeted would pass for the sender.
+fn is_senders(document: &Document, byte: usize) -> bool {
+    document.part_at(byte) <= Part::Signature
+}
+
+/// From the sender's first line to the last, with any quotes that a reply stands between. It is
+/// all of a text that has neither history nor hidden words.
+fn own_words(document: &Document) -> Range<usize> {
+    let text = &document.text;
+    let lines = text.split_inclusive('\n').map(|line| range_of(text, line));
+    let own = lines.filter(|line| is_senders(document, line.start));
+    own.reduce(|first, next| first.start..next.end).unwrap_or(0..text.len())
 }

@@ -6,10 +6,11 @@
 
 use std::sync::Arc;
 
-use weirgate_document::english::is_catch_all;
+use weirgate_document::english::{is_all_clear, is_catch_all, mail::is_denial};
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
 use super::primitives::{Primitives, Vector, similarity};
+use super::readings::{self, Judged, Readings};
 use crate::profile::{Profile, sections};
 use crate::scores::{Observation, Proposal, Scores, tempered};
 use crate::{DecideError, Distribution, Encoder, Label};
@@ -33,6 +34,13 @@ pub struct Contest<'a> {
     pub branches: Vec<Arc<str>>,
     profile: &'a sections::Classify,
     prompts: &'a sections::Prompts,
+}
+
+/// What a contest made of one text.
+struct Placing {
+    distribution: Distribution,
+    /// No label fits, but perhaps a catch-all.
+    is_open: bool,
 }
 
 /// Candidates' indexes and similarities, the most similar first.
@@ -63,6 +71,22 @@ impl<'a> Contest<'a> {
 
     fn phrases(&self, indexes: impl Iterator<Item = usize>) -> Vec<Arc<str>> {
         indexes.map(|index| Arc::clone(&self.candidates[index].probe.topic)).collect()
+    }
+
+    fn is_all_clear(&self, distribution: &Distribution) -> bool {
+        is_all_clear(self.candidates[distribution.winner()].name)
+    }
+
+    /// Whether the winner is something that a text is searched for.
+    async fn is_finding(
+        &self,
+        primitives: &Primitives<'_>,
+        distribution: &Distribution,
+    ) -> Result<bool, DecideError> {
+        let phrase = self.phrases([distribution.winner()].into_iter());
+        // "Not toxic" is as like a concern as "toxic" is.
+        let is_absence = self.is_all_clear(distribution) || is_denial(&phrase[0]);
+        Ok(!is_absence && readings::are_searches(primitives, &phrase).await?[0])
     }
 
     /// Adds the branches' similarity to a candidate's own. A leaf at the top is its own branch.
@@ -151,6 +175,58 @@ pub async fn compete(
     texts: &[Arc<str>],
     contest: &Contest<'_>,
 ) -> Result<Vec<Distribution>, DecideError> {
+    let all = readings::read(primitives, texts).await;
+    let each = judge(primitives, &readings::to_judge(&all), contest).await?;
+    let mut settled = Vec::new();
+    for (readings, judged) in all.iter().zip(readings::paired(&all, each)) {
+        settled.push(settle(primitives, readings, judged, contest).await?);
+    }
+    Ok(settled)
+}
+
+/// The labels' probabilities, from those of a text's new message and of its whole.
+async fn settle(
+    primitives: &Primitives<'_>,
+    readings: &Readings,
+    Judged { newest, whole }: Judged<Placing>,
+    contest: &Contest<'_>,
+) -> Result<Distribution, DecideError> {
+    let Placing { distribution: newest, is_open } = newest;
+    let Some(rest) = &readings.rest else { return Ok(newest) };
+    let whole = whole.map_or_else(|| newest.clone(), |it| it.distribution);
+    let is_clear = contest.is_all_clear(&newest);
+    // To find nothing wrong in the message says nothing of the rest.
+    if newest.winner() != whole.winner()
+        && (is_clear || contest.is_finding(primitives, &whole).await?)
+    {
+        return Ok(whole);
+    }
+    // A topic outweighs a few abusive words in the whole, so those are also sought apart from it.
+    if !is_clear {
+        let rest = judge(primitives, std::slice::from_ref(rest), contest).await?.remove(0);
+        let least = primitives.profile.mail.least_finding_probability;
+        let is_sure = !rest.is_open && rest.distribution.winning_probability() >= least;
+        if is_sure
+            && rest.distribution.winner() != newest.winner()
+            && contest.is_finding(primitives, &rest.distribution).await?
+        {
+            return Ok(readings::doubted(primitives, rest.distribution, &newest));
+        }
+    }
+    Ok(match readings.thread.as_ref().filter(|_| is_open && newest.winner() != whole.winner()) {
+        Some(thread) => {
+            let thread = judge(primitives, std::slice::from_ref(thread), contest).await?.remove(0);
+            readings::doubted(primitives, thread.distribution, &newest)
+        }
+        None => readings::doubted(primitives, newest, &whole),
+    })
+}
+
+async fn judge(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    contest: &Contest<'_>,
+) -> Result<Vec<Placing>, DecideError> {
     let all_prepared = prepare(primitives, texts, true).await?;
     let leaves = primitives
         .embed_cached(Encoder::Fast, &contest.phrases(0..contest.candidates.len()))
@@ -176,7 +252,7 @@ pub async fn compete(
         );
     }
     let mut odds = entailment_odds(primitives, &cases).await?.into_iter();
-    let distribution = |(prepared, ranking): (&PreparedText, &Ranking)| {
+    let placing = |(prepared, ranking): (&PreparedText, &Ranking)| {
         let odds: Vec<f32> = odds.by_ref().take(shortlist(ranking, margin).len()).collect();
         let scores = contest.scores(ranking, &odds, prepared.legibility);
         primitives.observe(|| {
@@ -186,9 +262,13 @@ pub async fn compete(
                 proposals: proposals.collect(),
             })
         });
-        tempered(&scores, contest.profile.temperature)
+        let least_fit = contest.profile.catch_all_score * prepared.legibility;
+        Placing {
+            distribution: tempered(&scores, contest.profile.temperature),
+            is_open: scores.iter().all(|score| *score <= least_fit),
+        }
     };
-    Ok(all_prepared.iter().zip(&rankings).map(distribution).collect())
+    Ok(all_prepared.iter().zip(&rankings).map(placing).collect())
 }
 
 /// Scores the best places again, with the precise encoder. The rest stay behind them.

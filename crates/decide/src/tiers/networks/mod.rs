@@ -9,6 +9,7 @@ mod fields;
 mod prepared;
 mod primitives;
 mod rate;
+mod readings;
 mod search;
 mod tree;
 mod verify;

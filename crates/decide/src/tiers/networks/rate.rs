@@ -7,12 +7,35 @@ use weirgate_document::words_of_name;
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
 use super::primitives::Primitives;
+use super::readings::{self, Judged};
 use crate::profile::sections::Prompts;
 use crate::scores::{self, Observation, Proposal, Scores};
 use crate::{DecideError, Distribution};
 
 /// For each text, the probability of each level of `scale`.
 pub async fn rate(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    scale: &[String],
+) -> Result<Vec<Distribution>, DecideError> {
+    let all = readings::read(primitives, texts).await;
+    let each = judge(primitives, &readings::to_judge(&all), scale).await?;
+    if each.len() == texts.len() {
+        return Ok(each);
+    }
+    // A scale's ends say what it measures.
+    let ends = [scale.first(), scale.last()].into_iter().flatten();
+    let ends: Vec<Arc<str>> = ends.map(|level| words_of_name(level).into()).collect();
+    let is_search = readings::are_searches(primitives, &ends).await?.contains(&true);
+    let settle = |Judged { newest, whole }| match whole {
+        Some(whole) if is_search => whole,
+        Some(whole) => readings::doubted(primitives, newest, &whole),
+        None => newest,
+    };
+    Ok(readings::paired(&all, each).into_iter().map(settle).collect())
+}
+
+async fn judge(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
     scale: &[String],

@@ -11,6 +11,7 @@ use weirgate_document::one_line;
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
 use super::primitives::Primitives;
+use super::readings::{self, Judged, Readings};
 use crate::scores::{Observation, Proposal, Scores, StatementScores};
 use crate::{DecideError, Hints};
 
@@ -22,6 +23,64 @@ const MAX_CLAIMS: usize = 32;
 
 /// For each text, the probability of each statement.
 pub async fn yes_no(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    statements: &[String],
+    hints: &Hints,
+) -> Result<Vec<Vec<f64>>, DecideError> {
+    let all = readings::read(primitives, texts).await;
+    let each = judge(primitives, &readings::to_judge(&all), statements, hints).await?;
+    if each.len() == texts.len() {
+        return Ok(each);
+    }
+    let probes: Vec<Probe> = statements.iter().map(|statement| probe(statement)).collect();
+    let asked = probes.iter().map(|probe| Arc::clone(&probe.hypothesis));
+    let phrases: Vec<_> = asked.chain(hints.when_true.as_deref().map(Arc::from)).collect();
+    let mut are_searches = readings::are_searches(primitives, &phrases).await?;
+    if are_searches.split_off(statements.len()).contains(&true) {
+        are_searches.fill(true);
+    }
+    let mut settled = Vec::new();
+    for (readings, judged) in all.iter().zip(readings::paired(&all, each)) {
+        settled.push(settle(primitives, readings, judged, &probes, &are_searches).await?);
+    }
+    Ok(settled)
+}
+
+/// Each statement's probability, from those of a text's new message and of its whole.
+async fn settle(
+    primitives: &Primitives<'_>,
+    readings: &Readings,
+    Judged { newest, whole }: Judged<Vec<f64>>,
+    probes: &[Probe],
+    are_searches: &[bool],
+) -> Result<Vec<f64>, DecideError> {
+    let Some(whole) = whole else { return Ok(newest) };
+    let profile = &primitives.profile.mail;
+    let doubted = |chosen: f64, set_aside: f64| match (chosen < 0.5) == (set_aside < 0.5) {
+        true => chosen,
+        false => chosen + profile.set_aside_probability * (set_aside - chosen),
+    };
+    let first =
+        |at: usize| if are_searches[at] { whole[at] } else { doubted(newest[at], whole[at]) };
+    let mut settled: Vec<f64> = (0..probes.len()).map(first).collect();
+
+    let is_added = |&at: &usize| !are_searches[at] && newest[at] < 0.5 && whole[at] >= 0.5;
+    let added: Vec<usize> = (0..probes.len()).filter(is_added).collect();
+    if !added.is_empty() {
+        let message = prepare(primitives, std::slice::from_ref(&readings.newest), false).await?;
+        let opposites: Vec<Probe> = added.iter().map(|&at| opposite(&probes[at])).collect();
+        let cases: Vec<_> = opposites.iter().map(|probe| (&message[0], probe)).collect();
+        for (at, against) in added.into_iter().zip(entailment_odds(primitives, &cases).await?) {
+            if against < profile.open_odds {
+                settled[at] = doubted(whole[at], newest[at]);
+            }
+        }
+    }
+    Ok(settled)
+}
+
+async fn judge(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
     statements: &[String],
@@ -88,9 +147,6 @@ async fn weigh_opposites(
     weighings: &mut [Weighing<'_>],
     probes: &[Probe],
 ) -> Result<(), DecideError> {
-    // The topic stays, so that a long text shows both sides the same passages.
-    let opposite =
-        |probe: &Probe| Probe { hypothesis: negated(&probe.hypothesis).into(), ..probe.clone() };
     let opposites: Vec<Probe> = probes.iter().map(opposite).collect();
     let [refuted, certain] = primitives.profile.yes_no.doubtful_odds;
     let is_doubtful =
@@ -131,6 +187,11 @@ fn claims_of(statement: &str) -> Vec<String> {
 fn probe(statement: &str) -> Probe {
     let hypothesis: Arc<str> = as_statement(statement).into();
     Probe { topic: Arc::clone(&hypothesis), hypothesis }
+}
+
+/// The topic stays, so that a long text shows both sides the same passages.
+fn opposite(probe: &Probe) -> Probe {
+    Probe { hypothesis: negated(&probe.hypothesis).into(), ..probe.clone() }
 }
 
 struct Weighing<'a> {

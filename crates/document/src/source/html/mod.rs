@@ -98,11 +98,13 @@ fn unwrap(source: &Traced, mut tags: Vec<Tag>, layout: Layout) -> Unwrapped {
 
 fn hide_words_of(tag: &Tag, source: &Traced, plain: &mut Unwrapped) {
     let written = &source.text[tag.range.clone()];
-    let comment = written.strip_prefix("<!--").map(|rest| rest.strip_suffix("-->").unwrap_or(rest));
-    // Outlook's conditional comments hold markup.
-    if let Some(comment) = comment.filter(|comment| !comment.starts_with("[if ")) {
-        let words = crate::range_of(&source.text, comment.trim());
-        return plain.hidden.add_paragraph(&decoded(source, words));
+    // Outlook's conditional comments hold only layout.
+    let is_comment = written.starts_with("<!--") && !written.starts_with("<!--[if ");
+    let is_active = is_among("script iframe object embed", &tag.name)
+        || tag.attributes.iter().any(|(name, _)| name.starts_with("on"));
+    // That such a tag is there may itself be what a caller looks for.
+    if is_comment || is_active {
+        return plain.hidden.add_paragraph(&decoded(source, tag.range.clone()));
     }
     let mut done = tag.range.start;
     for (name, value) in &tag.attributes {
