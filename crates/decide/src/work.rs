@@ -63,7 +63,7 @@ impl Rows {
         let mut in_columns = 0;
         let mut loose = 0;
         for group in Layout::new(&document).groups() {
-            let longest = if group.has_columns(text) { &mut in_columns } else { &mut loose };
+            let longest = if group.has_columns() { &mut in_columns } else { &mut loose };
             *longest = group.rows.len().max(*longest);
         }
         let most = Group::of_prose(text, 1).rows.len().max(in_columns).max(loose);

@@ -22,7 +22,11 @@ pub fn text(bytes: &[u8]) {
             );
         }
     }
-    Layout::new(&document).groups();
+    let layout = Layout::new(&document);
+    let cells = layout.groups().into_iter().flat_map(|group| group.cells).flatten().flatten();
+    for range in cells.chain(layout.pairs().into_iter().map(|pair| pair.value)) {
+        assert!(document.text.get(range).is_some());
+    }
     form(&document);
     assert!(
         numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)

@@ -6,12 +6,12 @@ pub mod addresses;
 pub mod checkboxes;
 mod cursor;
 pub mod dates;
-mod delimited;
 pub mod durations;
 pub mod english;
 pub mod entries;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod grid;
 mod kind;
 pub mod layout;
 pub mod numbers;
@@ -20,10 +20,12 @@ pub mod patterns;
 mod ranges;
 pub mod source;
 mod spelling;
+mod tables;
 mod text;
 
 pub use kind::{AddressPart, Kind};
 pub use ranges::{overlaps, range_of};
 pub use source::Part;
 pub use spelling::{is_inside_word, one_line, words_of_name};
+pub use tables::Role;
 pub use text::{COLUMN_GAP, Document, Excerpt};

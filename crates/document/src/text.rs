@@ -1,17 +1,21 @@
 //! A text in one spelling, which remembers where each of its characters came from.
 //!
-//! Line ends become `\n`, spaces single and plain, and a gap between columns ` | `. So a document
-//! reads the same however it was saved.
+//! Line ends become `\n`, spaces single and plain, and a gap between columns ` | `. A table has one
+//! row a line, and blocks that stood side by side follow each other. So a document reads the same
+//! however it was saved.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::delimited;
+use crate::grid::{Break, Cell, Line, is_invisible};
+use crate::range_of;
 use crate::source::{Part, Source};
+use crate::tables::{self, Block, Row};
 
-/// Keeps the place of a CSV cell that has nothing in it.
+/// Keeps the place of a table's cell that has nothing in it.
 const EMPTY_CELL: char = '∅';
 pub const COLUMN_GAP: &str = " | ";
+const COUNTED_BYTES: usize = 256;
 
 /// A part of a caller's text, as it was written. The offsets count code points.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,123 +31,165 @@ pub struct Document {
     source: Source,
     /// For each byte of `text`, where its character stands in the source.
     origins: Vec<u32>,
+    /// The code points of the original before each multiple of [`COUNTED_BYTES`].
+    counts: Vec<usize>,
+    pub(crate) tables: Vec<Table>,
+    /// Where a cell goes on with a line that could also be a remark under it.
+    joins: Vec<usize>,
 }
 
-/// What lies between two words. The strongest wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Gap {
-    None,
-    Space,
-    Column,
-    Line,
-    Paragraph,
+/// Lines of [`Document::text`] that all have the same cells.
+pub(crate) struct Table {
+    pub header: Range<usize>,
+    pub rows: Vec<Range<usize>>,
+    /// A page break stands between it and the table before.
+    pub is_on_new_page: bool,
+    /// Lines among its rows that look like rows, but fit no columns.
+    pub misfit_count: usize,
+}
+
+struct Writer<'text> {
+    source: &'text str,
+    text: String,
+    origins: Vec<u32>,
+    tables: Vec<Table>,
+    joins: Vec<usize>,
+    /// What goes before the next character.
+    gap: &'static str,
+    has_turned_page: bool,
+}
+
+fn count_code_points(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| !matches!(byte, 0x80..0xc0)).count()
+}
+
+impl Writer<'_> {
+    fn push(&mut self, character: char, origin: usize) {
+        if !self.text.is_empty() {
+            self.text.push_str(self.gap);
+        }
+        self.gap = "";
+        self.text.push(character);
+        self.origins.resize(self.text.len(), origin as u32);
+    }
+
+    fn write_cell(&mut self, cell: &Cell) {
+        let start = range_of(self.source, cell.text).start;
+        let mut follows_quote = false;
+        for (at, character) in cell.text.char_indices().filter(|(_, c)| !is_invisible(*c)) {
+            let is_doubled = follows_quote && character == '"';
+            follows_quote = cell.is_quoted && character == '"' && !is_doubled;
+            match character {
+                _ if is_doubled => {}
+                // What would end a line or a column elsewhere only parts words inside a cell.
+                _ if character.is_whitespace() || character == '|' => {
+                    self.gap = if self.gap.is_empty() { " " } else { self.gap }
+                }
+                _ => self.push(character, start + at),
+            }
+        }
+    }
+
+    fn start_line(&mut self, above: Break) {
+        self.gap = if above < Break::Blank { "\n" } else { "\n\n" };
+        self.has_turned_page |= above == Break::Page;
+    }
+
+    fn write_line(&mut self, line: &Line) {
+        self.start_line(line.above);
+        self.has_turned_page |= !self.tables.is_empty() && tables::marks_page(line);
+        // A colon belongs to the key before it, however far away it was printed.
+        if line.above < Break::Blank && line.cells[0].text.starts_with(':') {
+            self.gap = " ";
+        }
+        for cell in &line.cells {
+            self.write_cell(cell);
+            self.gap = if self.text.ends_with(':') { " " } else { COLUMN_GAP };
+        }
+    }
+
+    /// Returns the line that it becomes.
+    fn write_row(&mut self, row: &Row, above: Break) -> Range<usize> {
+        self.start_line(above);
+        let start = if self.text.is_empty() { 0 } else { self.text.len() + self.gap.len() };
+        let first = row.iter().flatten().next();
+        let origin = first.map_or(0, |cell| range_of(self.source, cell.text).start);
+        for pieces in row {
+            let length = self.text.len();
+            for (index, piece) in pieces.iter().enumerate() {
+                let ends_in_hyphen = self.text.ends_with('-') && !self.text.ends_with(" -");
+                if index > 0 && !ends_in_hyphen {
+                    self.gap = " ";
+                }
+                if index > 0 && !tables::goes_on(piece.text) && !self.text.ends_with([',', '-']) {
+                    self.joins.push(self.text.len());
+                }
+                self.write_cell(piece);
+            }
+            if self.text.len() == length {
+                self.push(EMPTY_CELL, origin);
+            }
+            self.gap = COLUMN_GAP;
+        }
+        start..self.text.len()
+    }
+
+    fn write(&mut self, block: &Block) {
+        match block {
+            Block::Text(line) => self.write_line(line),
+            Block::Misfit(line) => {
+                self.write_line(line);
+                self.tables.last_mut().into_iter().for_each(|table| table.misfit_count += 1);
+            }
+            Block::Header(names, above) => {
+                let header = self.write_row(names, *above);
+                let is_on_new_page = std::mem::take(&mut self.has_turned_page);
+                self.tables.push(Table {
+                    header,
+                    rows: Vec::new(),
+                    is_on_new_page,
+                    misfit_count: 0,
+                });
+            }
+            Block::Row(row) => {
+                let line = self.write_row(row, Break::None);
+                self.has_turned_page = false;
+                if let Some(table) = self.tables.last_mut() {
+                    table.rows.push(line);
+                }
+            }
+        }
+    }
 }
 
 impl Document {
     pub fn new(original: &Arc<str>) -> Self {
         let source = Source::new(original);
-        let mut document = Self {
-            original: Arc::clone(original),
-            text: String::new(),
-            source,
-            origins: Vec::new(),
+        let mut writer = Writer {
+            source: &source.text,
+            text: String::with_capacity(source.text.len()),
+            origins: Vec::with_capacity(source.text.len()),
+            tables: Vec::new(),
+            joins: Vec::new(),
+            gap: "",
+            has_turned_page: false,
         };
-        let original = &document.source.text.clone();
-        // Where tabs are the only spaces, they separate words and not columns.
-        let tabs_are_columns = original.contains([' ', '\u{a0}']);
-        let delimiter = delimited::delimiter(original);
-        let mut is_quoted = false;
-        let characters: Vec<(usize, char)> = original.char_indices().collect();
-        let mut gap = Gap::None;
-        let mut spaces = 0;
-        let mut index = 0;
-        // Where the line's rules were last found to end, so that none is scanned twice.
-        let mut rules_end = 0;
-        let mut is_after_delimiter = false;
-        while let Some(&(byte, character)) = characters.get(index) {
-            let repeats =
-                || characters[index..].iter().take_while(|(_, other)| *other == character).count();
-            let mut length = 1;
-            let is_delimiter = Some(character) == delimiter && !is_quoted;
-            let is_line_end = matches!(character, '\n' | '\r') && !is_quoted;
-            let ends_empty_cell = is_line_end && is_after_delimiter && gap >= Gap::Column;
-            is_after_delimiter = is_delimiter || (is_after_delimiter && " \"".contains(character));
-            let is_cell_quote = character == '"' && delimiter.is_some();
-            let follows_quote = original[..byte].ends_with('"');
-            let starts_cell = gap >= Gap::Column || document.text.is_empty();
-            if ends_empty_cell || (is_delimiter && gap >= Gap::Column) {
-                document.push(gap, EMPTY_CELL, byte as u32);
-            }
-            match character {
-                _ if is_delimiter => gap = Gap::Column,
-                _ if is_cell_quote && (is_quoted || (starts_cell && !follows_quote)) => {
-                    is_quoted = !is_quoted
-                }
-                // What would end a line or a column elsewhere only parts words inside a cell.
-                '\n' | '\r' | '\t' if is_quoted => gap = gap.max(Gap::Space),
-                '|' if delimiter.is_some() => gap = gap.max(Gap::Space),
-                '\n' | '\r' if delimiter.is_some() => gap = Gap::Line,
-                '\u{feff}' | '\u{200b}' | '\u{ad}' => {}
-                '\r' if original[byte..].starts_with("\r\n") => {}
-                '\n' | '\r' => gap = if gap >= Gap::Line { Gap::Paragraph } else { Gap::Line },
-                '|' => gap = gap.max(Gap::Column),
-                '\t' if tabs_are_columns => gap = gap.max(Gap::Column),
-                // Rules and leader dots.
-                '-' | '=' | '_' | '*' | '.' | '─'
-                    if delimiter.is_none()
-                        && (repeats() >= 4 || (gap >= Gap::Column && repeats() == 3)) =>
-                {
-                    (gap, length) = (
-                        if gap >= Gap::Line { Gap::None } else { Gap::Column }.max(gap),
-                        repeats(),
-                    );
-                    if index >= rules_end {
-                        let rest = characters[index + length..].iter();
-                        rules_end = index + length + rest.take_while(|(_, c)| is_rule(*c)).count();
-                    }
-                    let ends_line = characters.get(rules_end).is_none_or(|(_, c)| *c == '\n');
-                    if gap == Gap::Line && ends_line {
-                        // A line of nothing but a rule, as under a table's header, is no paragraph.
-                        length = rules_end + 1 - index;
-                    }
-                }
-                _ if character.is_whitespace() => {
-                    spaces += 1;
-                    let ends_sentence = spaces == 2 && document.text.ends_with(['.', '!', '?']);
-                    gap = gap.max(if spaces > 1 && !ends_sentence && delimiter.is_none() {
-                        Gap::Column
-                    } else {
-                        Gap::Space
-                    });
-                }
-                _ => {
-                    // The second of two quotes stands for itself, and the cell goes on.
-                    is_quoted |= is_cell_quote && follows_quote;
-                    document.push(std::mem::replace(&mut gap, Gap::None), character, byte as u32);
-                    spaces = 0;
-                }
-            }
-            index += length;
+        // No table goes on from a message into its quote.
+        for part in source.stretches() {
+            tables::blocks(part).iter().for_each(|block| writer.write(block));
         }
-        if let Some((byte, _)) = characters.last().filter(|_| is_after_delimiter) {
-            document.push(gap, EMPTY_CELL, *byte as u32);
+        let Writer { text, origins, tables, joins, .. } = writer;
+        let chunks = original.as_bytes().chunks(COUNTED_BYTES).map(count_code_points);
+        let counts = chunks.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)));
+        Self {
+            original: Arc::clone(original),
+            text,
+            source,
+            origins,
+            counts: counts.collect(),
+            tables,
+            joins,
         }
-        document
-    }
-
-    fn push(&mut self, gap: Gap, character: char, origin: u32) {
-        self.text.push_str(match gap {
-            _ if self.text.is_empty() => "",
-            Gap::None => "",
-            // A colon belongs to the key before it, however far away it was printed.
-            Gap::Space | Gap::Column | Gap::Line if character == ':' => " ",
-            Gap::Column if !self.text.ends_with(':') => COLUMN_GAP,
-            Gap::Space | Gap::Column => " ",
-            Gap::Line => "\n",
-            Gap::Paragraph => "\n\n",
-        });
-        self.text.push(character);
-        self.origins.resize(self.text.len(), origin);
     }
 
     /// `range` without the gaps at its ends; `None` if nothing else is in it.
@@ -155,13 +201,24 @@ impl Document {
             .filter(|range| range.start < range.end)
     }
 
+    /// The least stretch of the original that holds all of `range`. That of a wrapped cell takes in
+    /// the cells beside it.
     pub fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
-        let range = self.trim(range)?;
-        let first = self.source.origin(self.origins[range.start] as usize).start;
-        let last = self.source.origin(self.origins[range.end - 1] as usize).end;
+        let origins = self.origins[self.trim(range)?].iter();
+        let written =
+            origins.map(|at| self.source.origin(*at as usize)).filter(|it| !it.is_empty());
+        let Range { start: first, end: last } =
+            written.reduce(|all, more| all.start.min(more.start)..all.end.max(more.end))?;
         let text = self.original.get(first..last)?.to_owned();
-        let start = self.original[..first].chars().count();
+        let uncounted = &self.original.as_bytes()[first - first % COUNTED_BYTES..first];
+        let start = self.counts.get(first / COUNTED_BYTES)? + count_code_points(uncounted);
         Some(Excerpt { start, end: start + text.chars().count(), text })
+    }
+
+    /// Whether `range` holds lines of a table that may not belong together.
+    pub fn has_unsure_join(&self, range: &Range<usize>) -> bool {
+        let next = self.joins.get(self.joins.partition_point(|join| *join <= range.start));
+        next.is_some_and(|join| *join < range.end)
     }
 
     pub fn part_at(&self, byte: usize) -> Part {
@@ -171,7 +228,7 @@ impl Document {
     /// The words of `range`, on one line.
     pub fn words(&self, range: Range<usize>) -> String {
         self.text[range]
-            .split([' ', '\n', '|'])
+            .split([' ', '\n', '|', EMPTY_CELL])
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join(" ")
@@ -194,10 +251,6 @@ impl Document {
         };
         start..end
     }
-}
-
-fn is_rule(character: char) -> bool {
-    character != '\n' && (character.is_whitespace() || "|:-+=".contains(character))
 }
 
 #[cfg(test)]

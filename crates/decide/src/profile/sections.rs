@@ -175,6 +175,16 @@ pub struct Rows {
     pub table_weight: f32,
     pub several_rows_weight: f32,
     pub form_weight: f32,
+    pub named_columns_weight: f32,
+    pub quoted_weight: f32,
+    pub fit_scale: f32,
+    pub own_caption_similarity: f32,
+    pub caption_lead: f32,
+    pub named_probability: f32,
+    pub synonym_probability: f32,
+    pub unchecked_probability: f32,
+    pub guess_probability: f32,
+    pub missed_probability: f32,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -6,6 +6,7 @@ mod faults;
 mod fitting;
 mod mail;
 mod schemas;
+mod tables;
 mod values;
 
 use std::num::NonZeroUsize;

@@ -3,6 +3,7 @@
 pub(crate) mod amounts;
 pub mod answers;
 pub(crate) mod calendar;
+pub mod columns;
 mod grammar;
 mod lexicon;
 pub mod mail;

@@ -59,6 +59,13 @@ impl Source {
         started.last().map_or(Part::Message, |(_, part)| *part)
     }
 
+    /// The text, cut wherever its part changes.
+    pub fn stretches(&self) -> impl Iterator<Item = &str> {
+        let cuts = || self.parts.iter().map(|(start, _)| *start);
+        let ends = cuts().chain([self.text.len()]);
+        [0].into_iter().chain(cuts()).zip(ends).map(|(start, end)| &self.text[start..end])
+    }
+
     /// The stretches of one part, in their order.
     pub fn text_of(&self, wanted: Part) -> String {
         let ends = self.parts.iter().skip(1).map(|(start, _)| *start).chain([self.text.len()]);

@@ -163,9 +163,9 @@ async fn fill(
         .zip(&own_fits)
         .map(|(leaf, fits)| Decided::new(sheet, leaf, fits, table))
         .collect();
-    let columns = match table.is_some() {
-        true => Some(choose_columns(primitives, sheet, (&sought, &fits), scopes).await?),
-        false => None,
+    let columns = match table {
+        Some(table) => Some(choose_columns(primitives, sheet, (&sought, &fits), table).await?),
+        None => None,
     };
     let reader = &Reader { sheet, order: OnceLock::new(), is_whole_page: above.is_empty() };
     let names = leaves.iter().map(|leaf| content_words(&leaf.wanted.name)).collect();

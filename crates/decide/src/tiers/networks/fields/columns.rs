@@ -1,11 +1,12 @@
-//! Reads a table: the models choose each field's column on a few rows, and code reads the others.
+//! Reads a table. A field that no header names gets its column from the models, on a few rows.
 
 use std::ops::Range;
 
 use weirgate_document::layout::Group;
-use weirgate_document::{COLUMN_GAP, Kind, range_of, words_of_name};
+use weirgate_document::{COLUMN_GAP, Kind, Role, range_of, words_of_name};
 
 use super::candidates::Candidate;
+use super::named_columns::NamedColumn;
 use super::rank::{Fits, Seek, rank_candidates};
 use super::{Ranked, Sheet, Wanted};
 use crate::DecideError;
@@ -21,12 +22,15 @@ type Cells = [Option<Range<usize>>];
 /// Where a field's values stand.
 struct Column {
     index: usize,
+    /// Read where the first is empty.
+    fallback: Option<usize>,
     /// Set if a value is only a part of its cell, such as the date in "paid on 3 May".
     part: Option<Option<Kind>>,
     probability: f32,
 }
 
-pub struct Columns {
+pub struct Columns<'table> {
+    table: &'table Group,
     /// For each field.
     chosen: Vec<Option<Column>>,
     /// The sampled rows, each with its ranking for each field.
@@ -35,7 +39,7 @@ pub struct Columns {
 
 impl Sheet<'_> {
     /// `None` for an empty one.
-    fn cells(&self, row: &Range<usize>) -> Vec<Option<Range<usize>>> {
+    pub(super) fn cells(&self, row: &Range<usize>) -> Vec<Option<Range<usize>>> {
         let document = &self.text.document;
         let cells = document.text[row.clone()].split(COLUMN_GAP);
         cells.map(|cell| document.trim(range_of(&document.text, cell))).collect()
@@ -53,28 +57,17 @@ impl Sheet<'_> {
             let mut candidates = cell.iter().flat_map(|cell| self.starting_in(cell));
             candidates.any(|candidate| candidate.is_whole && candidate.keys.iter().any(is_own))
         };
-        let mut sample = self.sample_of(&table.rows).into_iter();
+        let mut sample = sample_of(table).into_iter();
         (self.cells(&table.title).iter().position(is_named).filter(|_| table.is_table))
             .or_else(|| sample.find_map(|row| self.cells(&row).iter().position(is_keyed)))
     }
 
-    pub fn is_empty_at(&self, row: &Range<usize>, column: usize) -> bool {
-        self.cells(row).get(column).is_some_and(Option::is_none)
+    pub fn numbers_in(&self, range: &Range<usize>) -> impl Iterator<Item = f64> {
+        self.starting_in(range).iter().filter_map(|candidate| candidate.number)
     }
 
-    fn sample_of(&self, rows: &[Range<usize>]) -> Vec<Range<usize>> {
-        let mut sample = Vec::new();
-        let mut is_shown = Vec::new();
-        for row in rows {
-            let cells = self.cells(row);
-            is_shown.resize(cells.len().max(is_shown.len()), false);
-            let shows_more = cells.iter().zip(&is_shown).any(|(cell, is)| cell.is_some() && !is);
-            if sample.len() < SAMPLE_ROWS || (shows_more && sample.len() < MAX_SAMPLE_ROWS) {
-                is_shown.iter_mut().zip(&cells).for_each(|(is, cell)| *is |= cell.is_some());
-                sample.push(row.clone());
-            }
-        }
-        sample
+    pub fn is_empty_at(&self, row: &Range<usize>, column: usize) -> bool {
+        self.cells(row).get(column).is_some_and(Option::is_none)
     }
 
     /// The column that at least half of its filled cells in the sample speak for.
@@ -92,7 +85,7 @@ impl Sheet<'_> {
             let is_whole =
                 cell.start == best.range.start && (cell.end == best.range.end || runs_on);
             let part = (!is_whole).then(|| known.and_then(|candidate| candidate.kind));
-            Some(Column { index, part, probability: best.probability })
+            Some(Column { index, fallback: None, part, probability: best.probability })
         };
         let votes: Vec<Column> = sample.iter().filter_map(vote).collect();
         let votes_for = |index: usize| votes.iter().filter(move |vote| vote.index == index);
@@ -104,6 +97,7 @@ impl Sheet<'_> {
         let count = votes_for(index).count();
         (2 * count >= filled).then(|| Column {
             index,
+            fallback: None,
             part: votes_for(index).map(|vote| vote.part).reduce(Option::and).flatten(),
             probability: (weight(index) / count as f32).max(0.5),
         })
@@ -124,16 +118,37 @@ impl Sheet<'_> {
         let whole = Candidate { range: cell.clone(), ..Candidate::default() };
         let found = found
             .or(Some(&whole).filter(|whole| wanted.accepts(whole)))
-            .or_else(|| self.within(&seek).next())?;
-        Some(Ranked::settled(found, column.probability))
+            .or_else(|| self.within(&seek).next());
+        let profile = &self.profile.rows;
+        let Some(found) = found else {
+            // Something is written there, so it is not sure that the value is absent.
+            return Some(Ranked::settled(&whole, profile.missed_probability));
+        };
+        let has_rival = wanted.is_number && self.within(&seek).any(|it| it.number != found.number);
+        let is_unsure = has_rival || self.text.document.has_unsure_join(&found.range);
+        let share = if is_unsure { profile.guess_probability } else { 1.0 };
+        Some(Ranked::settled(found, (column.probability * share).max(0.5)))
     }
+}
+
+fn sample_of(table: &Group) -> Vec<Range<usize>> {
+    let mut sample = Vec::new();
+    let mut is_shown = vec![false; table.roles.len()];
+    for (row, cells) in table.rows.iter().zip(&table.cells) {
+        let shows_more = cells.iter().zip(&is_shown).any(|(cell, is)| cell.is_some() && !is);
+        if sample.len() < SAMPLE_ROWS || (shows_more && sample.len() < MAX_SAMPLE_ROWS) {
+            is_shown.iter_mut().zip(cells).for_each(|(is, cell)| *is |= cell.is_some());
+            sample.push(row.clone());
+        }
+    }
+    sample
 }
 
 fn is_in(ranked: &Ranked, cell: &Option<Range<usize>>) -> bool {
     cell.as_ref().is_some_and(|cell| cell.contains(&ranked.range.start))
 }
 
-impl Columns {
+impl Columns<'_> {
     /// A ranking for each field.
     pub fn read(
         &self,
@@ -141,7 +156,7 @@ impl Columns {
         (fields, fits): (&[&Wanted], &[Fits]),
         row: &Range<usize>,
     ) -> Vec<Vec<Ranked>> {
-        let cells = sheet.cells(row);
+        let cells = self.table.cells_of(row);
         let sampled = self.sample.iter().find(|(sampled, _)| sampled == row);
         let ranking = |(field, wanted): (usize, &&Wanted)| {
             let own = sampled.map(|(_, rankings)| &rankings[field]);
@@ -149,12 +164,14 @@ impl Columns {
                 // A column that the sample shows nothing of may still bear the field's very name.
                 let named = sheet.certain(&Seek { wanted, scope: row.clone() }, &fits[field].0);
                 let absent = own.filter(|own| Ranked::best(own).is_none()).cloned();
+                let unsure = 1.0 - sheet.profile.rows.unchecked_probability;
                 return named
                     .map(|it| vec![Ranked::certain(it, &sheet.profile.extract)])
                     .or(absent)
-                    .unwrap_or_default();
+                    .unwrap_or_else(|| vec![Ranked::settled(&Candidate::default(), unsure)]);
             };
-            let cell = cells.get(column.index).unwrap_or(&None);
+            let at = |index: usize| cells.get(index).cloned().flatten();
+            let cell = &at(column.index).or_else(|| at(column.fallback?));
             let agrees = |best: &Ranked| match column.part {
                 Some(_) => is_in(best, cell),
                 None => cell.as_ref() == Some(&best.range),
@@ -168,24 +185,39 @@ impl Columns {
     }
 }
 
-pub async fn choose_columns(
+pub async fn choose_columns<'table>(
     primitives: &Primitives<'_>,
     sheet: &Sheet<'_>,
     (fields, fits): (&[&Wanted], &[Fits]),
-    rows: &[Range<usize>],
-) -> Result<Columns, DecideError> {
+    table: &'table Group,
+) -> Result<Columns<'table>, DecideError> {
+    let named = sheet.named_columns(fields, table);
+    let open: Vec<usize> = (0..fields.len()).filter(|field| named[*field].is_none()).collect();
+    let open_fields: Vec<&Wanted> = open.iter().map(|field| fields[*field]).collect();
+    let open_fits: Vec<Fits> = open.iter().map(|field| fits[*field].clone()).collect();
     let mut sample = Vec::new();
-    for row in sheet.sample_of(rows) {
-        let rankings = rank_candidates(primitives, sheet, (fields, fits), &row).await?;
+    for row in sample_of(table).into_iter().filter(|_| !open.is_empty()) {
+        let mut rankings = vec![Vec::new(); fields.len()];
+        let found = rank_candidates(primitives, sheet, (&open_fields, &open_fits), &row).await?;
+        open.iter().zip(found).for_each(|(field, ranking)| rankings[*field] = ranking);
         sample.push((row, rankings));
     }
-    let cells: Vec<_> = sample.iter().map(|(row, _)| sheet.cells(row)).collect();
-    let column = |field: usize| {
-        let rankings = sample.iter().map(|(_, rankings)| &rankings[field][..]);
-        sheet.column_of(
-            fields[field],
-            &cells.iter().map(Vec::as_slice).zip(rankings).collect::<Vec<_>>(),
-        )
+    let column = |(field, wanted): (usize, &&Wanted)| {
+        if let Some(NamedColumn { index, fallback, probability }) = named[field] {
+            return Some(Column { index, fallback, part: None, probability });
+        }
+        let rows = sample.iter().map(|(row, it)| (table.cells_of(row), &it[field][..]));
+        // A column that is named for something else holds this field only as a part of its cells.
+        let is_free = |column: &Column| {
+            let roles = [wanted.role(), table.roles.get(column.index).copied().flatten()];
+            let is_other =
+                matches!(roles, [Some(own), Some(its)] if own != its && its.holds_figures());
+            let is_taken = named.iter().flatten().any(|it| it.index == column.index);
+            let is_figure = roles[1].is_some_and(Role::holds_figures);
+            (column.part.is_some() && !(is_figure && wanted.is_number && wanted.role().is_some()))
+                || !(is_other || is_taken)
+        };
+        sheet.column_of(wanted, &rows.collect::<Vec<_>>()).filter(is_free)
     };
-    Ok(Columns { chosen: (0..fields.len()).map(column).collect(), sample })
+    Ok(Columns { table, chosen: fields.iter().enumerate().map(column).collect(), sample })
 }

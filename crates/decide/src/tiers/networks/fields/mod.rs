@@ -4,6 +4,7 @@ mod candidates;
 mod choice;
 mod columns;
 mod features;
+mod named_columns;
 mod rank;
 
 use std::ops::Range;
