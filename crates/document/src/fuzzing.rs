@@ -2,6 +2,7 @@
 
 use crate::english::{as_statement, negated};
 use crate::layout::Layout;
+use crate::letterhead::Letterhead;
 use crate::source::{Part, Source};
 use crate::{Document, dates, numbers, passages, patterns};
 
@@ -28,6 +29,7 @@ pub fn text(bytes: &[u8]) {
         assert!(document.text.get(range).is_some());
     }
     form(&document);
+    paperwork(&document.text);
     assert!(
         numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)
     );
@@ -63,6 +65,19 @@ pub fn source(original: &str) {
     let parts = [Part::Message, Part::Signature, Part::Quote, Part::Hidden];
     let bytes: usize = parts.into_iter().map(|part| source.text_of(part).len()).sum();
     assert_eq!(bytes, source.text.len());
+}
+
+/// Reads a text as a bill: its labels, its parties and its addresses all lie within it.
+fn paperwork(text: &str) {
+    let labels = crate::labels::of_values(text, &patterns::values(text));
+    for words in labels.into_iter().flat_map(|label| [label.before, label.after]).flatten() {
+        crate::english::meanings(&text[words]);
+    }
+    let sides = Letterhead::sides(text);
+    let addresses = crate::address_blocks::address_blocks(text).into_iter().map(|it| it.range);
+    let parties = crate::parties::blocks(text, Some(sides)).into_iter().map(|it| it.range);
+    let names = Letterhead::of(text, None, sides[0]).headings.into_iter().map(|it| it.range);
+    assert!(addresses.chain(parties).chain(names).all(|range| text.get(range).is_some()));
 }
 
 #[test]

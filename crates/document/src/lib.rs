@@ -1,7 +1,7 @@
 //! A text's structure and values, read with no model. Each language's words are in its own folder.
 #![forbid(unsafe_code)]
 
-mod address_blocks;
+pub mod address_blocks;
 pub mod addresses;
 pub mod checkboxes;
 mod cursor;
@@ -13,14 +13,20 @@ pub mod entries;
 pub mod fuzzing;
 mod grid;
 mod kind;
+pub mod labels;
 pub mod layout;
+pub mod letterhead;
+pub mod misreadings;
 pub mod numbers;
+pub mod parties;
 pub mod passages;
 pub mod patterns;
 mod ranges;
 pub mod source;
 mod spelling;
+pub mod sums;
 mod tables;
+pub mod terms;
 mod text;
 
 pub use kind::{AddressPart, Kind};

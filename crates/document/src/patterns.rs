@@ -9,7 +9,7 @@ use crate::english::words::{NEAR_DAYS, STREET_WORDS};
 use crate::numbers::{self, Clarity};
 use crate::{Kind, dates};
 
-const LEGAL_FORMS: &str = concat!(
+pub(crate) const LEGAL_FORMS: &str = concat!(
     r"Ltd|Limited|LLC|LLP|Inc|Corp|Corporation|Co|PLC|plc|GmbH|AG|KG|S\.?A|SARL|SAS|S\.?L|S\.r\.l",
     r"|SpA|B\.?V|N\.?V|AB|A/S|S/B|S\.?p\.?A|Srl|AS|ApS|Oy|Pty|Pte|Pvt|Sdn|Bhd",
 );

@@ -116,6 +116,7 @@ pub struct Extract {
     pub key_words_weight: f32,
     pub usual_value_similarity: f32,
     pub min_found_probability: f32,
+    pub unread_null_probability: f32,
     pub weights: Features,
 }
 

@@ -5,6 +5,7 @@ mod documents;
 mod faults;
 mod fitting;
 mod mail;
+mod ranking;
 mod schemas;
 mod tables;
 mod values;

@@ -27,15 +27,16 @@ fn kind_of_word(word: &str) -> Option<Kind> {
     Some(match word.strip_suffix('s').filter(|stem| !stem.ends_with('s')).unwrap_or(word) {
         "email" | "mail" => Kind::Email,
         "url" | "website" | "link" | "homepage" => Kind::Url,
-        "date" | "deadline" | "birthday" | "dob" | "expiry" | "when" => Kind::Date,
+        "date" | "deadline" | "birthday" | "dob" | "expiry" | "expiration" | "until" | "dated"
+        | "when" => Kind::Date,
         "time" => Kind::Time,
         "amount" | "price" | "cost" | "total" | "subtotal" | "fee" | "salary" | "rent"
         | "deposit" | "balance" | "tip" | "discount" | "charge" | "money" | "budget" | "tax"
-        | "vat" => Kind::Money,
-        "percent" | "percentage" => Kind::Percent,
+        | "vat" | "gst" => Kind::Money,
+        "percent" | "percentage" | "pct" => Kind::Percent,
         "phone" | "telephone" | "tel" | "mobile" | "fax" => Kind::Phone,
         "id" | "identifier" | "number" | "no" | "ref" | "reference" | "code" | "sku" | "serial"
-        | "iban" => Kind::Identifier,
+        | "iban" | "num" | "nr" | "po" | "vin" => Kind::Identifier,
         "duration" | "period" | "dosage" | "dose" | "weight" => Kind::Quantity,
         "quantity" | "qty" | "count" => Kind::Number,
         "address" | "addresse" => Kind::Address,
@@ -55,6 +56,8 @@ fn kind_of_word(word: &str) -> Option<Kind> {
 pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
     const LINKS: [&str; 12] =
         ["of", "for", "that", "which", "to", "in", "on", "by", "from", "with", "as", "such"];
+    const RATED_IN_PERCENT: [&str; 7] =
+        ["tax", "vat", "gst", "interest", "discount", "commission", "percentage"];
     let phrase = phrase.to_lowercase();
     let clause = phrase.split([',', ';', ':', '(']).next().unwrap_or_default();
     let words: Vec<&str> =
@@ -64,6 +67,10 @@ pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
     );
     match rest {
         ["on" | "from"] => return Some(Kind::Date),
+        ["in"] if head == ["check"] => return Some(Kind::Date),
+        ["by"] if matches!(head, ["due" | "pay" | "deliver" | "required" | "needed"]) => {
+            return Some(Kind::Date);
+        }
         ["by"] => return Some(Kind::Person),
         _ => {}
     }
@@ -71,6 +78,9 @@ pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
     match (*head.last()?, kind_of_word(head.last()?)) {
         ("number", _) if rest.first() == Some(&"of") && rest.get(1) != Some(&"the") => {
             Some(Kind::Number)
+        }
+        ("rate", _) if head.iter().any(|word| RATED_IN_PERCENT.contains(word)) => {
+            Some(Kind::Percent)
         }
         ("at", _) if rest.is_empty() => Some(Kind::Time),
         ("name", _) => {
@@ -81,6 +91,10 @@ pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
         (_, own @ Some(Kind::Address | Kind::Identifier)) => {
             kinds().find(|kind| matches!(kind, Kind::Email | Kind::Phone | Kind::Url)).or(own)
         }
+        ("order", _) if head.ends_with(&["purchase", "order"]) => Some(Kind::Identifier),
+        ("account", _) if head.contains(&"bank") => Some(Kind::Identifier),
+        ("out", _) if head == ["check", "out"] => Some(Kind::Date),
+        ("start" | "end", _) if head.contains(&"period") => Some(Kind::Date),
         ("due", _) => kinds().next().or(Some(Kind::Date)),
         (last, None) if last.ends_with("ed") || last == "paid" => kinds().next(),
         (_, own) => own,
@@ -99,6 +113,8 @@ mod tests {
             ("total amount paid", Some(Kind::Money)),
             ("order number", Some(Kind::Identifier)),
             ("number of seats", Some(Kind::Number)),
+            ("sales tax rate", Some(Kind::Percent)),
+            ("hourly rate", None),
             ("email subject", None),
         ] {
             assert_eq!(kind_asked_by(phrase), kind, "{phrase}");

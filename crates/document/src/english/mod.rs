@@ -7,6 +7,8 @@ pub mod columns;
 mod grammar;
 mod lexicon;
 pub mod mail;
+mod meanings;
+pub mod term_phrases;
 pub mod words;
 
 pub use grammar::{
@@ -14,3 +16,4 @@ pub use grammar::{
     is_function_word, lower_first, negated, precedes_verb, with_article,
 };
 pub use lexicon::{address_part_named, is_party, kind_asked_by};
+pub use meanings::{has_phrase, meanings};

@@ -16,7 +16,14 @@ impl Reader<'_> {
     pub(super) fn span_value(&self, leaf: &Leaf, ranking: &[Ranked]) -> (Value, Evidence) {
         let absent = 1.0 - ranking.iter().map(|ranked| ranked.probability).sum::<f32>();
         let null = || {
-            let probability = absent.max(0.0) * self.sheet.profile.shapes.absent_share;
+            let profile = self.sheet.profile;
+            let is_unread = self.is_whole_page && self.sheet.is_stated(&leaf.wanted);
+            let share = if is_unread {
+                profile.extract.unread_null_probability
+            } else {
+                profile.shapes.absent_share
+            };
+            let probability = absent.max(0.0) * share;
             (Value::Null, self.sheet.evidence(probability, None))
         };
         let Some(best) = Ranked::best(ranking) else { return null() };

@@ -4,11 +4,19 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use weirgate_document::english::content_words;
+use weirgate_document::address_blocks::address_blocks;
+use weirgate_document::english::term_phrases::UNSTATED_LEADS;
 use weirgate_document::english::words::{PLACEHOLDERS, UNSTATED};
-use weirgate_document::layout::{self, Layout};
-use weirgate_document::{Document, Kind, numbers, patterns, range_of};
+use weirgate_document::english::{content_words, meanings};
+use weirgate_document::layout::{self, Layout, Pair};
+use weirgate_document::letterhead::{Letterhead, ends_in_legal_form};
+use weirgate_document::misreadings::without_stray_digits;
+use weirgate_document::terms::{Family, Meaning};
+use weirgate_document::{COLUMN_GAP, Document, Kind, labels, numbers, patterns, range_of};
 
+pub use super::candidate::Candidate;
+use super::counts::count_repeats;
+use super::survey::{Reader, Survey, read_parties, survey};
 use crate::profile::Profile;
 use crate::tiers::networks::primitives::{Primitives, Vector};
 use crate::tiers::networks::search::{Searchable, find_names, searchable};
@@ -16,33 +24,9 @@ use crate::{Class, DecideError, Encoder};
 
 /// A longer stretch is a value only if a key or bullets mark it as one.
 const MAX_VALUE_BYTES: usize = 600;
+const MAX_CODE_BYTES: usize = 40;
 const KEY_WORDS: usize = 6;
 const LETTERHEAD_LINES: usize = 3;
-
-#[derive(Clone, Default)]
-pub struct Candidate {
-    pub range: Range<usize>,
-    pub kind: Option<Kind>,
-    pub number: Option<f64>,
-    /// Indexes into [`Sheet::keys`]: words that may name it, and those that are marked as its key.
-    pub keys: Vec<usize>,
-    pub explicit_keys: Vec<usize>,
-    /// It is all that a key names, or a whole line of the letterhead.
-    pub is_whole: bool,
-    pub has_legal_form: bool,
-    /// It only says that there is no value, as "n/a" does.
-    pub is_placeholder: bool,
-    /// How often the same value stands in the document.
-    pub repeats: usize,
-    /// Its place among the candidates of its kind.
-    pub ordinal: usize,
-    pub is_only_of_kind: bool,
-    /// The largest of the amounts that stand more than once, or of all if none does.
-    pub is_largest: bool,
-    /// It lies inside a longer value of a known kind, or of a few words under a marked key.
-    pub is_part: bool,
-    pub vector: Option<Vector>,
-}
 
 pub struct Key {
     pub words: Vec<String>,
@@ -56,6 +40,9 @@ pub struct Sheet<'a> {
     pub candidates: Vec<Candidate>,
     pub keys: Vec<Key>,
     pub decimal_comma: bool,
+    /// The keys that have no value, or only a placeholder.
+    pub(super) blank_keys: Vec<usize>,
+    pub(super) survey: Survey,
 }
 
 #[derive(Default)]
@@ -63,6 +50,7 @@ struct Proposals {
     by_range: BTreeMap<(usize, usize), Candidate>,
     key_indexes: HashMap<Arc<str>, usize>,
     key_texts: Vec<Arc<str>>,
+    blank_keys: Vec<usize>,
 }
 
 /// The last few words of `text`, from within its last sentence.
@@ -83,19 +71,20 @@ impl Proposals {
             .or_insert_with(|| Candidate { range, ..Candidate::default() })
     }
 
+    fn key_index(&mut self, key: &str) -> Option<usize> {
+        let key = key.replace('#', " number").to_lowercase();
+        let key: Arc<str> =
+            without_stray_digits(key.trim_matches(|c: char| !c.is_alphanumeric())).into();
+        key.contains(char::is_alphabetic).then(|| {
+            *self.key_indexes.entry(Arc::clone(&key)).or_insert_with(|| {
+                self.key_texts.push(key);
+                self.key_texts.len() - 1
+            })
+        })
+    }
+
     fn name(&mut self, range: Range<usize>, key: &str, is_explicit: bool) {
-        let key: Arc<str> = key
-            .replace('#', " number")
-            .trim_matches(|c: char| !c.is_alphanumeric())
-            .to_lowercase()
-            .into();
-        if !key.contains(char::is_alphabetic) {
-            return;
-        }
-        let index = *self.key_indexes.entry(Arc::clone(&key)).or_insert_with(|| {
-            self.key_texts.push(key);
-            self.key_texts.len() - 1
-        });
+        let Some(index) = self.key_index(key) else { return };
         let candidate = self.at(range);
         candidate.keys.push(index);
         candidate.explicit_keys.extend(is_explicit.then_some(index));
@@ -126,115 +115,141 @@ impl Proposals {
         }
     }
 
-    fn add_layout(&mut self, document: &Document) {
+    /// Gives each value the meaning of its nearest words.
+    fn add_labels(&mut self, text: &str, values: &[(Kind, Range<usize>)]) {
+        let mut reader = Reader::default();
+        for ((_, range), label) in values.iter().zip(labels::of_values(text, values)) {
+            let Some(candidate) = self.by_range.get_mut(&(range.start, range.end)) else {
+                continue;
+            };
+            candidate.standing = reader.standing(text, &label);
+            if let Some(above) = label.before.filter(|it| text[it.end..range.start].contains('\n'))
+            {
+                self.name(range.clone(), last_words(&text[above]), false);
+            }
+            self.add_spaced_code(text, range);
+        }
+    }
+
+    /// A number that is labelled as one may go on in groups, as "4410 2291" does.
+    fn add_spaced_code(&mut self, text: &str, first: &Range<usize>) {
+        let known = self.at(first.clone());
+        let is_number = |it: &Meaning| it.family == Family::Number && it.is_plain;
+        if known.kind != Some(Kind::Number) || !known.standing.meanings.iter().any(is_number) {
+            return;
+        }
+        let rest = &text[first.end..text.floor_char_boundary(first.end + MAX_CODE_BYTES)];
+        let groups = rest.split(['\n', '|']).next().unwrap_or_default().trim_end();
+        if !groups.is_empty() && groups.bytes().all(|it| it.is_ascii_digit() || it == b' ') {
+            let range = first.start..first.end + groups.len();
+            let whole = Candidate { kind: Some(Kind::Identifier), range, ..known.clone() };
+            self.by_range.insert((whole.range.start, whole.range.end), whole);
+        }
+    }
+
+    fn add_addresses(&mut self, text: &str) {
+        for block in address_blocks(text) {
+            let candidate = self.at(block.range.clone());
+            (candidate.kind, candidate.is_likeliest_address) =
+                (Some(Kind::Address), block.is_likeliest);
+            self.name_by_context(text, block.range);
+        }
+    }
+
+    fn add_letterhead(&mut self, text: &str, letterhead: &Letterhead) {
+        // The first lines of a text that is no letter may be its title or its subject.
+        for line in text.split('\n').take(LETTERHEAD_LINES) {
+            let cell = line.split(COLUMN_GAP).next().unwrap_or_default();
+            if cell.contains(char::is_alphabetic) && cell.len() < 60 && !cell.contains(':') {
+                self.at(range_of(text, cell)).is_whole = true;
+            }
+        }
+        for heading in &letterhead.headings {
+            let candidate = self.at(heading.range.clone());
+            candidate.has_legal_form |= ends_in_legal_form(&text[heading.range.clone()]);
+            (candidate.is_whole, candidate.heading) = (true, Some(heading.clone()));
+        }
+    }
+
+    /// The key also names the first value of each kind inside its text, as in
+    /// "Ida <ida@example.com>".
+    fn named_by(&self, pair: &Pair) -> Vec<Range<usize>> {
+        let mut kinds = Vec::new();
+        let inside = self.by_range.range((pair.value.start, 0)..(pair.value.end, 0));
+        (inside.map(|(_, candidate)| candidate))
+            .filter(|inner| inner.kind.is_some() && inner.range.end <= pair.value.end)
+            .filter(|inner| {
+                let is_first = !kinds.contains(&inner.kind);
+                kinds.extend(is_first.then_some(inner.kind));
+                is_first || inner.kind == Some(Kind::Address)
+            })
+            .map(|inner| inner.range.clone())
+            .chain([pair.value.clone()])
+            .collect()
+    }
+
+    fn add_pairs(&mut self, document: &Document) {
         let text = &document.text;
-        let layout = Layout::new(document);
-        let mut pairs = layout.pairs();
+        let mut pairs = Layout::new(document).pairs();
         pairs.retain(|pair| {
             let value = &text[pair.value.clone()];
             let is_marked = pair.is_explicit || layout::without_bullet(value).len() < value.len();
             !value.is_empty() && (is_marked || value.len() <= MAX_VALUE_BYTES)
         });
-        for range in layout.address_blocks() {
-            self.at(range.clone()).kind = Some(Kind::Address);
-            self.name_by_context(text, range);
-        }
-        let head = &layout.lines[..layout.lines.len().min(LETTERHEAD_LINES)];
-        for lines in (1..=2).flat_map(|count| head.windows(count)) {
-            let names: Vec<&str> =
-                lines.iter().filter_map(|line| line.split(" | ").next()).collect();
-            if names.iter().all(|name| {
-                name.contains(char::is_alphabetic) && name.len() < 60 && !name.contains(':')
-            }) {
-                self.at(
-                    range_of(text, names[0]).start..range_of(text, names[names.len() - 1]).end
-                )
-                .is_whole = true;
+        // For each key's end, where its first and its last value on a later line start.
+        let mut starts = HashMap::<usize, [usize; 2]>::new();
+        for Pair { key, value, .. } in &pairs {
+            if text.get(key.end..value.start).is_some_and(|between| between.contains('\n')) {
+                starts.entry(key.end).or_insert([value.start; 2])[1] = value.start;
             }
         }
+        let mut reader = Reader::default();
         for pair in pairs {
-            // The key also names the first value of each kind inside its text, as in
-            // "Ida <ida@example.com>".
-            let mut kinds = Vec::new();
-            let inside = self
-                .by_range
-                .range((pair.value.start, 0)..(pair.value.end, 0))
-                .map(|(_, candidate)| candidate);
-            let inside = inside
-                .filter(|inner| inner.kind.is_some() && inner.range.end <= pair.value.end)
-                .filter(|inner| {
-                    let is_first =
-                        !kinds.contains(&inner.kind) || inner.kind == Some(Kind::Address);
-                    kinds.push(inner.kind);
-                    is_first
-                });
-            for range in inside
-                .map(|inner| inner.range.clone())
-                .collect::<Vec<_>>()
-                .into_iter()
-                .chain([pair.value.clone()])
-            {
-                self.name(range, last_words(&text[pair.key.clone()]), pair.is_explicit);
+            let key = last_words(&text[pair.key.clone()]);
+            // The "Total" over a column of rows is each row's, and not the document's.
+            let heads_rows = starts.get(&pair.key.end).is_some_and(|[first, last]| first != last);
+            let is_one_line = !text[pair.value.clone()].contains('\n');
+            for range in self.named_by(&pair) {
+                self.name(range.clone(), key, pair.is_explicit);
+                if !heads_rows && is_one_line && (pair.is_explicit || range == pair.value) {
+                    self.at(range).standing.meanings.extend(reader.meanings(key));
+                }
             }
-            let value = text[pair.value.clone()].to_lowercase();
-            let is_placeholder = !value.contains(char::is_alphanumeric)
-                || PLACEHOLDERS.contains(&value.trim_matches(['(', ')', '[', ']']))
-                || value.strip_prefix("not ").is_some_and(|rest| {
-                    rest.split(|c: char| !c.is_alphabetic()).any(|word| UNSTATED.contains(&word))
-                });
+            let is_placeholder = is_placeholder(&text[pair.value.clone()]);
+            if is_placeholder && pair.is_explicit && !heads_rows {
+                self.add_blank_key(key);
+            }
             let candidate = self.at(pair.value);
             (candidate.is_whole, candidate.is_placeholder) = (true, is_placeholder);
         }
+        for key in text.split('\n').filter_map(|line| line.strip_suffix(':')) {
+            let key = key.rsplit(COLUMN_GAP).next().unwrap_or(key).trim();
+            if !starts.contains_key(&range_of(text, key).end) && is_left_blank(text, key) {
+                self.add_blank_key(last_words(key));
+            }
+        }
     }
 
-    fn count_repeats(&mut self, text: &str, decimal_comma: bool) {
-        let (mut counts, mut ordinals) = (HashMap::<String, usize>::new(), [0; 16]);
-        let value = |candidate: &Candidate| {
-            candidate.number.map_or_else(
-                || text[candidate.range.clone()].to_owned(),
-                |number| number.to_string(),
-            )
-        };
-        for candidate in self.by_range.values_mut() {
-            if candidate.kind.is_some_and(Kind::is_numeric) {
-                candidate.number = numbers::read_at(text, candidate.range.clone(), decimal_comma);
-            }
-            *counts.entry(value(candidate)).or_default() += 1;
-            let ordinal = &mut ordinals[candidate.kind.map_or(0, |kind| kind as usize + 1)];
-            (candidate.ordinal, *ordinal) = (*ordinal, *ordinal + 1);
-        }
-        let amount = |candidate: &Candidate| {
-            candidate.number.filter(|_| {
-                candidate.kind == Some(Kind::Money)
-                    || text[candidate.range.clone()].contains(['.', ','])
-            })
-        };
-        let ranked = self
-            .by_range
-            .values()
-            .filter_map(|candidate| Some((counts[&value(candidate)] > 1, amount(candidate)?)));
-        let largest =
-            ranked.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, amount)| amount);
-        let is_unit = |candidate: &&Candidate| {
-            candidate.kind.is_some()
-                || (!candidate.explicit_keys.is_empty() && candidate.range.len() < 30)
-        };
-        let units: Vec<Range<usize>> =
-            self.by_range.values().filter(is_unit).map(|unit| unit.range.clone()).collect();
-        for candidate in self.by_range.values_mut() {
-            let range = &candidate.range;
-            let started = units.partition_point(|unit| unit.start <= candidate.range.start);
-            candidate.is_part = units[..started]
-                .iter()
-                .rev()
-                .take(8)
-                .any(|unit| unit.end >= range.end && unit != range);
-            candidate.repeats = counts[&value(candidate)];
-            candidate.is_only_of_kind =
-                candidate.kind.is_some_and(|kind| ordinals[kind as usize + 1] == 1);
-            candidate.is_largest = largest.is_some() && amount(candidate) == largest;
-        }
+    fn add_blank_key(&mut self, key: &str) {
+        let index = self.key_index(key);
+        self.blank_keys.extend(index);
     }
+}
+
+fn is_placeholder(value: &str) -> bool {
+    let value = value.to_lowercase();
+    !value.contains(char::is_alphanumeric)
+        || PLACEHOLDERS.contains(&value.trim_matches(['(', ')', '[', ']']))
+        || UNSTATED_LEADS.iter().filter_map(|lead| value.strip_prefix(lead)).any(|rest| {
+            rest.split(|c: char| !c.is_alphabetic()).any(|word| UNSTATED.contains(&word))
+        })
+}
+
+/// Whether a key without a value is a form's blank, and neither a party's heading nor one of a
+/// run of keys whose values follow.
+fn is_left_blank(text: &str, key: &str) -> bool {
+    let next = text[range_of(text, key).end..].split('\n').nth(1).unwrap_or_default();
+    !next.ends_with(':') && meanings(key).iter().all(|meaning| meaning.family != Family::Party)
 }
 
 /// Proper names cost a pass over the text, so they are sought only `with_names`.
@@ -254,8 +269,8 @@ pub async fn read_sheet<'a>(
         Class::Other => None,
     };
     let names = names.into_iter().map(|name| (of_class(name.class), name.range, false));
-    let values =
-        patterns::values(written).into_iter().map(|(kind, range)| (Some(kind), range, false));
+    let spelled = patterns::values(written);
+    let values = spelled.iter().map(|(kind, range)| (Some(*kind), range.clone(), false));
     let phrases = patterns::phrases(&text.readable)
         .map(|(kind, range)| (Some(kind), range, kind == Kind::Organization));
     for (kind, range, has_legal_form) in
@@ -265,11 +280,20 @@ pub async fn read_sheet<'a>(
         (candidate.kind, candidate.has_legal_form) = (kind, has_legal_form);
         proposals.name_by_context(written, range);
     }
-    proposals.add_layout(&text.document);
-    let decimal_comma = numbers::uses_decimal_comma(written);
-    proposals.count_repeats(written, decimal_comma);
+    proposals.add_labels(written, &spelled);
+    proposals.add_addresses(written);
+    let address = proposals.by_range.values().find(|it| it.kind == Some(Kind::Address));
+    let parties = read_parties(written, address.map(|address| address.range.start));
+    proposals.add_letterhead(written, &parties.0);
+    proposals.add_pairs(&text.document);
 
     let mut candidates: Vec<Candidate> = proposals.by_range.into_values().collect();
+    let decimal_comma = numbers::uses_decimal_comma(written);
+    for candidate in candidates.iter_mut().filter(|it| it.kind.is_some_and(Kind::is_numeric)) {
+        candidate.number = numbers::read_at(written, candidate.range.clone(), decimal_comma);
+    }
+    count_repeats(&mut candidates, written);
+    let survey = survey(&text.document, &mut candidates, parties);
     let mut worded: Vec<&mut Candidate> = candidates
         .iter_mut()
         .filter(|candidate| candidate.kind.is_none_or(Kind::is_name))
@@ -286,5 +310,6 @@ pub async fn read_sheet<'a>(
         .map(|(key, vector)| Key { words: content_words(key), vector })
         .collect();
     worded.iter_mut().zip(vectors).for_each(|(candidate, vector)| candidate.vector = Some(vector));
-    Ok(Sheet { profile: primitives.profile, text, candidates, keys, decimal_comma })
+    let (profile, blank_keys) = (primitives.profile, proposals.blank_keys);
+    Ok(Sheet { profile, text, candidates, keys, decimal_comma, blank_keys, survey })
 }

@@ -1,11 +1,19 @@
 //! Finding a field's value in a document: code proposes candidates, and models rank them.
 
+mod candidate;
 mod candidates;
 mod choice;
 mod columns;
+mod counts;
 mod features;
+mod key_fit;
 mod named_columns;
 mod rank;
+mod ranked;
+mod rivals;
+mod seek;
+mod sought;
+mod survey;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,12 +22,17 @@ use weirgate_document::english::words::{ARTICLE_LEADS, FIRST_NAMES, LAST_NAMES, 
 use weirgate_document::english::{
     address_part_named, content_words, is_party, kind_asked_by, lower_first,
 };
-use weirgate_document::{AddressPart, Kind, one_line, patterns, range_of, words_of_name};
+use weirgate_document::{
+    AddressPart, COLUMN_GAP, Kind, one_line, patterns, range_of, words_of_name,
+};
 
+use self::candidate::Candidate;
 pub use self::candidates::{Sheet, read_sheet};
 pub use self::choice::{Choice, Form};
 pub use self::columns::choose_columns;
-pub use self::rank::{Fits, Ranked, key_fits, rank_candidates};
+pub use self::rank::{Fits, key_fits, rank_candidates};
+pub use self::ranked::Ranked;
+use self::sought::Sought;
 use crate::profile::sections::Prompts;
 use crate::tasks::verification::kind_of_field;
 use crate::{Field, Shape};
@@ -41,6 +54,7 @@ pub struct Wanted {
     pub is_list: bool,
     /// Set if the field is this part of the address that is sought.
     address_part: Option<AddressPart>,
+    sought: Sought,
     name_words: Vec<String>,
     phrase_words: Vec<String>,
 }
@@ -58,6 +72,7 @@ impl Wanted {
         let is_number = matches!(shape, Shape::Number | Shape::Integer);
         let of_format = if let Shape::Formatted(format) = shape { format.kind() } else { None };
         let kind = of_format.or_else(|| kind_of_field(&full_name, &description));
+        let own_kind = kind.filter(|kind| !is_number || kind.is_numeric());
         let phrase = if description.is_empty() {
             full_name.clone()
         } else {
@@ -65,9 +80,10 @@ impl Wanted {
         };
         Self {
             is_party: kind.is_none() && !is_number && name.rsplit(' ').next().is_some_and(is_party),
-            kind: kind.filter(|kind| !is_number || kind.is_numeric()),
+            kind: own_kind,
             is_integer: matches!(shape, Shape::Integer),
             address_part: None,
+            sought: Sought::new(&full_name, &description, own_kind, is_number),
             name_words: content_words(&name),
             phrase_words: content_words(&format!("{full_name} {phrase}")),
             name: name.into(),
@@ -119,13 +135,44 @@ impl Wanted {
         {
             value = value.lines().next()?;
         }
+        let is_cell =
+            text[..range.start].ends_with(COLUMN_GAP) || text[range.end..].starts_with(COLUMN_GAP);
         let part = match (&*self.name, value.rsplit_once(' ')) {
             (name, Some((first, _))) if FIRST_NAMES.contains(&name) => first,
             (name, Some((_, last))) if LAST_NAMES.contains(&name) => last,
-            _ if self.kind.is_none() && !self.is_number => without_count(value),
+            _ if self.kind.is_none() && !self.is_number && !is_cell => without_count(value),
             _ => value,
         };
         Some(range_of(text, part))
+    }
+
+    fn has_word(&self, word: &str) -> bool {
+        self.phrase_words.iter().any(|own| own == word)
+    }
+
+    fn seeks_a_name(&self) -> bool {
+        self.is_party
+            || matches!(self.kind, Some(Kind::Organization | Kind::Person))
+            || (self.kind.is_none() && self.sought.side.is_some())
+    }
+
+    /// Whether a candidate of `text` is the sort of name, address or contact that is sought.
+    fn could_be_partys(&self, candidate: &Candidate, text: &str) -> bool {
+        let is_name = match candidate.kind {
+            None => !text[candidate.range.clone()].starts_with(|c: char| c.is_ascii_digit()),
+            kind => matches!(kind, Some(Kind::Person | Kind::Organization)),
+        };
+        self.is_kind_of(candidate, text) || (self.seeks_a_name() && is_name)
+    }
+
+    /// Whether a candidate of `text` is the sort of value that the field asks for.
+    fn is_kind_of(&self, candidate: &Candidate, text: &str) -> bool {
+        match self.kind {
+            Some(Kind::Identifier) => candidate.is_code(text),
+            Some(Kind::Money) => candidate.amount(text).is_some(),
+            None => self.is_number && candidate.number.is_some(),
+            kind => candidate.kind == kind,
+        }
     }
 
     /// The phrase as it follows "the".
@@ -151,6 +198,11 @@ impl Wanted {
         let noun = self.noun();
         prompts.field_value.fill(&[("field", noun.trim_end_matches('?')), ("value", value)]).into()
     }
+}
+
+/// A feature's value for what holds or does not.
+fn flag(holds: bool) -> f32 {
+    f32::from(u8::from(holds))
 }
 
 /// "3 x chairs" and "3 chairs" without their "3".

@@ -1,27 +1,33 @@
 //! Ranks a document's candidates for each field.
 //!
 //! A field whose name is a key of the document needs no more. For the others the span model is
-//! asked, and the entailment model then checks the best few.
+//! asked, and the entailment model then checks the best few. What a mail quotes is read only for
+//! the fields that its new part leaves open.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use weirgate_document::{Kind, layout, overlaps};
+use weirgate_document::layout;
 
 use super::candidates::Candidate;
-use super::features::{Context, KeyFit, best_fit};
-use super::{Sheet, Wanted};
+use super::features::Context;
+use super::key_fit::{KeyFit, best_fit};
+use super::ranked::{Ranked, fill_in, settle_rivals, sort};
+use super::rivals::Rivals;
+use super::seek::Reach;
+pub(super) use super::seek::Seek;
+use super::{Sheet, Wanted, flag};
 use crate::DecideError;
 use crate::models::{Claim, Encoder, Span};
-use crate::profile::sections;
-use crate::scores::{ValueScores, logistic};
+use crate::scores::ValueScores;
 use crate::tiers::networks::primitives::{Primitives, SizedClaim, Vector};
 use crate::tiers::networks::search::find_spans;
 use crate::work::estimated_tokens;
 
-const PROPOSED_ANSWERS: usize = 3;
 const KEPT_CANDIDATES: usize = 8;
+/// A value counts at no more places than these, so that a column of one figure does not win.
+const COUNTED_PLACES: usize = 4;
 const CHECKED_CANDIDATES: usize = 4;
 /// The start of a long value shows as well as all of it whether it is the field's.
 const CHECKED_VALUE_BYTES: usize = 600;
@@ -29,118 +35,6 @@ const CHECK_MARGIN_BYTES: usize = 220;
 
 /// How well each key names a field, and the field's own embedding.
 pub type Fits = (Vec<KeyFit>, Vector);
-
-/// One field, and where to look for it.
-pub struct Seek<'a> {
-    pub wanted: &'a Wanted,
-    pub scope: Range<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Ranked {
-    pub range: Range<usize>,
-    pub number: Option<f64>,
-    pub scores: ValueScores,
-    /// What the profile makes of them.
-    score: f32,
-    /// Its share among the candidates and "absent".
-    pub probability: f32,
-}
-
-impl Wanted {
-    pub(super) fn accepts(&self, candidate: &Candidate) -> bool {
-        match self.kind {
-            _ if candidate.is_placeholder => false,
-            _ if self.is_list => true,
-            _ if self.is_number => {
-                candidate.number.is_some_and(|number| !self.is_integer || number.fract() == 0.0)
-            }
-            Some(Kind::Email | Kind::Url) => candidate.kind == self.kind,
-            Some(Kind::Person | Kind::Date | Kind::Phone) => candidate.kind.is_none_or(|kind| {
-                Some(kind) == self.kind
-                    || kind == Kind::Number
-                    || (kind, self.kind) == (Kind::Identifier, Some(Kind::Phone))
-            }),
-            Some(Kind::Organization | Kind::Place) => !candidate.kind.is_some_and(Kind::is_numeric),
-            _ => true,
-        }
-    }
-}
-
-impl Sheet<'_> {
-    pub fn starting_in(&self, scope: &Range<usize>) -> &[Candidate] {
-        let before = |at: usize| self.candidates.partition_point(|it| it.range.start < at);
-        &self.candidates[before(scope.start)..before(scope.end)]
-    }
-
-    pub(super) fn within(&self, seek: &Seek) -> impl Iterator<Item = &Candidate> {
-        self.starting_in(&seek.scope).iter().filter(|candidate| {
-            candidate.range.end <= seek.scope.end && seek.wanted.accepts(candidate)
-        })
-    }
-
-    /// The one value whose marked key is the field's very name, if there is just one.
-    pub(super) fn certain(&self, seek: &Seek, fits: &[KeyFit]) -> Option<&Candidate> {
-        let wanted = seek.wanted;
-        let is_plain =
-            |candidate: &Candidate| match wanted.kind.filter(|kind| kind.is_spelled_out()) {
-                _ if wanted.is_number => {
-                    candidate.kind != Some(Kind::Percent) || wanted.kind == candidate.kind
-                }
-                Some(kind) => candidate.kind == Some(kind),
-                None => {
-                    candidate.is_whole
-                        && candidate.range.len() < 60
-                        && !self.text.document.text[candidate.range.clone()]
-                            .contains(['\n', '<', '(', ','])
-                        && wanted.kind != Some(Kind::Address)
-                }
-            };
-        let is_named = |candidate: &&Candidate| {
-            candidate.explicit_keys.iter().any(|&key| fits[key].is_exact()) && is_plain(candidate)
-        };
-        let mut named = self.within(seek).filter(is_named);
-        let is_ambiguous =
-            wanted.is_list || (!wanted.parent.is_empty() && seek.scope == self.text.all());
-        named.next().filter(|first| {
-            !is_ambiguous
-                && named.all(|other| other.number.is_some() && other.number == first.number)
-        })
-    }
-
-    /// The span model's best answers as candidates, unless they already are.
-    fn proposed(&self, seek: &Seek, spans: &[Span]) -> Vec<Candidate> {
-        let text = &self.text.document.text;
-        let mut proposed = Vec::<Candidate>::new();
-        for span in spans.iter().take(PROPOSED_ANSWERS) {
-            let answer = text[span.range.clone()].trim_end_matches([',', '.', ';']);
-            let mut range = span.range.start..span.range.start + answer.len();
-            if seek.wanted.is_list && text[range.end..].starts_with(", ") {
-                // A list goes on to the end of its sentence.
-                let rest = text[range.end..seek.scope.end.max(range.end)]
-                    .split(['\n', ';'])
-                    .next()
-                    .unwrap_or_default();
-                range.end +=
-                    rest.split(". ").next().unwrap_or_default().trim_end_matches('.').len();
-            }
-            if !range.is_empty()
-                && !self.candidates.iter().chain(&proposed).any(|known| known.range == range)
-            {
-                let around = self.candidates.iter().filter(|known| {
-                    overlaps(&known.range, &range) && known.range.start <= range.start + 1
-                });
-                proposed.push(Candidate {
-                    keys: around.flat_map(|known| known.keys.clone()).collect(),
-                    range,
-                    ..Candidate::default()
-                });
-            }
-        }
-        proposed.retain(|candidate| seek.wanted.accepts(candidate));
-        proposed
-    }
-}
 
 pub async fn key_fits(
     primitives: &Primitives<'_>,
@@ -179,14 +73,43 @@ pub async fn rank_candidates(
     (fields, fits): (&[&Wanted], &[Fits]),
     scope: &Range<usize>,
 ) -> Result<Vec<Vec<Ranked>>, DecideError> {
+    let all: Vec<(&Wanted, &Fits)> = fields.iter().copied().zip(fits).collect();
+    if *scope != sheet.text.all() {
+        return rank_within(primitives, sheet, &all, scope, Reach::Row).await;
+    }
+    let mut rankings = match &sheet.survey.own {
+        Some(own) => rank_within(primitives, sheet, &all, own, Reach::Own).await?,
+        None => vec![Vec::new(); fields.len()],
+    };
+    if let Some(quoted) = &sheet.survey.quoted {
+        let open: Vec<usize> =
+            (0..fields.len()).filter(|&index| Ranked::best(&rankings[index]).is_none()).collect();
+        let left: Vec<_> = open.iter().map(|&index| all[index]).collect();
+        let found = rank_within(primitives, sheet, &left, quoted, Reach::Quoted).await?;
+        open.iter().zip(found).for_each(|(&index, found)| fill_in(&mut rankings[index], found));
+    }
+    Ok(rankings)
+}
+
+async fn rank_within(
+    primitives: &Primitives<'_>,
+    sheet: &Sheet<'_>,
+    fields: &[(&Wanted, &Fits)],
+    scope: &Range<usize>,
+    reach: Reach,
+) -> Result<Vec<Vec<Ranked>>, DecideError> {
     let seeks: Vec<Seek> =
-        fields.iter().map(|wanted| Seek { wanted, scope: scope.clone() }).collect();
+        fields.iter().map(|(wanted, _)| Seek { wanted, scope: scope.clone() }).collect();
     let profile = &primitives.profile.extract;
     let prompts = &primitives.profile.prompts;
-    let certain = |(seek, (fits, _)): (&Seek, &Fits)| {
-        sheet.certain(seek, fits).map(|it| Ranked::certain(it, profile)).into_iter().collect()
+    let certain = |(seek, (_, (fits, _))): (&Seek, &(&Wanted, &Fits))| {
+        let found = match reach {
+            Reach::Row => sheet.certain(seek, fits),
+            _ => sheet.undisputed(seek, fits, reach),
+        };
+        found.map(|found| Ranked::certain(found, profile)).into_iter().collect()
     };
-    let mut rankings: Vec<Vec<Ranked>> = seeks.iter().zip(fits).map(certain).collect();
+    let mut rankings: Vec<Vec<Ranked>> = seeks.iter().zip(fields).map(certain).collect();
     let could_be_found = |seek: &Seek| {
         seek.wanted.accepts(&Candidate::default()) || sheet.within(seek).next().is_some()
     };
@@ -198,10 +121,10 @@ pub async fn rank_candidates(
         .map(|&index| (seeks[index].wanted.question(prompts), seeks[index].scope.clone()))
         .collect();
     for (&index, spans) in open.iter().zip(find_spans(primitives, &sheet.text, &questions).await?) {
-        rankings[index] = score(sheet, &seeks[index], &fits[index], &spans);
+        rankings[index] = score(sheet, (&seeks[index], reach), fields[index].1, &spans);
         primitives.turns.pause().await;
     }
-    check(primitives, sheet, &seeks, &open, &mut rankings).await?;
+    check(primitives, sheet, (&seeks, reach), &open, &mut rankings).await?;
     settle_rivals(&mut rankings, profile);
     Ok(rankings)
 }
@@ -209,7 +132,7 @@ pub async fn rank_candidates(
 async fn check(
     primitives: &Primitives<'_>,
     sheet: &Sheet<'_>,
-    seeks: &[Seek<'_>],
+    (seeks, reach): (&[Seek<'_>], Reach),
     open: &[usize],
     rankings: &mut [Vec<Ranked>],
 ) -> Result<(), DecideError> {
@@ -227,15 +150,17 @@ async fn check(
         rankings[index].truncate(close);
         let is_clear =
             close == 1 && best > profile.check_lead && !rankings[index][0].scores.is_sibling;
-        if is_clear || seeks[index].scope != sheet.text.all() {
+        if is_clear || reach == Reach::Row {
             continue;
         }
         for (place, ranked) in rankings[index].iter().enumerate() {
             let text = &sheet.text.readable;
             let Range { start, end } = ranked.range.clone();
             let head = start..text.floor_char_boundary(end.min(start + CHECKED_VALUE_BYTES));
+            let (near, scope) =
+                (sheet.text.document.around(&head, CHECK_MARGIN_BYTES), &seeks[index].scope);
             let premise: Arc<str> =
-                text[sheet.text.document.around(&head, CHECK_MARGIN_BYTES)].into();
+                text[near.start.max(scope.start)..near.end.min(scope.end)].into();
             let value = layout::items(&text[head]).join(", ");
             let tokens = estimated_tokens(&premise);
             claims.push((
@@ -251,105 +176,50 @@ async fn check(
     Ok(())
 }
 
-fn score(sheet: &Sheet, seek: &Seek, (fits, vector): &Fits, spans: &[Span]) -> Vec<Ranked> {
-    let profile = &sheet.profile.extract;
+fn score(
+    sheet: &Sheet,
+    (seek, reach): (&Seek, Reach),
+    (fits, vector): &Fits,
+    spans: &[Span],
+) -> Vec<Ranked> {
+    let (profile, wanted) = (&sheet.profile.extract, seek.wanted);
     let proposed = sheet.proposed(seek, spans);
-    let best_strength = sheet
-        .within(seek)
-        .map(|candidate| best_fit(candidate, fits).0.strength())
-        .fold(0.0, f32::max);
-    let context = Context {
-        sheet,
-        wanted: seek.wanted,
-        vector,
-        fits,
-        spans,
-        best_strength,
-        is_in_row: seek.scope != sheet.text.all(),
-    };
-    let ranked = |candidate: &Candidate| {
-        let (fit, is_explicit) = best_fit(candidate, fits);
-        let is_marked = |is_so: fn(&KeyFit) -> bool| {
-            !(is_explicit && fit.is_exact())
-                && candidate.explicit_keys.iter().any(|&key| is_so(&fits[key]))
-        };
-        if is_marked(|fit| fit.is_other_thing) {
-            return None;
-        }
+    let candidates: Vec<&Candidate> =
+        sheet.within(seek).chain(&proposed).filter(|it| sheet.reaches(reach, it)).collect();
+    let strength = |candidate: &&Candidate| best_fit(candidate, fits).0.strength();
+    let rivals = (reach != Reach::Row).then(|| Rivals::new(sheet, wanted, &candidates, fits));
+    let best_strength = candidates.iter().map(strength).fold(0.0, f32::max);
+    let context = Context { sheet, wanted, vector, fits, spans, best_strength, rivals };
+    // A thread has its newest quote first.
+    let is_named = |it: &Candidate| it.explicit_keys.iter().any(|&key| fits[key].is_exact());
+    let newest = candidates.iter().find(|it| reach == Reach::Quoted && is_named(it));
+    let mut places = Vec::new();
+    for candidate in candidates.iter().filter(|it| !context.is_marked(it, |it| it.is_other_thing)) {
+        let mut features = context.features(candidate);
+        features.older_quote = flag(
+            is_named(candidate) && newest.is_some_and(|it| it.range.end < candidate.range.start),
+        );
         let scores = ValueScores {
-            places: vec![context.features(candidate)],
-            is_sibling: is_marked(|fit| fit.is_sibling),
+            places: vec![features],
+            is_sibling: context.is_marked(candidate, |fit| fit.is_sibling),
             ..ValueScores::default()
         };
-        Some(Ranked { score: scores.score(profile), scores, ..Ranked::settled(candidate, 0.0) })
-    };
-    let mut ranking: Vec<Ranked> = sheet.within(seek).chain(&proposed).filter_map(ranked).collect();
-    ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
-    ranking.truncate(KEPT_CANDIDATES);
+        let ranked =
+            Ranked { score: scores.score(profile), scores, ..Ranked::settled(candidate, 0.0) };
+        places.push((*candidate, ranked));
+    }
+    places.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
     // The same value in several places is one candidate, with their evidence together.
-    let value = |ranked: &Ranked| {
-        ranked.number.map_or_else(
-            || sheet.text.document.words(ranked.range.clone()),
-            |number| number.to_string(),
-        )
-    };
-    let mut distinct: Vec<Ranked> = Vec::new();
-    for ranked in ranking {
-        match distinct.iter_mut().find(|known| value(known) == value(&ranked)) {
+    let (mut distinct, mut indexes) = (Vec::<Ranked>::new(), HashMap::new());
+    for (candidate, ranked) in places.into_iter().take(KEPT_CANDIDATES * COUNTED_PLACES) {
+        let index = *indexes.entry(sheet.value_key(wanted, candidate)).or_insert(distinct.len());
+        match distinct.get_mut(index) {
+            Some(known) if known.scores.places.len() == COUNTED_PLACES => {}
             Some(known) => known.revise(profile, |it| it.places.extend(ranked.scores.places)),
             None => distinct.push(ranked),
         }
     }
-    distinct.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sort(&mut distinct);
+    distinct.truncate(KEPT_CANDIDATES);
     distinct
-}
-
-/// Gives a value that several fields want to the surest, and turns scores into probabilities.
-fn settle_rivals(rankings: &mut [Vec<Ranked>], profile: &sections::Extract) {
-    rankings.iter_mut().for_each(|ranking| ranking.sort_by(|a, b| b.score.total_cmp(&a.score)));
-    let mut claims = HashMap::<Range<usize>, f32>::new();
-    for best in rankings.iter().filter_map(|it| it.first()).filter(|best| best.score > 0.0) {
-        let surest = claims.entry(best.range.clone()).or_default();
-        *surest = surest.max(best.score);
-    }
-    for ranking in rankings {
-        for ranked in ranking.iter_mut() {
-            let is_taken = claims.get(&ranked.range).is_some_and(|surest| *surest > ranked.score);
-            ranked.revise(profile, |scores| scores.is_taken = is_taken);
-        }
-        ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let total = 1.0 + ranking.iter().map(|ranked| ranked.score.exp()).sum::<f32>();
-        ranking.iter_mut().for_each(|ranked| ranked.probability = ranked.score.exp() / total);
-    }
-}
-
-impl Ranked {
-    /// A candidate that has no rivals.
-    pub(super) fn settled(found: &Candidate, probability: f32) -> Self {
-        let range = found.range.clone();
-        Self {
-            range,
-            number: found.number,
-            scores: ValueScores::default(),
-            score: 0.0,
-            probability,
-        }
-    }
-
-    pub(super) fn certain(found: &Candidate, profile: &sections::Extract) -> Self {
-        let score = profile.certain_score;
-        Self { score, ..Self::settled(found, logistic(score) as f32) }
-    }
-
-    fn revise(&mut self, profile: &sections::Extract, change: impl FnOnce(&mut ValueScores)) {
-        change(&mut self.scores);
-        self.score = self.scores.score(profile);
-    }
-
-    /// The best candidate, if the field is likelier to have a value than to be absent.
-    pub fn best(ranking: &[Self]) -> Option<&Self> {
-        ranking
-            .first()
-            .filter(|_| ranking.iter().map(|ranked| ranked.probability).sum::<f32>() >= 0.5)
-    }
 }

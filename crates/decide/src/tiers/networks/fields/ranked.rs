@@ -1,0 +1,86 @@
+//! A field's candidates with their scores, and the probabilities that follow from them.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::candidate::Candidate;
+use crate::profile::sections;
+use crate::scores::{ValueScores, logistic};
+
+#[derive(Clone, Debug)]
+pub struct Ranked {
+    pub range: Range<usize>,
+    pub number: Option<f64>,
+    pub scores: ValueScores,
+    /// What the profile makes of them.
+    pub(super) score: f32,
+    /// Its share among the candidates and "absent".
+    pub probability: f32,
+}
+
+pub fn sort(ranking: &mut [Ranked]) {
+    ranking.sort_by(|a, b| b.score.total_cmp(&a.score));
+}
+
+/// Gives a value that several fields want to the surest, and turns scores into probabilities.
+pub fn settle_rivals(rankings: &mut [Vec<Ranked>], profile: &sections::Extract) {
+    rankings.iter_mut().for_each(|ranking| sort(ranking));
+    let mut claims = HashMap::<usize, Vec<(usize, f32)>>::new();
+    for best in rankings.iter().filter_map(|it| it.first()).filter(|best| best.score > 0.0) {
+        claims.entry(best.range.start).or_default().push((best.range.end, best.score));
+    }
+    for ranking in rankings {
+        for ranked in ranking.iter_mut() {
+            // A name is the same with its last point and without.
+            let is_taken = (claims.get(&ranked.range.start).into_iter().flatten())
+                .any(|(end, score)| end.abs_diff(ranked.range.end) <= 1 && *score > ranked.score);
+            ranked.revise(profile, |scores| scores.is_taken = is_taken);
+        }
+        sort(ranking);
+        let total = 1.0 + ranking.iter().map(|ranked| ranked.score.exp()).sum::<f32>();
+        ranking.iter_mut().for_each(|ranked| ranked.probability = ranked.score.exp() / total);
+    }
+}
+
+/// Shares out among `fallback` the probability that `ranking` leaves to "absent".
+pub fn fill_in(ranking: &mut Vec<Ranked>, fallback: Vec<Ranked>) {
+    let open = 1.0 - ranking.iter().map(|ranked| ranked.probability).sum::<f32>();
+    let shared = |ranked: Ranked| Ranked { probability: open * ranked.probability, ..ranked };
+    ranking.extend(fallback.into_iter().map(shared));
+    ranking.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+}
+
+impl Ranked {
+    /// A candidate that has no rivals.
+    pub(super) fn settled(found: &Candidate, probability: f32) -> Self {
+        let range = found.range.clone();
+        Self {
+            range,
+            number: found.number,
+            scores: ValueScores::default(),
+            score: 0.0,
+            probability,
+        }
+    }
+
+    pub(super) fn certain(found: &Candidate, profile: &sections::Extract) -> Self {
+        let score = profile.certain_score;
+        Self { score, ..Self::settled(found, logistic(score) as f32) }
+    }
+
+    pub(super) fn revise(
+        &mut self,
+        profile: &sections::Extract,
+        change: impl FnOnce(&mut ValueScores),
+    ) {
+        change(&mut self.scores);
+        self.score = self.scores.score(profile);
+    }
+
+    /// The best candidate, if the field is likelier to have a value than to be absent.
+    pub fn best(ranking: &[Self]) -> Option<&Self> {
+        ranking
+            .first()
+            .filter(|_| ranking.iter().map(|ranked| ranked.probability).sum::<f32>() >= 0.5)
+    }
+}
