@@ -30,6 +30,7 @@ pub fn text(bytes: &[u8]) {
     }
     form(&document);
     paperwork(&document.text);
+    personal_data(&document.text);
     assert!(
         numbers::read(&original, numbers::uses_decimal_comma(&original)).is_none_or(f64::is_finite)
     );
@@ -78,6 +79,22 @@ fn paperwork(text: &str) {
     let parties = crate::parties::blocks(text, Some(sides)).into_iter().map(|it| it.range);
     let names = Letterhead::of(text, None, sides[0]).headings.into_iter().map(|it| it.range);
     assert!(addresses.chain(parties).chain(names).all(|range| text.get(range).is_some()));
+}
+
+/// Every range slices the text, whichever words a tagger takes for names.
+pub(crate) fn personal_data(text: &str) {
+    use crate::personal::{self, Class, Cues, Name};
+    assert_eq!(personal::recased(text, |word| word.len() % 2 == 0).len(), text.len());
+    personal::forms_asked_by(text, text);
+    let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1);
+    let classes = [Class::Person, Class::Person, Class::Place].into_iter().cycle();
+    let name = |(word, class)| Name { range: crate::range_of(text, word), class };
+    let names = personal::whole_names(text, words.zip(classes).map(name).collect());
+    let found = personal::find(text, &Cues::new(text)).into_iter().map(|finding| finding.range);
+    let names = names.into_iter().map(|name| name.range);
+    for range in found.chain(names).chain(personal::street_addresses(text)) {
+        assert!(!text[range].is_empty());
+    }
 }
 
 #[test]

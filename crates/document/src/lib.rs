@@ -21,6 +21,7 @@ pub mod numbers;
 pub mod parties;
 pub mod passages;
 pub mod patterns;
+pub mod personal;
 mod ranges;
 pub mod source;
 mod spelling;

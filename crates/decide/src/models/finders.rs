@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use weirgate_document::is_inside_word;
+use weirgate_document::personal::recased;
+pub use weirgate_document::personal::{Class, Name};
 use weirgate_nn::{LoadError, Tagger, Tokens};
 use weirgate_slots::ModelFault;
 
@@ -28,20 +30,6 @@ pub struct Span {
     pub range: Range<usize>,
     /// Its log-odds against there being no answer.
     pub odds: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Person,
-    Organization,
-    Place,
-    Other,
-}
-
-#[derive(Clone, Debug)]
-pub struct Name {
-    pub range: Range<usize>,
-    pub class: Class,
 }
 
 /// Each call runs on a compute thread.
@@ -137,10 +125,11 @@ impl SpanFinders for BuiltinSpanFinders {
 
     fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault> {
         let tokenizer = self.tags.tokenizer();
+        let is_known = |word: &str| tokenizer.encode(word).is_ok_and(|it| it.ids.len() == 1);
         // The tokenizer drops line ends, and a name would then run on into the next line's words.
         let tokens = texts
             .iter()
-            .map(|text| tokenizer.encode(&text.replace('\n', ";")))
+            .map(|text| tokenizer.encode(&recased(text, is_known).replace('\n', ";")))
             .collect::<Result<Vec<_>, _>>()?;
         let split = |tokens: &Tokens| parts(tokens.ids.len(), tokenizer.capacity_tokens(), 0);
         let sequences: Vec<_> = tokens

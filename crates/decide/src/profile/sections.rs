@@ -94,6 +94,8 @@ pub struct Entities {
     pub length_weight_per_byte: f32,
     pub pattern_score: f32,
     pub pattern_probability: f64,
+    pub likely_probability: f64,
+    pub doubtful_probability: f64,
     pub entailment_weight: f32,
     pub name_bias: f32,
     pub name_class_fit: f32,

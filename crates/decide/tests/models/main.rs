@@ -9,6 +9,7 @@ mod ranking;
 mod schemas;
 mod tables;
 mod values;
+mod personal;
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

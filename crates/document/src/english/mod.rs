@@ -9,6 +9,8 @@ mod lexicon;
 pub mod mail;
 mod meanings;
 pub mod term_phrases;
+pub(crate) mod names;
+pub(crate) mod personal;
 pub mod words;
 
 pub use grammar::{
@@ -17,3 +19,8 @@ pub use grammar::{
 };
 pub use lexicon::{address_part_named, is_party, kind_asked_by};
 pub use meanings::{has_phrase, meanings};
+
+/// Whether a list that is parted by spaces has the word, in any case.
+pub(crate) fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}

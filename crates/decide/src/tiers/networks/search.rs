@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
 use weirgate_document::english::content_words;
+use weirgate_document::personal::title_case;
 use weirgate_document::{Document, passages, range_of};
 
 use super::primitives::{Primitives, Vector, similarity};
@@ -35,15 +36,7 @@ fn readable(text: &str) -> String {
     if count(u8::is_ascii_uppercase) < 3 * count(u8::is_ascii_lowercase) {
         return text.to_owned();
     }
-    let mut is_in_word = false;
-    let recase = |c: char| {
-        if std::mem::replace(&mut is_in_word, c.is_alphabetic()) {
-            c.to_ascii_lowercase()
-        } else {
-            c
-        }
-    };
-    text.chars().map(recase).collect()
+    title_case(text)
 }
 
 /// All of a question, in pieces if need be. What leads up to it confuses the model, so the sentence

@@ -1,0 +1,158 @@
+//! Which words of a text name things of the caller's types?
+//!
+//! Mentions come from three sources: the spelling of values such as cards and dates, the tagger
+//! for proper names, and runs of content words for the rest. Each mention's closest types are then
+//! put to the entailment model as "X is a TYPE".
+
+mod spelled;
+mod types;
+mod worded;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use weirgate_document::Excerpt;
+use weirgate_document::english::with_article;
+use weirgate_document::personal::Certainty;
+
+use self::types::{Type, describe_types};
+use super::primitives::{Primitives, SizedClaim};
+use super::search::{Searchable, searchable};
+use crate::models::{Claim, Class};
+use crate::scores::{self, Observation, Origin, Proposal, Scores, TypeScores};
+use crate::work::estimated_tokens;
+use crate::{DecideError, Entity, Label};
+
+const JUDGED_TYPES: usize = 4;
+const CONTEXT_BYTES: usize = 70;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Pattern(Certainty),
+    Name(Class),
+    Phrase,
+}
+
+struct Mention {
+    range: Range<usize>,
+    source: Source,
+    /// Types with their scores: first from what is cheap to know, and then with entailment.
+    scores: Vec<(usize, f32)>,
+}
+
+impl Source {
+    fn origin(self) -> Origin {
+        match self {
+            Self::Pattern(_) => Origin::Pattern,
+            Self::Name(Class::Other) => Origin::OtherName,
+            Self::Name(_) => Origin::Name,
+            Self::Phrase => Origin::Phrase,
+        }
+    }
+}
+
+/// Every mention, in order.
+pub async fn entities(
+    primitives: &Primitives<'_>,
+    text: &Arc<str>,
+    labels: &[Label],
+) -> Result<Vec<Entity>, DecideError> {
+    let text = searchable(primitives, text).await?;
+    let types = describe_types(primitives, labels).await?;
+    let mut is_taken = vec![false; text.readable.len()];
+    let mut mentions = spelled::propose(primitives, &text, &types, &mut is_taken).await;
+    if types.iter().any(|kind| kind.is_worded) {
+        mentions.extend(worded::propose(primitives, &text, &types, &mut is_taken).await?);
+    }
+    judge_mentions(primitives, &text, &types, &mut mentions).await?;
+    let profile = &primitives.profile.entities;
+    let best = |mention: &Mention| {
+        let &(label, score) = mention.scores.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let odds: f64 = mention.scores.iter().map(|(_, score)| f64::from(*score).exp()).sum();
+        let probability = match mention.source {
+            Source::Pattern(Certainty::Certain) => profile.pattern_probability,
+            Source::Pattern(Certainty::Likely) => profile.likely_probability,
+            Source::Pattern(Certainty::Doubtful) => profile.doubtful_probability,
+            _ => odds / (1.0 + odds),
+        };
+        (probability >= 0.5).then(|| (mention.range.clone(), label, score, probability))
+    };
+    let mut found: Vec<_> = mentions.iter().filter_map(best).collect();
+    let rank = |(range, _, score, _): &(Range<usize>, usize, f32, f64)| {
+        score + profile.length_weight_per_byte * range.len() as f32
+    };
+    found.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    is_taken.fill(false);
+    found.retain(|(range, ..)| claim(&mut is_taken, range));
+    let entity = |(range, label, _, probability)| {
+        Some(Entity { label, excerpt: text.document.excerpt(range)?, probability })
+    };
+    let mut entities: Vec<Entity> = found.into_iter().filter_map(entity).collect();
+    // A document's text is not always in the original's order.
+    entities.sort_by_key(|entity| entity.excerpt.start);
+    Ok(entities)
+}
+
+/// Takes the bytes of `range`, if all of them are free.
+fn claim(is_taken: &mut [bool], range: &Range<usize>) -> bool {
+    let is_free = !is_taken[range.clone()].contains(&true);
+    if is_free {
+        is_taken[range.clone()].fill(true);
+    }
+    is_free
+}
+
+/// Each spelling is judged once, where it first stands.
+async fn judge_mentions(
+    primitives: &Primitives<'_>,
+    text: &Searchable,
+    types: &[Type],
+    mentions: &mut [Mention],
+) -> Result<(), DecideError> {
+    let mut claims: Vec<SizedClaim> = Vec::new();
+    let mut indexes: HashMap<(&str, usize), usize> = HashMap::new();
+    let is_open = |mention: &Mention| {
+        !matches!(mention.source, Source::Pattern(_)) || mention.scores.len() > 1
+    };
+    for mention in mentions.iter().filter(|mention| is_open(mention)) {
+        let words = &text.readable[mention.range.clone()];
+        let premise: Arc<str> =
+            text.readable[text.document.around(&mention.range, CONTEXT_BYTES)].into();
+        for (label, _) in &mention.scores {
+            indexes.entry((words, *label)).or_insert_with(|| {
+                let noun = with_article(&types[*label].name);
+                let prompt = &primitives.profile.prompts.mention;
+                let hypothesis = prompt.fill(&[("words", words), ("type", &noun)]).into();
+                claims.push((
+                    Claim { premise: premise.clone(), hypothesis },
+                    estimated_tokens(&premise),
+                ));
+                claims.len() - 1
+            });
+        }
+    }
+    let odds = primitives.entail(claims).await?;
+    for mention in mentions.iter_mut().filter(|mention| is_open(mention)) {
+        let words = &text.readable[mention.range.clone()];
+        let evidence = |(label, _): &(usize, f32)| {
+            types[*label].scores(mention.source, odds[indexes[&(words, *label)]])
+        };
+        let evidence: Vec<TypeScores> = mention.scores.iter().map(evidence).collect();
+        let origin = mention.source.origin();
+        let scores = scores::of_types(origin, &evidence, &primitives.profile.entities);
+        mention.scores.iter_mut().zip(scores).for_each(|((_, score), new)| *score = new);
+        primitives.observe(|| {
+            let Excerpt { start, end, .. } = text.document.excerpt(mention.range.clone())?;
+            let proposal = |(label, _): &(usize, f32)| Proposal::Entity {
+                label: types[*label].given_name.clone(),
+                start,
+                end,
+            };
+            let proposals = mention.scores.iter().map(proposal).chain([Proposal::NoneOfThese]);
+            let scores = Scores::Mention(origin, evidence);
+            Some(Observation { scores, proposals: proposals.collect() })
+        });
+    }
+    Ok(())
+}
