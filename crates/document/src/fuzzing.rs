@@ -91,7 +91,7 @@ pub(crate) fn personal_data(text: &str) {
     let name = |(word, class)| Name { range: crate::range_of(text, word), class };
     let names = personal::whole_names(text, words.zip(classes).map(name).collect());
     let found = personal::find(text, &Cues::new(text)).into_iter().map(|finding| finding.range);
-    let names = names.into_iter().map(|name| name.range);
+    let names = names.into_iter().flat_map(|name| personal::name_parts(text, name.range)).flatten();
     for range in found.chain(names).chain(personal::street_addresses(text)) {
         assert!(!text[range].is_empty());
     }

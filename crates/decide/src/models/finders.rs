@@ -126,10 +126,11 @@ impl SpanFinders for BuiltinSpanFinders {
     fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault> {
         let tokenizer = self.tags.tokenizer();
         let is_known = |word: &str| tokenizer.encode(word).is_ok_and(|it| it.ids.len() == 1);
+        let recased: Vec<String> = texts.iter().map(|text| recased(text, is_known)).collect();
         // The tokenizer drops line ends, and a name would then run on into the next line's words.
-        let tokens = texts
+        let tokens = recased
             .iter()
-            .map(|text| tokenizer.encode(&recased(text, is_known).replace('\n', ";")))
+            .map(|text| tokenizer.encode(&text.replace('\n', ";")))
             .collect::<Result<Vec<_>, _>>()?;
         let split = |tokens: &Tokens| parts(tokens.ids.len(), tokenizer.capacity_tokens(), 0);
         let sequences: Vec<_> = tokens
@@ -142,11 +143,18 @@ impl SpanFinders for BuiltinSpanFinders {
                 let best = (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
                 best.map_or("O", |index| &self.tags.labels()[index])
             });
-        Ok(texts
-            .iter()
-            .zip(&tokens)
-            .map(|(text, tokens)| join_names(text, tokens.byte_ranges.iter().zip(&mut tags)))
-            .collect())
+        let names = |((text, recased), tokens): ((&Arc<str>, &String), &Tokens)| {
+            let mut names = join_names(text, tokens.byte_ranges.iter().zip(&mut tags));
+            // Any rare word looks like a brand once it has been given a capital.
+            names.retain(|Name { range, class }| {
+                let (written, read) = (text.get(range.clone()), recased.get(range.clone()));
+                matches!(class, Class::Person | Class::Place)
+                    || written == read
+                    || written.is_some_and(|it| it.contains(char::is_uppercase))
+            });
+            names
+        };
+        Ok(texts.iter().zip(&recased).zip(&tokens).map(names).collect())
     }
 }
 

@@ -7,6 +7,7 @@ pub const PARTICLES: &str =
     "van von der den de del della di da das dos do du la le el al bin bint binti ibn ben ter ten y";
 pub const TITLES: &str = "mr mrs ms miss mx dr prof sir dame rev";
 pub const SUFFIXES: &str = "jr sr";
+pub const FAMILY_LABELS: &str = "last family surname lastname lname maiden";
 pub const GREETINGS: &str = "hi hello hey dear thanks thx cheers regards sincerely morning sorry";
 /// A name follows each of these.
 pub const INTRODUCTIONS: [&str; 5] = ["name is", "name's", "name’s", "my names", "name:"];
@@ -42,6 +43,11 @@ const GIVEN_NAMES: &str = "aaron abdul adam adrian ahmad ahmed aisha alan albert
     stephen steve steven stuart sunil susan sven tanya teresa terry thomas tim timothy tina todd \
     tom tomas tony tracy tyler valerie vanessa victor vikram vincent walter wayne wei wendy \
     william yuki yusuf zachary zoe";
+
+/// Given names that are also words, and count only before a surname.
+pub const WORDLIKE_NAMES: &str = "amber april art bill bob carol chase chuck cliff dawn dean drew \
+    faith frank gene ginger grace grant hazel holly hope hunter iris ivy jack jade jay joy june lily \
+    mark mason max miles olive pat pearl penny ray rich rob robin rose ruby sandy sue violet wade";
 
 /// Large cities, countries and states. Two of them side by side are two places.
 const PLACES: &str = "abu dhabi,accra,amsterdam,ankara,antwerp,athens,atlanta,auckland,austin,\

@@ -129,8 +129,12 @@ pub const SETTING_VERBS: [&str; 4] = ["is", "was", "to", "now"];
 pub const GENERIC_IDS: &str = "id identifier identification number no code unique";
 /// A type that is named with these alone takes any person.
 pub const PERSON_TYPES: &str = "name full person personal people per human individual s";
+pub const ROLES: &str = "patient contact guest student child parent recipient caller staff";
 pub const EXTENSION: &str = r"x|ext\.?:?|extn\.?|extension";
 /// The ends of a street's name that are seldom anything else, even in lower case.
 pub const PLAIN_STREETS: &str =
     "street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent|parkway|pkwy|drive|dr";
+/// "A 20 minute drive" and "a 2 tb hard drive" are no addresses.
+pub const JOURNEY_UNITS: &str =
+    "min mins minute minutes hour hours hr day days mile miles km wheel lane gb tb usb hard flash";
 pub const FLATS: &str = "apt|apartment|flat|unit|suite|ste|floor|room";

@@ -140,7 +140,12 @@ impl<'a> Sentence<'a> {
                 _ if !is_lower(word) || is_function_word(word) || is_common_verb(word) => false,
                 _ if is_introduced || is_given_name(word) => true,
                 Use::Proper => has_no_capitals || run > 0,
-                Use::Rare => !is_inflected && (is_careless || run > 0 || follows(GREETINGS)),
+                Use::Rare => {
+                    let is_paired = self.gap_before(at + 1) == Some(" ")
+                        && is_lower(self.words[at + 1])
+                        && matches!(self.uses[at + 1], Use::Rare | Use::Proper);
+                    !is_inflected && (is_careless || is_paired || run > 0 || follows(GREETINGS))
+                }
                 // Many a surname is a common word, and the tagger tells those from the others.
                 Use::Common => run == 1 && !is_inflected && word.len() > 2,
                 Use::Abbreviation => run == 1 && gap == Some(" "),

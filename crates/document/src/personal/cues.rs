@@ -7,7 +7,7 @@ use super::form::Form;
 use super::subjects::{Named, Subject, is_filler, named_in, words_of};
 use crate::english::personal::BACK_LINKS;
 
-const REACH_BYTES: usize = 48;
+const REACH_BYTES: usize = 56;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cue {
@@ -77,6 +77,10 @@ impl<'a> Cues<'a> {
         if named.range.start < from || gap.len() > REACH_BYTES {
             return None;
         }
+        // In a chat, an answer starts with its time and its speaker.
+        let answer =
+            gap.split_once("?\n").map(|(_, next)| next.rsplit(": ").next().unwrap_or(next));
+        let gap = answer.unwrap_or(gap);
         let count = |sought: fn(&u8) -> bool| gap.bytes().filter(sought).count();
         // One digit may number the label, as in "phone2".
         if count(u8::is_ascii_digit) > 1 || count(|byte| matches!(byte, b'\n' | b'|')) > 1 {
@@ -85,8 +89,7 @@ impl<'a> Cues<'a> {
         let unbracketed = gap.split(['(', ')']).step_by(2);
         let is_worded = unbracketed.flat_map(words_of).any(|word| !is_filler(word));
         let ends_sentence = gap.contains(". ") || gap.contains(".\n");
-        // A question may be answered on the next line.
-        let is_apart = ends_sentence || (gap.contains(['\n', '|']) && !gap.contains('?'));
+        let is_apart = ends_sentence || gap.contains(['\n', '|']);
         let is_direct = !is_worded && !gap.contains([',', ';']);
         (!(is_worded && is_apart)).then_some(Cue { subject: named.subject, is_direct })
     }

@@ -65,13 +65,16 @@ fn ipv4(text: &str, cues: &Cues, range: &Range<usize>, follows_version: bool) ->
         return Some(Certainty::Certain);
     }
     let before = &text[..range.start];
+    let is_low = octets[0] < 10 && octets[1] < 30;
     // As in "Chrome/120.0.0.0" and "numpy==1.2.3.4".
     let product =
         before.strip_suffix('/').and_then(|it| it.rsplit(|c: char| !c.is_alphabetic()).next());
     let is_products = product.is_some_and(|name| {
-        name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase)
+        let is_title = name.starts_with(char::is_uppercase) && name.ends_with(char::is_lowercase);
+        is_title
+            || (is_low && !name.is_empty() && !before[..range_of(text, name).start].ends_with('/'))
     });
-    let is_low = octets[0] < 10 && octets[1] < 30;
+
     let is_version = cue.is_some_and(|cue| {
         cue.subject == Subject::Version && (is_low || (cue.is_direct && octets[0] < 150))
     });

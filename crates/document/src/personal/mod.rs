@@ -26,9 +26,11 @@ pub use cues::Cues;
 pub use form::Form;
 pub use mentions::whole_names;
 pub use names::{Class, Name};
+pub use people::name_parts;
 pub use streets::street_addresses;
 pub use subjects::{
-    forms_asked_by, is_any_identifier, is_any_personal, is_labelled_as, names_people,
+    bearer_of_name, forms_asked_by, is_any_identifier, is_any_personal, is_labelled_as,
+    names_people,
 };
 
 use crate::english::personal::LIST_JOINTS;

@@ -9,7 +9,10 @@ use regex::Regex;
 use super::cells::headed_cells;
 use super::names::{Class, NAME_BYTES, Name, is_capitalized, word_after, word_before, words};
 use super::subjects::words_of;
-use crate::english::names::{GREETINGS, PARTICLES, PERSON_LABELS, SUFFIXES, TITLES, is_given_name};
+use crate::english::names::{
+    FAMILY_LABELS, GREETINGS, PARTICLES, PERSON_LABELS, SUFFIXES, TITLES, WORDLIKE_NAMES,
+    is_given_name,
+};
 use crate::english::words::PLACEHOLDERS;
 use crate::english::{is_function_word, is_listed};
 use crate::{COLUMN_GAP, range_of};
@@ -115,11 +118,15 @@ fn is_initial(word: &str) -> bool {
 /// A person's name with its initials, particles and other halves, and without a title.
 pub fn completed(text: &str, range: Range<usize>) -> Range<usize> {
     let Range { mut start, mut end } = untitled(text, range);
+    let is_lone = !text[start..end].contains(' ') && !is_given_name(&text[start..end]);
     for _ in 0..MOST_WORDS {
         let Some((word, gap)) = word_before(text, start) else { break };
         let belongs = match gap {
             "" | "-" | "'" | "’" => is_capitalized(word) || is_listed(PARTICLES, word),
             "." | ". " => is_initial(word),
+            " " if is_listed(WORDLIKE_NAMES, word) => {
+                is_lone && is_capitalized(word) == is_capitalized(&text[start..])
+            }
             " " => is_given_name(word) || (is_listed(PARTICLES, word) && !is_english(word)),
             _ => false,
         };
@@ -145,7 +152,44 @@ pub fn completed(text: &str, range: Range<usize>) -> Range<usize> {
             _ => break,
         }
     }
-    start..end
+    start..with_last_dot(text, end)
+}
+
+/// The dot of an initial or of "Jr." belongs to the name.
+fn with_last_dot(text: &str, end: usize) -> usize {
+    let is_short = |(word, _): (&str, &str)| is_initial(word) || is_listed(SUFFIXES, word);
+    end + usize::from(text[end..].starts_with('.') && word_before(text, end).is_some_and(is_short))
+}
+
+/// Where the given names and the family name stand in a person's name.
+pub fn name_parts(text: &str, range: Range<usize>) -> [Option<Range<usize>>; 2] {
+    let name = &text[range.clone()];
+    let placed = |part: &str| Some(range_of(text, part.trim())).filter(|part| !part.is_empty());
+    if let Some((family, given)) = name.split_once(',')
+        && !is_listed(SUFFIXES, given.trim_matches([' ', '.']))
+    {
+        return [placed(given), placed(family)];
+    }
+    let main: Vec<&str> = words(name).filter(|word| !is_listed(SUFFIXES, word)).collect();
+    let particle = main.iter().skip(1).find(|word| is_listed(PARTICLES, word));
+    match particle.or(main.last()).map(|first| range_of(name, first).start) {
+        Some(at) if at > 0 => [placed(&name[..at]), placed(&name[at..])],
+        _ if is_family_name(text, &range) => [None, Some(range)],
+        _ => [Some(range), None],
+    }
+}
+
+/// Of a name of one word: a title or a label says so, or it follows a name in a row.
+fn is_family_name(text: &str, range: &Range<usize>) -> bool {
+    let from = text.ceil_char_boundary(range.start.saturating_sub(NAME_BYTES));
+    let label = words_of(&text[from..range.start]).filter(|it| !is_listed("name is", it)).last();
+    label.is_some_and(|word| {
+        is_listed(TITLES, word)
+            || is_listed(FAMILY_LABELS, word)
+            || (is_capitalized(word)
+                && text[range_of(text, word).end..range.start] == *COLUMN_GAP
+                && !is_given_name(&text[range.clone()]))
+    })
 }
 
 fn is_english(particle: &str) -> bool {

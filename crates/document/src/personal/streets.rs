@@ -8,9 +8,9 @@ use regex::Regex;
 use super::cues::Cues;
 use super::form::Form;
 use super::{Certainty, Finding};
-use crate::english::is_function_word;
-use crate::english::personal::{FLATS, PLAIN_STREETS};
-use crate::english::words::{STREET_WORDS, UNITS};
+use crate::english::personal::{FLATS, JOURNEY_UNITS, PLAIN_STREETS};
+use crate::english::words::STREET_WORDS;
+use crate::english::{is_function_word, is_listed};
 
 const STATE_AND_ZIP: &str = r"[A-Z]{2},? (?<zip>[0-9]{5}(?:-[0-9]{4})?)";
 
@@ -44,14 +44,13 @@ static TOWN: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     let named = format!(r"^\.?(?:, {name}){{1,3}}|^, (?<lower>[a-z]{{3,20}})(?:[.\n]|$)");
     [compile(&coded), compile(&named)]
 });
-static MEASURE: LazyLock<Regex> = LazyLock::new(|| compile(&format!("^(?:{UNITS}|mins?|miles?)$")));
 static ZIP: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"[a-z,] {STATE_AND_ZIP}\b")));
 
 /// The most that a town and its postcode take.
 const TOWN_BYTES: usize = 96;
 
 pub fn street_addresses(text: &str) -> Vec<Range<usize>> {
-    let is_no_name = |word: &str| is_function_word(word) || MEASURE.is_match(word);
+    let is_no_name = |word: &str| is_function_word(word) || is_listed(JOURNEY_UNITS, word);
     let whole = |street: regex::Captures| {
         let range = street.get(0)?.range();
         if street.name("lower").is_some_and(|it| it.as_str().split_whitespace().any(is_no_name)) {

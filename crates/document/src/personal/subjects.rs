@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::form::Form::{self, *};
 use crate::english::personal::{self as words, Spellings};
-use crate::english::{is_listed, kind_asked_by};
+use crate::english::{is_listed, is_party, kind_asked_by};
 use crate::{Kind, range_of};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -215,6 +215,15 @@ pub fn names_people(name: &str, description: &str) -> bool {
     let is_of_things = kind_asked_by(description).is_some_and(|kind| kind != Kind::Person);
     is_any_personal(name)
         || (words_of(name).next().is_some() && words_of(name).all(is_personal) && !is_of_things)
+}
+
+/// Whose name a type such as "customer name" takes, if that may be a person.
+pub fn bearer_of_name(name: &str) -> Option<&str> {
+    let bearer = name.strip_suffix(" name").or(name.strip_suffix(" names"))?;
+    let bearer = bearer.trim_end_matches("'s").trim_end_matches(" full");
+    let head = bearer.rsplit(' ').next()?;
+    let is_person = kind_asked_by(head) == Some(Kind::Person) || is_listed(words::ROLES, head);
+    (is_person || is_party(head)).then_some(bearer)
 }
 
 /// Whether a type such as "order number" has its own word shortly before `at`.

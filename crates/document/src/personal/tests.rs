@@ -190,6 +190,19 @@ fn tagged_names_are_completed_parted_and_found_again() {
     }
 }
 
+#[test]
+fn a_name_has_a_given_and_a_family_part() {
+    for (name, expected) in [
+        ("Ida M. Brandt", ["Ida M.", "Brandt"]),
+        ("Piet van der Berg", ["Piet", "van der Berg"]),
+        ("Nwosu, Peter", ["Peter", "Nwosu"]),
+        ("Ida", ["Ida", ""]),
+    ] {
+        let parts = name_parts(name, 0..name.len());
+        assert_eq!(parts.map(|part| &name[part.unwrap_or(0..0)]), expected);
+    }
+}
+
 fn grouped(signs: &str, size: usize, gap: &str) -> String {
     let groups = signs.as_bytes().chunks(size).map(|group| std::str::from_utf8(group).unwrap());
     groups.collect::<Vec<_>>().join(gap)

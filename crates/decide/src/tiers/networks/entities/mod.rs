@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use weirgate_document::Excerpt;
 use weirgate_document::english::with_article;
-use weirgate_document::personal::Certainty;
+use weirgate_document::personal::{Certainty, name_parts};
 
 use self::types::{Type, describe_types};
 use super::primitives::{Primitives, SizedClaim};
@@ -85,13 +85,37 @@ pub async fn entities(
     found.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     is_taken.fill(false);
     found.retain(|(range, ..)| claim(&mut is_taken, range));
-    let entity = |(range, label, _, probability)| {
+    let entity = |(range, label, probability)| {
         Some(Entity { label, excerpt: text.document.excerpt(range)?, probability })
     };
-    let mut entities: Vec<Entity> = found.into_iter().filter_map(entity).collect();
-    // A document's text is not always in the original's order.
+    let parts = found.into_iter().flat_map(|(range, label, _, probability)| {
+        let parts = parts_asked(&text.document.text, &types, range, label);
+        parts.into_iter().map(move |(range, label)| (range, label, probability))
+    });
+    let mut entities: Vec<Entity> = parts.filter_map(entity).collect();
+    // A document's text is not always in the original's order, and may repeat a merged cell.
     entities.sort_by_key(|entity| entity.excerpt.start);
+    entities.dedup_by(|later, first| later.label == first.label && later.excerpt == first.excerpt);
     Ok(entities)
+}
+
+/// A mention as it is, or a person's name in parts if the types take only those.
+fn parts_asked(
+    text: &str,
+    types: &[Type],
+    range: Range<usize>,
+    label: usize,
+) -> Vec<(Range<usize>, usize)> {
+    if types[label].name_part.is_none() {
+        return vec![(range, label)];
+    }
+    let takes =
+        |part| types.iter().position(|it| it.name == types[label].name && it.name_part == part);
+    if let Some(whole) = takes(None) {
+        return vec![(range, whole)];
+    }
+    let parts = name_parts(text, range).into_iter().enumerate();
+    parts.filter_map(|(index, part)| part.zip(takes(Some(index)))).collect()
 }
 
 /// Takes the bytes of `range`, if all of them are free.

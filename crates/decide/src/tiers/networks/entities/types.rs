@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use weirgate_document::english::words::BROAD_TYPES;
+use weirgate_document::english::words::{BROAD_TYPES, FIRST_NAMES, LAST_NAMES};
 use weirgate_document::english::{kind_asked_by, with_article};
-use weirgate_document::personal::{Form, forms_asked_by, is_any_personal, names_people};
+use weirgate_document::personal::{
+    Form, bearer_of_name, forms_asked_by, is_any_personal, names_people,
+};
 use weirgate_document::{Kind, words_of_name};
 
 use super::Source;
@@ -22,13 +24,15 @@ pub struct Type {
     pub forms: Vec<Form>,
     /// It takes names or common phrases.
     pub is_worded: bool,
+    /// It takes only the given names (0) or the family name (1) of a person.
+    pub name_part: Option<usize>,
     pub vector: Vector,
     /// From -1 to 1: is one of these a person, an organization, a place?
     pub classes: [f32; 3],
 }
 
 impl Type {
-    fn new(label: &Label, name: String, vector: Vector, classes: [f32; 3]) -> Self {
+    fn new(label: &Label, name: String, vector: Vector, mut classes: [f32; 3]) -> Self {
         let words = words_of_name(&label.name).to_lowercase();
         let mut forms = forms_asked_by(&label.name, &label.description);
         let pattern = kind_asked_by(&words).or_else(|| kind_asked_by(&label.description));
@@ -44,7 +48,11 @@ impl Type {
             _ => Vec::new(),
         };
         let is_worded = takes_all || (patterns.is_empty() && forms.is_empty());
-        Self { given_name: label.name.clone(), name, patterns, forms, is_worded, vector, classes }
+        if bearer_of_name(&words).is_some() {
+            classes[Class::Person as usize] = 1.0;
+        }
+        let (given_name, name_part) = (label.name.clone(), name_part(&words));
+        Self { given_name, name, patterns, forms, is_worded, name_part, vector, classes }
     }
 
     /// How well the tagger's class suits this type, and how well the type's best class does.
@@ -66,10 +74,16 @@ impl Type {
 /// To the models every proper name is "a name", but callers mean a person's.
 fn noun_of(label: &Label) -> String {
     let words = words_of_name(&label.name).to_lowercase();
-    match names_people(&words, &label.description) {
+    match names_people(&words, &label.description) || name_part(&words).is_some() {
         true => BROAD_TYPES[0].to_owned(),
-        false => words,
+        false => bearer_of_name(&words).unwrap_or(&words).to_owned(),
     }
+}
+
+fn name_part(words: &str) -> Option<usize> {
+    let is_named =
+        |name: &&str| name.replace(' ', "") == words.trim_end_matches('s').replace(' ', "");
+    [&FIRST_NAMES[..], &LAST_NAMES].iter().position(|names| names.iter().any(is_named))
 }
 
 pub async fn describe_types(
