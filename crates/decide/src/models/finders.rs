@@ -143,7 +143,8 @@ impl SpanFinders for BuiltinSpanFinders {
                 let best = (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
                 best.map_or("O", |index| &self.tags.labels()[index])
             });
-        let names = |((text, recased), tokens): ((&Arc<str>, &String), &Tokens)| {
+        let mut found = Vec::new();
+        for ((text, recased), tokens) in texts.iter().zip(&recased).zip(&tokens) {
             let mut names = join_names(text, tokens.byte_ranges.iter().zip(&mut tags));
             // Any rare word looks like a brand once it has been given a capital.
             names.retain(|Name { range, class }| {
@@ -152,9 +153,9 @@ impl SpanFinders for BuiltinSpanFinders {
                     || written == read
                     || written.is_some_and(|it| it.contains(char::is_uppercase))
             });
-            names
-        };
-        Ok(texts.iter().zip(&recased).zip(&tokens).map(names).collect())
+            found.push(names);
+        }
+        Ok(found)
     }
 }
 

@@ -7,6 +7,8 @@ pub const PARTICLES: &str =
     "van von der den de del della di da das dos do du la le el al bin bint binti ibn ben ter ten y";
 pub const TITLES: &str = "mr mrs ms miss mx dr prof sir dame rev";
 pub const SUFFIXES: &str = "jr sr";
+/// Taggers take these into the name that follows.
+pub const LEADS: &str = "cc bcc attn fwd ping ask call tell email dear hi hello hey thanks";
 pub const FAMILY_LABELS: &str = "last family surname lastname lname maiden";
 pub const GREETINGS: &str = "hi hello hey dear thanks thx cheers regards sincerely morning sorry";
 /// A name follows each of these.

@@ -10,7 +10,7 @@ use super::cells::headed_cells;
 use super::names::{Class, NAME_BYTES, Name, is_capitalized, word_after, word_before, words};
 use super::subjects::words_of;
 use crate::english::names::{
-    FAMILY_LABELS, GREETINGS, PARTICLES, PERSON_LABELS, SUFFIXES, TITLES, WORDLIKE_NAMES,
+    FAMILY_LABELS, GREETINGS, LEADS, PARTICLES, PERSON_LABELS, SUFFIXES, TITLES, WORDLIKE_NAMES,
     is_given_name,
 };
 use crate::english::words::PLACEHOLDERS;
@@ -107,7 +107,10 @@ fn is_short_or_proper(value: &str) -> bool {
 
 fn untitled(text: &str, range: Range<usize>) -> Range<usize> {
     let mut words = words(&text[range.clone()]);
-    let next = words.next().filter(|first| is_listed(TITLES, first)).and_then(|_| words.next());
+    let next = words
+        .next()
+        .filter(|first| is_listed(TITLES, first) || is_listed(LEADS, first))
+        .and_then(|_| words.next());
     next.map_or(range.start, |next| range_of(text, next).start)..range.end
 }
 

@@ -10,6 +10,8 @@ use super::{JUDGED_TYPES, Mention, Source, claim};
 use crate::tiers::networks::primitives::Primitives;
 use crate::tiers::networks::search::Searchable;
 
+const LONGEST_CODE_BYTES: usize = 40;
+
 /// A stretch of text with the types that may take it. With none, it only keeps others off.
 struct Reading {
     range: Range<usize>,
@@ -70,6 +72,7 @@ impl Reader<'_> {
             && written.bytes().all(|byte| byte.is_ascii_digit());
         // A phone's number has been taken by now, so what is only grouped like one is a code.
         let is_code = is_long_number || matches!(kind, Kind::Identifier | Kind::Phone);
+        let range = if is_code { range.start..end_of_code(self.text, range.end) } else { range };
         let is_birth =
             (kind == Kind::Date || is_long_number) && self.cues.announces(&range, Form::BirthDate);
         let mut types = match self.narrowest(Form::BirthDate) {
@@ -96,7 +99,10 @@ impl Reader<'_> {
         let values = values.filter_map(|(kind, range)| Some((kind, self.of_value(kind, range)?)));
         // A link that nobody asked for may hold personal data.
         let (wholes, values): (Vec<_>, Vec<_>) = values.partition(|(kind, reading)| {
-            *kind == Kind::Email || (*kind == Kind::Url && !reading.types.is_empty())
+            // In "app@10.0.0.1", the host is an IP address.
+            (*kind == Kind::Email
+                && self.text[reading.range.clone()].ends_with(char::is_alphabetic))
+                || (*kind == Kind::Url && !reading.types.is_empty())
         });
         let (postcodes, findings): (Vec<_>, Vec<_>) = personal::find(self.text, &self.cues)
             .into_iter()
@@ -119,6 +125,13 @@ impl Reader<'_> {
         readings.extend(values.into_iter().map(|(_, reading)| reading));
         readings
     }
+}
+
+/// A code goes on through its hyphens.
+fn end_of_code(text: &str, end: usize) -> usize {
+    let rest = text[end..].bytes().take(LONGEST_CODE_BYTES);
+    let length = rest.take_while(|byte| byte.is_ascii_digit() || *byte == b'-').count();
+    end + text[end..end + length].trim_end_matches('-').len()
 }
 
 pub(super) async fn propose(
