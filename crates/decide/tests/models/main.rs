@@ -5,11 +5,11 @@ mod documents;
 mod faults;
 mod fitting;
 mod mail;
+mod personal;
 mod ranking;
 mod schemas;
 mod tables;
 mod values;
-mod personal;
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

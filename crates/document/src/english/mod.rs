@@ -8,9 +8,9 @@ mod grammar;
 mod lexicon;
 pub mod mail;
 mod meanings;
-pub mod term_phrases;
 pub(crate) mod names;
 pub(crate) mod personal;
+pub mod term_phrases;
 pub mod words;
 
 pub use grammar::{

@@ -73,8 +73,8 @@ fn with_inverted(text: &str, names: Vec<Name>) -> Vec<Name> {
     joined
 }
 
-/// A name is sought again as it was spelled. A person's is also sought in any case, and by its
-/// parts.
+/// A place or an organization is sought again as it was spelled, and a person in any case and by
+/// the parts of the name.
 fn with_repeats(text: &str, names: Vec<Name>) -> Vec<Name> {
     let mut spellings: HashMap<&str, Class> = HashMap::new();
     let mut parts: HashSet<String> = HashSet::new();
@@ -87,7 +87,11 @@ fn with_repeats(text: &str, names: Vec<Name>) -> Vec<Name> {
             };
             let main = words(written).filter(|word| word.chars().count() > 1 && !is_minor(word));
             parts.extend(main.map(str::to_lowercase));
-        } else if written.len() > 2 && is_capitalized(written) && !is_function_word(written) {
+        } else if name.class != Class::Other
+            && written.len() > 2
+            && is_capitalized(written)
+            && !is_function_word(written)
+        {
             spellings.entry(written).or_insert(name.class);
         }
     }

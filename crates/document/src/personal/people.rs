@@ -93,7 +93,8 @@ pub fn laid_out(text: &str, tagged: &[Name]) -> Vec<Name> {
         }
     }
     values.retain(|value| is_name_shaped(value));
-    values.into_iter().map(|value| person(untitled(text, range_of(text, value)))).collect()
+    let ranges = values.into_iter().map(|value| untitled(text, range_of(text, value)));
+    ranges.map(|range| person(range.start..with_last_dot(text, range.end))).collect()
 }
 
 fn is_label(words: &str) -> bool {

@@ -30,6 +30,7 @@ fn cards_are_whole_and_other_long_numbers_are_none() {
         "«4242 4242 4242 4242» «5555 5555 5555 4444»",
         "it is «4242 4242\n4242 4242», thanks",
         "Charged «XXXX-XXXX-XXXX-4242» and «4242 42•• •••• 4242»",
+        "card «**** **** **** 4242», or «424242******4242»",
         "Tracking number 4242424242424242",
         "1234 5678 9012 3456 and 0.4242424242424242",
     ];

@@ -21,13 +21,7 @@ const PHRASES_PER_100_BYTES: usize = 4;
 /// Adds to a name what the tagger leaves off: a year before it, and after it the words that end in
 /// one of the caller's type words, as in "2014 Danish general election".
 fn extended(text: &str, Name { mut range, class }: Name, types: &[Type]) -> Name {
-    if class == Class::Other {
-        let year = text[..range.start]
-            .strip_suffix(' ')
-            .and_then(|before| before.rsplit([' ', '\n']).next());
-        range.start -=
-            year.filter(|year| year.len() == 4 && year.parse::<u16>().is_ok()).map_or(0, |_| 5);
-    }
+    let tagged_end = range.end;
     let following = text[range.end..]
         .split(' ')
         .skip(1)
@@ -40,6 +34,13 @@ fn extended(text: &str, Name { mut range, class }: Name, types: &[Type]) -> Name
         last.filter(|_| class != Class::Person && text[range.end..].starts_with(' '))
     {
         range.end = range_of(text, last).end;
+    }
+    if class == Class::Other || range.end > tagged_end {
+        let year = text[..range.start]
+            .strip_suffix(' ')
+            .and_then(|before| before.rsplit([' ', '\n']).next());
+        range.start -=
+            year.filter(|year| year.len() == 4 && year.parse::<u16>().is_ok()).map_or(0, |_| 5);
     }
     Name { range, class }
 }
