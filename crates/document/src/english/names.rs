@@ -21,35 +21,37 @@ pub const PERSON_LABELS: &str = "first name,last name,middle name,given name,fam
 
 /// Common given names that are no ordinary words.
 const GIVEN_NAMES: &str = "aaron abdul adam adrian ahmad ahmed aisha alan albert alejandro alex \
-    alexander alexandra ali alice alicia alison amanda amelia amir amit amy ana anders andre andrea \
-    andreas andrew andy angela anil anita anjali ann anna anne anthony antonio arjun arthur ashley \
-    barbara ben benjamin beth betty brandon brenda brian bruce bruno carl carla carlos carmen \
-    caroline catherine charles charlie charlotte chen chloe chris christina christine christopher \
-    cindy claire clara claudia colin craig cynthia dan daniel daniela danny dave david deborah \
-    deepak denise dennis derek diana diane diego dmitri donald donna dorothy douglas dylan eduardo \
-    edward elena elizabeth ella ellen emily emma eric erik erin ethan eva fatima felix fernando \
-    fiona francesca francisco fred gabriel gary george giovanni giulia gloria gordon greg gregory \
-    hannah hans harold harry hassan helen henry hiroshi hugo ian ibrahim igor ines ingrid irene \
-    isaac isabel isabella ivan jacob jake james jamie jan jane janet jason javier jean jeff jeffrey \
-    jen jennifer jenny jeremy jerry jessica jill jim joan joanna joe johan john jon jonathan jorge \
-    jose josé joseph josh joshua joyce juan judith judy julia julian julie justin karen karl kate \
-    katherine kathleen kathy katie keith kelly ken kenji kenneth kevin kim kimberly klaus kyle \
-    larry lars laura lauren leah lena leo liam linda lisa liz louis louise luca lucas lucia lucy \
-    luis luke manuel marco marcus margaret maria maría marie mario marta martha martin mary matt \
-    matthew maya megan mehmet mei melissa mia michael michelle miguel mike mohamed mohammed monica \
-    muhammad nadia nancy natalie natasha nathan neha neil nicholas nick nicole nina noah olga \
-    oliver olivia omar oscar pablo pamela paolo patricia patrick paul paula pedro pete peter phil \
-    philip pierre piotr pooja priya rachel rafael rahul raj rajesh ralph ravi raymond rebecca \
-    ricardo richard rita robert roberto roger ronald rosa roy ruth ryan sally sam samantha samuel \
-    sandra sanjay sara sarah scott sean sergei sharon simon sofia sophia sophie stefan stephanie \
-    stephen steve steven stuart sunil susan sven tanya teresa terry thomas tim timothy tina todd \
-    tom tomas tony tracy tyler valerie vanessa victor vikram vincent walter wayne wei wendy \
-    william yuki yusuf zachary zoe";
+    alexander alexandra ali alice alicia alison amanda amelia amir amit amy ana anders andre \
+    andrea andreas andrew andy angela anil anita anjali ann anna anne anthony antonio arjun \
+    arthur ashley barbara ben benjamin beth betty brandon brenda brian bruce bruno carl carla \
+    carlos carmen caroline catherine charles charlie charlotte chen chloe chris christina \
+    christine christopher cindy claire clara claudia colin craig cynthia dan daniel daniela \
+    danny dave david deborah deepak denise dennis derek diana diane diego dmitri donald donna \
+    dorothy douglas dylan eduardo edward elena elizabeth ella ellen emily emma eric erik erin \
+    ethan eva fatima felix fernando fiona francesca francisco fred gabriel gary george giovanni \
+    giulia gloria gordon greg gregory hannah hans harold harry hassan helen henry hiroshi hugo \
+    ian ibrahim igor ines ingrid irene isaac isabel isabella ivan jacob jake james jamie jan \
+    jane janet jason javier jean jeff jeffrey jen jennifer jenny jeremy jerry jessica jill jim \
+    joan joanna joe johan john jon jonathan jorge jose josé joseph josh joshua joyce juan judith \
+    judy julia julian julie justin karen karl kate katherine kathleen kathy katie keith kelly \
+    ken kenji kenneth kevin kim kimberly klaus kyle larry lars laura lauren leah lena leo liam \
+    linda lisa liz louis louise luca lucas lucia lucy luis luke manuel marco marcus margaret \
+    maria maría marie mario marta martha martin mary matt matthew maya megan mehmet mei melissa \
+    mia michael michelle miguel mike mohamed mohammed monica muhammad nadia nancy natalie \
+    natasha nathan neha neil nicholas nick nicole nina noah olga oliver olivia omar oscar pablo \
+    pamela paolo patricia patrick paul paula pedro pete peter phil philip pierre piotr pooja \
+    priya rachel rafael rahul raj rajesh ralph ravi raymond rebecca ricardo richard rita robert \
+    roberto roger ronald rosa roy ruth ryan sally sam samantha samuel sandra sanjay sara sarah \
+    scott sean sergei sharon simon sofia sophia sophie stefan stephanie stephen steve steven \
+    stuart sunil susan sven tanya teresa terry thomas tim timothy tina todd tom tomas tony tracy \
+    tyler valerie vanessa victor vikram vincent walter wayne wei wendy william yuki yusuf \
+    zachary zoe";
 
 /// Given names that are also words, and count only before a surname.
-pub const WORDLIKE_NAMES: &str = "amber april art bill bob carol chase chuck cliff dawn dean drew \
-    faith frank gene ginger grace grant hazel holly hope hunter iris ivy jack jade jay joy june lily \
-    mark mason max miles olive pat pearl penny ray rich rob robin rose ruby sandy sue violet wade";
+pub const WORDLIKE_NAMES: &str = "amber april art bill bob carol chase chuck cliff dawn dean \
+    drew faith frank gene ginger grace grant hazel holly hope hunter iris ivy jack jade jay joy \
+    june lily mark mason max miles olive pat pearl penny ray rich rob robin rose ruby sandy sue \
+    violet wade";
 
 /// Large cities, countries and states. Two of them side by side are two places.
 const PLACES: &str = "abu dhabi,accra,amsterdam,ankara,antwerp,athens,atlanta,auckland,austin,\
