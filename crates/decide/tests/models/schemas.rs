@@ -40,6 +40,15 @@ async fn a_denial_or_a_placeholder_is_not_taken_for_its_word() {
 }
 
 #[tokio::test]
+async fn a_bills_sums_say_whether_it_is_paid() {
+    let fields = [field("status", members(&["unpaid", "partly_paid", "paid"]))];
+    for (paid, owed, status) in [(0, 90, "unpaid"), (30, 60, "partly_paid"), (90, 0, "paid")] {
+        let text = format!("Total: £90\nPaid to date: £{paid}\nOutstanding: £{owed}");
+        assert_eq!(extract(&text, &fields).await.data["status"], status);
+    }
+}
+
+#[tokio::test]
 async fn a_form_gives_what_is_ticked() {
     let fields = [
         field("cabin", members(&["inside", "balcony", "suite"])),

@@ -46,6 +46,9 @@ const ADJECTIVE_ENDS: [&str; 10] =
     ["ed", "ive", "id", "ble", "ent", "ete", "ect", "ant", "lar", "ate"];
 /// A field with one of these names is never implied.
 pub const UNIT_NAMES: [&str; 4] = ["unit", "units", "uom", "currency"];
+pub const PAID: &str = "paid";
+/// A sum under a key with one of these words is still to be paid.
+pub const OWED_WORDS: [&str; 4] = ["due", "outstanding", "owing", "owed"];
 pub const TEMPERATURES: [(&str, &str); 5] =
     [("celsius", "°C"), ("centigrade", "°C"), ("c", "°C"), ("fahrenheit", "°F"), ("f", "°F")];
 /// A row's boolean with one of these names is its checkbox.

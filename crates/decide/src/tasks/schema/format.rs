@@ -145,7 +145,12 @@ fn words_that(text: &str, range: Range<usize>, is_valid: impl Fn(&str) -> bool) 
         let text = words.collect::<Vec<_>>().join(" ");
         is_valid(&text).then_some(Reading { text, range, certainty })
     };
-    let words: Vec<Range<usize>> = (text[range.clone()].split_whitespace().take(SEARCHED_WORDS))
+    // A model's span may start or end inside a word.
+    let is_space = |c: char| c.is_whitespace() || c == '|';
+    let before = text[..range.start].rsplit(is_space).next().unwrap_or_default();
+    let after = text[range.end..].split(is_space).next().unwrap_or_default();
+    let whole = &text[range.start - before.len()..range.end + after.len()];
+    let words: Vec<Range<usize>> = (whole.split_whitespace().take(SEARCHED_WORDS))
         .map(|word| range_of(text, word.trim_matches(|c| ",.;()<>\"#".contains(c))))
         .collect();
     let mut runs = (0..words.len()).flat_map(|first| {

@@ -117,7 +117,11 @@ impl Filling<'_> {
             let [above, keys] = [0, 1].map(|index| similarity(&vectors[index], &self.fits.1));
             let is_named = self.is_named_at(&run.heading) || self.is_named_at(&run.header);
             let is_old = document.part_at(run.entries[0].key.start) != Part::Message;
-            above.max(profile.keys_weight * keys) + profile.named_entries_fit * f32::from(is_named)
+            // One pair is no dictionary, unless a heading says so.
+            let values =
+                run.entries.iter().take(TELLING_KEYS).filter_map(|it| self.read(run, it)).count();
+            above.max(if values > 1 { profile.keys_weight * keys } else { 0.0 })
+                + profile.named_entries_fit * f32::from(is_named)
                 - profile.old_entries_penalty * f32::from(is_old)
         };
         Ok(runs.iter().zip(vectors.chunks(2)).map(fit).collect())

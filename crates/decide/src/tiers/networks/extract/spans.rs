@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde_json::Value;
-use weirgate_document::{Kind, layout, range_of};
+use weirgate_document::{Kind, checkboxes, layout, range_of};
 
 use super::Leaf;
 use super::reader::{Read, Reader};
@@ -70,6 +70,15 @@ impl Reader<'_> {
     fn value_of(&self, leaf: &Leaf, ranked: &Ranked) -> Option<Read> {
         let Leaf { wanted, field, .. } = leaf;
         let range = wanted.narrow(self.text(), ranked.range.clone())?;
+        let item: &Shape = if let Shape::Array(item) = &field.shape { item } else { &field.shape };
+        let ticked = || self.ticked(self.whole_around(&range).unwrap_or(range.clone()), &range);
+        if let Some(labels) = (*item == Shape::Text).then(ticked).flatten() {
+            let read = self.list(item, labels)?;
+            let labels: Vec<&str> =
+                read.value.as_array()?.iter().filter_map(Value::as_str).collect();
+            let value = if wanted.is_list { labels.into() } else { labels.join(", ").into() };
+            return Some(Read { value, ..read });
+        }
         let value = match &field.shape {
             Shape::Array(item) => return self.list(item, self.list_items(wanted, &ranked.range)),
             Shape::Formatted(_) => return self.read(&field.shape, ranked.range.clone()),
@@ -83,6 +92,19 @@ impl Reader<'_> {
             },
         };
         Some(Read { value, range, share: 1.0 })
+    }
+
+    /// The labels that are ticked in `value`, or that of the lone box whose label `span` is.
+    /// `None` if it has no boxes.
+    fn ticked(&self, value: Range<usize>, span: &Range<usize>) -> Option<Vec<Range<usize>>> {
+        let boxes = checkboxes::questions(self.text(), value).pop()?.boxes;
+        match &boxes[..] {
+            [only] => span
+                .contains(&only.mark.start)
+                .then(|| vec![only.label.clone()])
+                .filter(|_| !only.label.is_empty()),
+            _ => Some(boxes.into_iter().filter(|it| it.is_checked).map(|it| it.label).collect()),
+        }
     }
 
     /// All that a key names, of which `part` is some.

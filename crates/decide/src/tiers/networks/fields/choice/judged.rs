@@ -16,6 +16,7 @@ use crate::{DecideError, Label};
 /// Rules an option out.
 const UNJUDGED_ODDS: f32 = -20.0;
 const JUDGED_MEMBERS: usize = 8;
+const MAX_KEYED_WORDS: usize = 5;
 
 async fn odds_in(
     primitives: &Primitives<'_>,
@@ -29,6 +30,17 @@ async fn odds_in(
         .collect();
     let cases: Vec<_> = probes.iter().map(|probe| (&all_prepared[0], probe)).collect();
     entailment_odds(primitives, &cases).await
+}
+
+/// The key of a figure names no option, as "Delivery fee: 4" does not name "delivery".
+fn without_keys_of_figures(premise: &str) -> String {
+    let is_figure = |value: &str| {
+        value.contains(|c: char| c.is_ascii_digit()) && !value.contains(char::is_alphabetic)
+    };
+    let has_figure =
+        |line: &&str| line.rsplit_once([':', '|']).is_some_and(|(_, it)| is_figure(it));
+    let is_key = |line: &&str| has_figure(line) && line.split(' ').count() <= MAX_KEYED_WORDS;
+    premise.lines().filter(|line| !is_key(line)).collect::<Vec<_>>().join("\n")
 }
 
 impl Choice<'_> {
@@ -60,7 +72,7 @@ impl Choice<'_> {
             let odds = odds_in(primitives, premise, sides).await?;
             return Ok(self.likeliest(&odds, profile.silent_boolean_odds, &[]));
         }
-        let words = Words::new(premise);
+        let words = Words::new(&without_keys_of_figures(premise));
         let named = self.affirmed(&words);
         let odds = self.member_odds(primitives, (premise, &words), &named).await?;
         if self.wanted.is_list {

@@ -1,6 +1,7 @@
 //! Booleans and enums. What a form or a key states is read by code, and the rest is judged from
 //! what the text means.
 
+mod balance;
 mod boxes;
 mod judged;
 mod stated;
@@ -152,7 +153,11 @@ impl<'a> Choice<'a> {
         if let Some(stated) = self.stated(primitives, view).await? {
             return Ok(stated);
         }
-        match is_in_row.then(|| self.ticked(view).or_else(|| self.in_a_cell(view))).flatten() {
+        let read = match is_in_row {
+            true => self.ticked(view).or_else(|| self.in_a_cell(view)),
+            false => self.settled_by_sums(view),
+        };
+        match read {
             Some(chosen) => Ok(chosen),
             None if self.units.is_some() => Ok(self.named_unit(view, view.scope)),
             None => self.judge(primitives, &self.premise(view)).await,

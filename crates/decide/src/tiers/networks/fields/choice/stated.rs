@@ -103,7 +103,7 @@ impl Choice<'_> {
     }
 
     /// The last word of a boolean's name, as "paid" is of `invoice_is_paid`.
-    fn property(&self) -> Words {
+    pub(super) fn property(&self) -> Words {
         Words::new(self.wanted.name.rsplit(' ').next().unwrap_or_default())
     }
 
@@ -194,7 +194,17 @@ impl Choice<'_> {
                     written.len() == 1 && self.names[*index].starts_with(&written.to_lowercase())
                 };
                 let follows = |index: &usize| is_initial(index) || words.imply(&self.words[*index]);
-                (vec![only(all().filter(follows).collect())?], profile.likely_probability)
+                let follower = only(all().filter(follows).collect());
+                // What is still to come rules nothing in.
+                let is_awaited =
+                    |own: &Words| matches!(words.stance_on(own), Some((Stance::Awaited, _)));
+                if follower.is_none() && !self.words.iter().any(is_awaited) {
+                    return None;
+                }
+                (
+                    follower.into_iter().collect(),
+                    follower.map_or(profile.doubtful_probability, |_| profile.likely_probability),
+                )
             }
             _ => return None,
         };
