@@ -11,6 +11,8 @@ use crate::typeset::{self, Printed};
 const BLACK_LEVEL: u8 = 150;
 /// Print that is the right way up has at least this share of its letters in clear words.
 const UPRIGHT_SHARE: f32 = 0.3;
+/// This many more may be clear by chance, which tells in a short text.
+const CHANCE_LETTERS: f32 = 30.0;
 /// A word that scores 0 may yet be right.
 const LEAST_CONFIDENCE: f32 = 0.2;
 /// Stands for a row of print that could not be read.
@@ -38,7 +40,9 @@ impl Reading {
         let black = if sheet.has_lettering() { BLACK_LEVEL } else { u8::MAX };
         let first = Self { lines: read_lines(&sheet.ink, black).await?, turned: None };
         let letters: usize = first.lines.iter().flatten().map(Word::letter_count).sum();
-        if !sheet.has_lettering() || first.clear_letters() as f32 > UPRIGHT_SHARE * letters as f32 {
+        let letters = letters as f32;
+        let enough = UPRIGHT_SHARE * letters + (0.5 * letters).min(CHANCE_LETTERS);
+        if !sheet.has_lettering() || first.clear_letters() as f32 > enough {
             return Ok(first);
         }
         let turned = sheet.upside_down();

@@ -178,7 +178,10 @@ fn chosen(readings: Vec<Vec<Word>>) -> Vec<Word> {
     let support = |words: &[Word]| -> f32 {
         readings.iter().filter(|other| essence(other) == essence(words)).map(weight).sum()
     };
-    let merit = |words: &&Vec<Word>| support(words) + weight(words) / 100.0;
+    // Of readings with the same letters, the spacing that most of them have is taken.
+    let spacings = |words: &[Word]| readings.iter().filter(|it| it.len() == words.len()).count();
+    let merit =
+        |words: &&Vec<Word>| support(words) + spacings(words) as f32 + weight(words) / 200.0;
     let read = || readings.iter().filter(|words| !words.is_empty());
     let Some(best) = read().max_by(|a, b| merit(a).total_cmp(&merit(b))) else { return Vec::new() };
     let agreeing = read().filter(|other| essence(other) == essence(best)).count();

@@ -14,6 +14,8 @@ const MIN_AGREEING_SHARE: f32 = 0.45;
 const MIN_SKEW: f32 = 0.0035;
 /// Fewer letters than this do not show a slight slope.
 const MIN_LETTERS_FOR_SKEW: usize = 6;
+/// A few words may happen to have more tails than heads.
+const MIN_INVERTED_PAIRS: usize = 16;
 
 /// A mark between two others of about its size.
 pub struct Letter {
@@ -175,5 +177,5 @@ pub fn seem_upside_down(letters: &[Letter]) -> bool {
             inverted += usize::from(heads < 0.08 && feet > 0.18);
         }
     }
-    2 * inverted > 4 * upright + 8 + letters.len() / 8
+    inverted > 2 * upright + MIN_INVERTED_PAIRS + letters.len() / 16
 }
