@@ -4,6 +4,7 @@ use weirgate_accounts::AccountsError;
 use weirgate_decide::{DecideError, SlotError};
 use weirgate_engines::{EngineError, RequestError};
 use weirgate_limits::{Meter, StoreError};
+use weirgate_media::pdf::PdfError;
 use weirgate_media::{AudioError, ImageError, OcrError};
 use weirgate_meter::MeterError::{
     self, ModelNotAllowed, NoCredits, NoProductionAccess, NoTestTokens, RateLimited,
@@ -34,6 +35,12 @@ pub enum ApiError {
          text instead."
     )]
     ImageSchemaTooLarge,
+    #[error("document is not usable: {0}.")]
+    InvalidDocument(String),
+    #[error("document is too large: {0}.")]
+    DocumentTooLarge(String),
+    #[error("document needs a password. Send a copy that opens without one.")]
+    DocumentNeedsPassword,
     #[error(transparent)]
     Audio(#[from] AudioError),
     #[error("{0}")]
@@ -113,6 +120,9 @@ impl ApiError {
             Self::InvalidImage(_) => (400, "invalid_image"),
             Self::ImageTooLarge(_) => (400, "image_too_large"),
             Self::ImageSchemaTooLarge => (400, "image_schema_too_large"),
+            Self::InvalidDocument(_) => (400, "invalid_document"),
+            Self::DocumentTooLarge(_) => (400, "document_too_large"),
+            Self::DocumentNeedsPassword => (400, "document_needs_password"),
             Self::Audio(AudioError::TooLong(_)) => (400, "audio_too_long"),
             Self::Audio(_) => (400, "invalid_audio"),
             Self::UnsupportedMediaType(_) => (415, "unsupported_media_type"),
@@ -172,6 +182,7 @@ impl From<DecideError> for ApiError {
             DecideError::FailedTwice => Self::FailedTwice,
             DecideError::Audio(error) => error.into(),
             DecideError::Image(error) => error.into(),
+            DecideError::Pdf(error) => error.into(),
             DecideError::Ocr(OcrError::NotInstalled) => Self::NoOcr,
             DecideError::TooMuchPrint(_) => Self::ImageTooLarge(error.to_string()),
             DecideError::TooMuchWork => {
@@ -200,6 +211,22 @@ impl From<ImageError> for ApiError {
             ImageError::UnknownFormat | ImageError::Damaged => {
                 Self::InvalidImage(error.to_string())
             }
+        }
+    }
+}
+
+impl From<PdfError> for ApiError {
+    fn from(error: PdfError) -> Self {
+        match error {
+            PdfError::UnknownFormat | PdfError::Damaged | PdfError::NoText => {
+                Self::InvalidDocument(error.to_string())
+            }
+            PdfError::NeedsPassword => Self::DocumentNeedsPassword,
+            PdfError::TooManyBytes
+            | PdfError::TooManyPages(_)
+            | PdfError::TooMuchText
+            | PdfError::TooMuchWork => Self::DocumentTooLarge(error.to_string()),
+            PdfError::NoReader => Self::InferenceFailed(error.to_string()),
         }
     }
 }
@@ -263,12 +290,13 @@ pub fn of_each_code() -> Vec<ApiError> {
     };
     let worded = [
         InvalidRequest, InvalidSchema, InvalidImage, ImageTooLarge, UnknownRoute, ModelNotFound,
-        NotFound, Conflict, ContextLengthExceeded,
+        NotFound, Conflict, ContextLengthExceeded, InvalidDocument, DocumentTooLarge,
     ];
     let plain = [
         UnsupportedRequest(""),
         ImageWithTexts,
         ImageSchemaTooLarge,
+        DocumentNeedsPassword,
         Audio(AudioError::Empty),
         Audio(AudioError::TooLong(Default::default())),
         UnsupportedMediaType(""),

@@ -1,56 +1,46 @@
 //! A request's image: how it is sent, and what it costs.
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
 use weirgate_decide::{Field, Image, Shape, plain};
 use weirgate_media::Picture;
+use weirgate_media::pdf::PdfFile;
 
 use crate::ApiError;
+use crate::encoded::{EncodingError, decode_file};
 
 pub const DETAILS: [&str; 3] = ["low", "medium", "high"];
 const DEFAULT_DETAIL: usize = 1;
 const EDGE_PIXELS: [u32; 3] = [512, 768, 1_024];
-/// 5 MiB.
-const MAX_BASE64_CHARACTERS: usize = 6_990_507;
+const MAX_BYTES: usize = 5 << 20;
 /// At the lowest detail, where its values are read from it.
 pub const EXTRACTION_TOKENS: u64 = 2_000;
 const MAX_FIELDS: usize = 5;
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
 
-pub struct Attachment {
+pub struct SentImage {
     pub image: Image,
     pub tokens: u64,
 }
 
-impl Attachment {
+impl SentImage {
     /// `detail` is an index into [`DETAILS`].
     pub fn parse(
         sent: &Value,
         detail: Option<usize>,
         low_detail_tokens: u64,
     ) -> Result<Self, ApiError> {
-        let invalid = || {
-            ApiError::InvalidImage(
+        let bytes = decode_file(sent, MAX_BYTES).map_err(|error| match error {
+            EncodingError::Invalid => ApiError::InvalidImage(
                 "send base64 or a data URL of a JPEG, PNG or WebP file; a URL is never fetched"
                     .to_owned(),
-            )
-        };
-        let text = sent.as_str().ok_or_else(invalid)?;
-        let text = match text.strip_prefix("data:") {
-            Some(url) => url.split_once(";base64,").ok_or_else(invalid)?.1,
-            None => text,
-        };
-        // The `base64` command wraps its lines.
-        let mut digits = text.as_bytes().to_vec();
-        digits.retain(|byte| !byte.is_ascii_whitespace() && *byte != b'=');
-        if digits.len() > MAX_BASE64_CHARACTERS {
-            return Err(ApiError::ImageTooLarge("it is over 5 MB".to_owned()));
+            ),
+            EncodingError::TooLarge => ApiError::ImageTooLarge("it is over 5 MB".to_owned()),
+        })?;
+        if PdfFile::has_header(&bytes) {
+            return Err(ApiError::InvalidImage(
+                "it is a PDF; send it as document, or in a chat as a file part".to_owned(),
+            ));
         }
-        let picture = Picture::inspect(BASE64.decode(digits).map_err(|_| invalid())?)?;
+        let picture = Picture::inspect(bytes)?;
         let detail = detail.unwrap_or(DEFAULT_DETAIL);
         Ok(Self {
             image: Image { picture, longest_edge_pixels: EDGE_PIXELS[detail] },

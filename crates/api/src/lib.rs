@@ -5,11 +5,13 @@
 //! runs.
 #![forbid(unsafe_code)]
 
+mod attachment;
 mod audio;
 mod capabilities;
 mod chat;
 mod checker;
 mod effort;
+mod encoded;
 mod error;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
@@ -18,6 +20,7 @@ mod image;
 mod json;
 mod json_schema;
 mod limits;
+mod pdf;
 mod questionnaire;
 mod request;
 mod rounded;

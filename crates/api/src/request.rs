@@ -57,12 +57,17 @@ impl Written {
 
 #[async_trait::async_trait]
 pub trait Request: Send + Sync {
+    /// Opens its PDF, if it has one, which its bill depends on. Returns the effort with that text.
+    async fn open(&self, _inquiry: &Inquiry<'_>) -> Result<Option<Effort>, ApiError> {
+        Ok(None)
+    }
+
     fn bill(&self) -> Bill;
 
-    /// Without any print of an image.
+    /// Without the text of an image or a PDF.
     fn effort(&self) -> &Effort;
 
-    /// It holds an image or a recording, so its effort is not all known.
+    /// It holds an image, a PDF or a recording, so its effort is not all known.
     fn has_media(&self) -> bool {
         false
     }

@@ -9,6 +9,7 @@ use weirgate_meter::{
     Budget, BudgetShare, Call, Counts, Offer, Policy, Price, Served, Tariff, Ticket,
 };
 
+use crate::effort::Effort;
 use crate::request::{Bill, Written};
 use crate::{ApiError, Limits, Request};
 
@@ -35,6 +36,8 @@ pub struct Decision {
     service: Arc<Service>,
     request: Box<dyn Request>,
     bill: Bill,
+    /// Set where a file, once opened, told more than the request did.
+    effort: Option<Effort>,
 }
 
 pub struct Answer {
@@ -70,8 +73,18 @@ impl Service {
         Arc::new(Self { cascade, limits, work_budget: Budget::new(WORK_BUDGET_BYTES), wait })
     }
 
-    pub fn decision(self: &Arc<Self>, request: Box<dyn Request>) -> Decision {
-        Decision { service: Arc::clone(self), bill: request.bill(), request }
+    /// A PDF is opened here, in the tenant's turn, since its pages set the price.
+    pub async fn decision(
+        self: &Arc<Self>,
+        tenant: u64,
+        request: Box<dyn Request>,
+    ) -> Result<Decision, ApiError> {
+        let mut effort = None;
+        if request.has_media() {
+            let inquiry = Inquiry::new(&self.cascade, tenant);
+            effort = inquiry.turns().at_desk(request.open(&inquiry)).await??;
+        }
+        Ok(Decision { service: Arc::clone(self), bill: request.bill(), effort, request })
     }
 
     /// Runs `parse` off the async threads and in the tenant's turn, unless the body is small.
@@ -81,11 +94,12 @@ impl Service {
         body_bytes: usize,
         parse: impl FnOnce(&Limits) -> Result<Box<dyn Request>, ApiError> + Send,
     ) -> Result<Decision, ApiError> {
-        let parsing = async { Ok(self.decision(parse(&self.limits)?)) };
-        match body_bytes {
-            ..=SMALL_BODY_BYTES => parsing.await,
-            _ => self.cascade.turns(tenant).at_desk(parsing).await?,
-        }
+        let parsing = async { parse(&self.limits) };
+        let request = match body_bytes {
+            ..=SMALL_BODY_BYTES => parsing.await?,
+            _ => self.cascade.turns(tenant).at_desk(parsing).await??,
+        };
+        self.decision(tenant, request).await
     }
 
     async fn make_room(&self, tenant: u64, bytes: usize) -> Result<BudgetShare, ApiError> {
@@ -116,14 +130,14 @@ impl Call for Decision {
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served<Answer>, ApiError> {
-        let Self { service, request, bill } = self;
+        let Self { service, request, bill, effort } = self;
         let mut inquiry = Inquiry::new(&service.cascade, ticket.tenant());
         let progress = Arc::clone(inquiry.progress());
         ticket.charge_if_left(move || match progress.worked() > FREE_WORK {
             true => progress.share(),
             false => 0.0,
         });
-        let effort = request.effort();
+        let effort = effort.as_ref().unwrap_or(request.effort());
         let mut memory = service.make_room(ticket.tenant(), effort.memory_bytes()).await?;
         let turns = inquiry.turns();
         let writing = request.answer(&mut inquiry, ticket.gate().accounts.now());

@@ -2,6 +2,7 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
+use weirgate_media::pdf::PdfReader;
 use weirgate_perceive::Audience;
 use weirgate_slots::{Slots, Turns};
 
@@ -26,6 +27,7 @@ pub struct Cascade {
     pub(crate) profile: Profile,
     models: Models,
     steps: Vec<Step>,
+    pub(crate) pdf_reader: PdfReader,
 }
 
 /// What each tier has done for one request.
@@ -44,7 +46,13 @@ type Held = Option<(usize, Verdict)>;
 impl Cascade {
     /// It has no tier yet.
     pub fn new(slots: Slots, models: Models, calibration: &Calibration) -> Self {
-        Self { slots, models, profile: calibration.profile.clone(), steps: Vec::new() }
+        let (profile, pdf_reader) = (calibration.profile.clone(), PdfReader::of_this_program());
+        Self { slots, models, profile, steps: Vec::new(), pdf_reader }
+    }
+
+    /// For a process that cannot be started again as a reader of PDFs.
+    pub fn reading_pdfs_with(self, pdf_reader: PdfReader) -> Self {
+        Self { pdf_reader, ..self }
     }
 
     /// Adds a tier, which gets the questions that have no verdict yet, or one whose confidence is

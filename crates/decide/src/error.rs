@@ -1,3 +1,4 @@
+use weirgate_media::pdf::PdfError;
 use weirgate_media::{AudioError, ImageError, OcrError};
 use weirgate_perceive::PerceiveError;
 use weirgate_slots::SlotError;
@@ -21,6 +22,8 @@ pub enum DecideError {
     Image(#[from] ImageError),
     #[error(transparent)]
     Ocr(#[from] OcrError),
+    #[error(transparent)]
+    Pdf(#[from] PdfError),
     #[error("the transcription model does not know that language")]
     UnknownLanguage,
     /// The engine's own message, which may quote the caller's text.
@@ -53,6 +56,7 @@ impl From<PerceiveError> for DecideError {
             PerceiveError::Audio(error) => error.into(),
             PerceiveError::Image(error) => error.into(),
             PerceiveError::Ocr(error) => error.into(),
+            PerceiveError::Pdf(error) => error.into(),
         }
     }
 }

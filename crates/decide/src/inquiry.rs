@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use weirgate_media::Recording;
-use weirgate_perceive::{Image, Transcript};
+use weirgate_media::pdf::PdfFile;
+use weirgate_media::{Printed, Recording};
+use weirgate_perceive::{Image, Pdf, Transcript};
 use weirgate_slots::{Progress, Turns};
 
 use crate::cascade::{Cascade, Standings};
+use crate::doubts::Doubts;
 use crate::scores::Observation;
 use crate::tasks::{
     Answer, Entity, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome, Task,
@@ -24,6 +26,7 @@ pub struct Inquiry<'cascade> {
     cascade: &'cascade Cascade,
     turns: Arc<Turns<'cascade>>,
     image_url: Option<String>,
+    doubts: Doubts,
     standings: Standings,
     observations: Option<Mutex<Vec<Observation>>>,
 }
@@ -41,6 +44,7 @@ impl<'cascade> Inquiry<'cascade> {
             cascade,
             turns: cascade.turns(organization).into(),
             image_url: None,
+            doubts: Doubts::default(),
             standings: cascade.new_standings(),
             observations: None,
         }
@@ -84,7 +88,27 @@ impl<'cascade> Inquiry<'cascade> {
         let audience = self.cascade.audience();
         let seen = weirgate_perceive::look_at(&self.turns, senses, image, words, audience).await?;
         self.image_url = seen.data_url;
+        self.doubts = Doubts(seen.doubts);
         Ok(seen.text)
+    }
+
+    pub async fn open_pdf(&self, file: &PdfFile) -> Result<Pdf, DecideError> {
+        Ok(Pdf::open(&self.turns, &self.cascade.pdf_reader, file).await?)
+    }
+
+    pub async fn read_pdf(&self, pdf: &Pdf) -> Result<Vec<Printed>, DecideError> {
+        Ok(pdf.pages(&self.turns).await?)
+    }
+
+    /// Returns the text to decide. Later answers that rest on its doubtful words are less probable.
+    pub fn rely_on(&mut self, printed: Printed) -> Arc<str> {
+        self.doubts = Doubts(printed.doubts);
+        printed.text.into()
+    }
+
+    /// Whether `words` of the decided text may have been misread.
+    pub fn doubts(&self, text: &str, words: &str) -> bool {
+        self.doubts.confidence_in_words(text, words) < 1.0
     }
 
     /// Without a `language_code`, the language is that of the first speech.
@@ -109,7 +133,8 @@ impl<'cascade> Inquiry<'cascade> {
             image_url: self.image_url.as_deref(),
             observations: self.observations.as_ref(),
         };
-        let outcomes = self.cascade.decide(means, task, &self.standings).await?;
+        let mut outcomes = self.cascade.decide(means, task, &self.standings).await?;
+        outcomes.iter_mut().for_each(|outcome| self.doubts.lower(task, outcome));
         outcomes.into_iter().map(value_of).collect::<Option<_>>().ok_or(UNSUITED)
     }
 

@@ -7,6 +7,7 @@
 
 mod cascade;
 mod distribution;
+mod doubts;
 mod error;
 pub mod fit;
 mod inquiry;
@@ -35,5 +36,6 @@ pub use tasks::{
 pub use tiers::{ChatEngine, EngineTier, Means, NetworksTier, Tier};
 // The types of lower crates that stand in this one's signatures.
 pub use weirgate_document::Excerpt;
-pub use weirgate_perceive::{Image, Transcript, TranscriptSegment};
+pub use weirgate_media::pdf::PdfReader;
+pub use weirgate_perceive::{Image, Pdf, Transcript, TranscriptSegment};
 pub use weirgate_slots::{ModelFault, Progress, SlotError, Slots, Turns};

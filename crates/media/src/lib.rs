@@ -1,8 +1,9 @@
-//! Audio and image files into samples, pixels and text. A file's bytes say what it is, and its
+//! Audio, image and PDF files into samples, pixels and text. A file's bytes say what it is, and its
 //! claims about its size are checked before anything is decoded.
 #![forbid(unsafe_code)]
 
 mod audio;
+pub mod pdf;
 mod picture;
 mod print;
 mod scan;

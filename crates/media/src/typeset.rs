@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// Baselines this close, as a share of the smaller type's size, make one line.
 const SAME_LINE_SIZES: f32 = 0.5;
 /// Baselines this far apart, in the larger type's size, have a blank line between them.
 const PARAGRAPH_SIZES: f32 = 2.2;
 /// A gap of this many letters parts two columns. A space is one letter in type of fixed width.
 const COLUMN_GAP_LETTERS: f32 = 1.7;
+/// So does a gap of this many, if it is also twice the narrowest space of its line.
+const TIGHT_GAP_LETTERS: f32 = 1.25;
 const COLUMN_GAP_SPACES: usize = 3;
 /// No phrase is indented further for the sake of another line, which bounds the padding.
 const MAX_INDENT: usize = 300;
@@ -27,13 +31,13 @@ pub struct Word {
 }
 
 /// A word that may have been misread.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Doubt {
     pub code_points: Range<usize>,
     pub confidence: f32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Printed {
     pub text: String,
     /// Each word with a confidence below 1, in the text's order.
@@ -47,6 +51,9 @@ struct Phrase<'a> {
     column: usize,
 }
 
+/// Where a phrase starts or ends, and its index.
+type Edge = (f32, usize);
+
 impl Printed {
     /// Sets one page, whose words may come in any order.
     pub fn typeset(mut words: Vec<Word>) -> Self {
@@ -54,7 +61,7 @@ impl Printed {
         let lines = lines_of(words);
         let mut phrases: Vec<Phrase> = (lines.iter().enumerate())
             .flat_map(|(line, words)| {
-                words.chunk_by(Word::adjoins).map(move |words| Phrase { line, words, column: 0 })
+                phrases_of(words).map(move |words| Phrase { line, words, column: 0 })
             })
             .collect();
         align(&mut phrases);
@@ -70,10 +77,25 @@ impl Printed {
 
     /// One text, with a form feed between each page and the next. An empty page keeps its own.
     pub fn join(pages: impl IntoIterator<Item = Self>) -> Self {
+        Self::separated(pages, &format!("\n{PAGE_BREAK}"))
+    }
+
+    /// In code points.
+    pub fn page_ends(&self) -> impl Iterator<Item = usize> {
+        let letters = self.text.chars().chain([PAGE_BREAK]).enumerate();
+        letters.filter(|(_, letter)| *letter == PAGE_BREAK).map(|(at, _)| at)
+    }
+
+    /// The parts of one page, with a blank line between each and the next.
+    pub(crate) fn stack(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::separated(parts.into_iter().filter(|part| !part.text.is_empty()), "\n\n")
+    }
+
+    fn separated(pages: impl IntoIterator<Item = Self>, separator: &str) -> Self {
         let mut writer = Writer::default();
         for (index, page) in pages.into_iter().enumerate() {
             if index > 0 {
-                writer.push(&format!("\n{PAGE_BREAK}"));
+                writer.push(separator);
             }
             let start = writer.code_points;
             writer.printed.doubts.extend(page.doubts.into_iter().map(|doubt| Doubt {
@@ -96,11 +118,10 @@ impl Word {
         self.text.chars().count()
     }
 
-    fn adjoins(&self, next: &Self) -> bool {
+    fn letters_before(&self, next: &Self) -> f32 {
         let width = self.right - self.left + next.right - next.left;
         let letter_width = width / (self.letter_count() + next.letter_count()) as f32;
-        let letter_width = letter_width.max(0.4 * self.size.min(next.size));
-        next.left - self.right < COLUMN_GAP_LETTERS * letter_width
+        (next.left - self.right) / letter_width.max(0.4 * self.size.min(next.size))
     }
 }
 
@@ -138,6 +159,13 @@ fn lines_of(mut words: Vec<Word>) -> Vec<Vec<Word>> {
     lines
 }
 
+fn phrases_of(line: &[Word]) -> impl Iterator<Item = &[Word]> {
+    let gaps = line.windows(2).map(|pair| pair[0].letters_before(&pair[1]));
+    let space = gaps.filter(|gap| *gap > 0.25).fold(f32::INFINITY, f32::min);
+    let column_gap = (2.0 * space).clamp(TIGHT_GAP_LETTERS, COLUMN_GAP_LETTERS);
+    line.chunk_by(move |word, next| word.letters_before(next) < column_gap)
+}
+
 fn are_apart(above: &[Word], below: &[Word]) -> bool {
     let size = above.iter().chain(below).map(|word| word.size).fold(0.0, f32::max);
     below[0].baseline - above[0].baseline > PARAGRAPH_SIZES * size
@@ -152,26 +180,43 @@ fn align(phrases: &mut [Phrase]) {
     widths.sort_by(f32::total_cmp);
     let letter_width = widths.get(widths.len() / 2).map_or(1.0, |width| width.max(1e-3));
     let sorted_by = |edge: fn(&Phrase) -> f32| {
-        let mut edges: Vec<(f32, usize)> = phrases.iter().map(edge).zip(0..).collect();
+        let mut edges: Vec<Edge> = phrases.iter().map(edge).zip(0..).collect();
         edges.sort_by(|a, b| a.0.total_cmp(&b.0));
         edges
     };
     let (starts, ends) = (sorted_by(|phrase| phrase.left()), sorted_by(|phrase| phrase.right()));
     let margin = starts.first().map_or(0.0, |start| start.0);
-    let mut ends = ends.into_iter().peekable();
+    let mut passed = ends.iter().copied().peekable();
     let (mut edge, mut column) = (margin, 0);
-    for (left, index) in starts {
+    for (left, index) in starts.iter().copied() {
         // Phrases that start within half a letter of each other share a column.
         if left - edge > letter_width / 2.0 {
             edge = left;
             column = column.max(((left - margin) / letter_width).round() as usize);
-            while let Some((_, ended)) = ends.next_if(|(right, _)| *right < left) {
+            while let Some((_, ended)) = passed.next_if(|(right, _)| *right < left) {
                 let ended = &phrases[ended];
                 column = column.max(ended.column + ended.letter_count() + COLUMN_GAP_SPACES);
             }
             column = column.min(MAX_INDENT);
         }
         phrases[index].column = column;
+    }
+    align_ends(phrases, &starts, &ends, letter_width / 4.0);
+}
+
+/// A phrase that shares its end with more others than its start, as amounts do, ends with them.
+fn align_ends(phrases: &mut [Phrase], starts: &[Edge], ends: &[Edge], tolerance: f32) {
+    let are_flush = |a: &Edge, b: &Edge| b.0 - a.0 <= tolerance;
+    let mut start_counts = vec![0; phrases.len()];
+    for group in starts.chunk_by(are_flush) {
+        group.iter().for_each(|(_, index)| start_counts[*index] = group.len());
+    }
+    for group in ends.chunk_by(are_flush) {
+        let end_of = |(_, index): &Edge| phrases[*index].column + phrases[*index].letter_count();
+        let end = group.iter().map(end_of).max().unwrap_or(0);
+        for (_, index) in group.iter().filter(|(_, index)| start_counts[*index] < group.len()) {
+            phrases[*index].column = (end - phrases[*index].letter_count()).min(MAX_INDENT);
+        }
     }
 }
 
@@ -234,6 +279,20 @@ mod tests {
         assert_eq!(
             Printed::typeset(words.concat()).text,
             "Item                    Price\nlittle illicit lilies   9.50\n\nThank you"
+        );
+    }
+
+    #[test]
+    fn amounts_end_under_the_end_of_their_heading() {
+        let words = [
+            phrase("Tax rate", 0.0, 10.0, 5.0),
+            phrase("Amount", 60.0, 10.0, 8.0),
+            phrase("7%", 0.0, 22.0, 5.0),
+            phrase("9.50", 88.0, 22.0, 5.0),
+        ];
+        assert_eq!(
+            Printed::typeset(words.concat()).text,
+            "Tax rate        Amount\n7%                9.50"
         );
     }
 

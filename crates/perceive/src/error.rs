@@ -1,3 +1,4 @@
+use weirgate_media::pdf::PdfError;
 use weirgate_media::{AudioError, ImageError, OcrError};
 use weirgate_slots::SlotError;
 
@@ -18,4 +19,6 @@ pub enum PerceiveError {
     Image(#[from] ImageError),
     #[error(transparent)]
     Ocr(#[from] OcrError),
+    #[error(transparent)]
+    Pdf(#[from] PdfError),
 }

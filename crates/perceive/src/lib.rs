@@ -1,13 +1,15 @@
-//! An image or a recording becomes text. All of the work takes its turns on the slots.
+//! An image, a PDF or a recording becomes text. All of the work takes its turns on the slots.
 #![forbid(unsafe_code)]
 
 mod error;
+mod pdf;
 mod senses;
 mod sight;
 mod timing;
 mod transcription;
 
 pub use error::PerceiveError;
+pub use pdf::Pdf;
 pub use senses::Senses;
 pub use sight::{Audience, Image, Sighting, look_at};
 pub use transcription::{Transcript, TranscriptSegment, transcribe};

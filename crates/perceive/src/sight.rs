@@ -12,9 +12,9 @@ use crate::{PerceiveError, Senses};
 const MAX_PRINT_CHARACTERS: usize = 200_000;
 const LARGE_PIXELS: u64 = 8_000_000;
 /// Tesseract's work, beside the decoding.
-const READING_TOKENS: usize = 4 * LONG_CALL_TOKENS;
+pub(crate) const READING_TOKENS: usize = 4 * LONG_CALL_TOKENS;
 /// The share of what is left of a request that reading an image counts for, and describing it too.
-const SHARE: f64 = 0.5;
+pub(crate) const SHARE: f64 = 0.5;
 
 #[derive(Clone)]
 pub struct Image {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use weirgate_accounts::Accounts;
 use weirgate_api::{AUDIO_MODEL, ApiError, MODEL, Service};
-use weirgate_decide::Cascade;
+use weirgate_decide::{Cascade, PdfReader};
 use weirgate_limits::Store;
 use weirgate_meter::{Budget, Gate, GateParts};
 
@@ -26,6 +26,7 @@ pub struct Parts {
     pub limits: Arc<dyn Store>,
     /// Reads an environment variable: the admin token, or an engine's key.
     pub secrets: fn(&str) -> Option<String>,
+    pub pdf_reader: PdfReader,
 }
 
 pub struct App {
@@ -48,10 +49,12 @@ pub struct App {
 
 impl App {
     /// The built-in models answer 503 until they are loaded.
-    pub fn start(Parts { config, accounts, limits, secrets }: Parts) -> std::io::Result<Arc<Self>> {
+    pub fn start(parts: Parts) -> std::io::Result<Arc<Self>> {
+        let Parts { config, accounts, limits, secrets, pdf_reader } = parts;
         let catalogs = watch::Sender::new(Catalog::new(&config, secrets, None)?);
         let decides = config.models.builtin || config.decisions.engine.is_some();
         let cascade = decides.then(|| new_cascade(&config, catalogs.subscribe())).transpose()?;
+        let cascade = cascade.map(|cascade| cascade.reading_pdfs_with(pdf_reader));
         let request_limits = config.limits.of_requests();
         let metrics = Arc::new(Metrics::default());
         let in_force = catalogs.subscribe();

@@ -72,7 +72,7 @@ impl Task for Entities {
             r#type: &self.types[label].name,
             place: subject.place(Some(excerpt.start..excerpt.end)),
             text: excerpt.text,
-            probability: Some(Rounded(probability)).filter(|_| !subject.is_image),
+            probability: Some(Rounded(probability)).filter(|_| !subject.is_image()),
         };
         results.push(&Mentions { entities: found.into_iter().map(mention).collect() })
     }

@@ -23,6 +23,7 @@ use weirgate_decide::Inquiry;
 use self::results::Results;
 pub use self::sample::{Form, Sample, SampleInput};
 pub use self::tree::named_schemas;
+use crate::attachment::Origin;
 use crate::checker::Checker;
 use crate::effort::Effort;
 use crate::schemas::Property;
@@ -44,11 +45,11 @@ pub struct Capability {
     pub name: &'static str,
     pub summary: &'static str,
     pub sample: Sample,
-    /// What an image costs at the lowest detail.
+    /// What an image costs at the lowest detail, and so a page of a PDF at least.
     image_tokens: u64,
     /// Its texts then go one after another, so that only one's candidates are in memory.
     reads_documents: bool,
-    /// Its own fields, beside the texts and the image.
+    /// Its own fields, beside the texts and the file.
     properties: fn(&Limits) -> Vec<Property>,
     /// The schema of one result.
     result: fn() -> Value,
@@ -62,8 +63,7 @@ struct Subject<'a> {
     inquiry: &'a Inquiry<'a>,
     /// One text, if the capability reads documents.
     texts: &'a [Arc<str>],
-    /// The text was read from an image, so offsets would point into what the caller never saw.
-    is_image: bool,
+    origin: &'a Origin,
 }
 
 /// A request's own fields.
@@ -89,15 +89,30 @@ trait Task: Send + Sync {
 
 #[derive(serde::Serialize, schemars::JsonSchema)]
 struct Place {
-    /// In code points. Null without a span, and on an image.
+    /// In code points. Null without a span, and on an image or a PDF.
     start: Option<usize>,
     end: Option<usize>,
+    /// Only on a PDF. The page on which the span starts, from 1, or null.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page: Option<Option<usize>>,
 }
 
 impl Subject<'_> {
+    fn is_image(&self) -> bool {
+        matches!(self.origin, Origin::Image)
+    }
+
+    /// Offsets into the text of a file would point into what the caller never saw.
     fn place(&self, span: Option<std::ops::Range<usize>>) -> Place {
-        let span = span.filter(|_| !self.is_image);
-        let (start, end) = span.map(|span| (span.start, span.end)).unzip();
-        Place { start, end }
+        let mut place = Place { start: None, end: None, page: None };
+        match self.origin {
+            Origin::Text => (place.start, place.end) = span.map(|it| (it.start, it.end)).unzip(),
+            Origin::Image => {}
+            Origin::Pdf(page_ends) => {
+                let index = span.map(|span| page_ends.partition_point(|end| *end <= span.start));
+                place.page = Some(index.filter(|it| *it < page_ends.len()).map(|it| it + 1));
+            }
+        }
+        place
     }
 }

@@ -90,10 +90,13 @@ impl Task for Verify {
         let Verification { mut probability, mut found } =
             subject.inquiry.verify(&subject.texts[0], &self.field, &self.value).await?;
         let matches = probability >= 0.5;
-        // The hosted API gives no more than this of an image.
-        if subject.is_image {
-            probability = f64::from(u8::from(matches));
+        // The hosted API gives no more than this of an image, but a doubtful word must show.
+        if subject.is_image() {
             found.truncate(1);
+            let is_doubtful = |words: &String| subject.inquiry.doubts(&subject.texts[0], words);
+            if !found.iter().any(is_doubtful) {
+                probability = f64::from(u8::from(matches));
+            }
         }
         results.push(&Verified { matches, probability: Rounded::keeping_side(probability), found })
     }

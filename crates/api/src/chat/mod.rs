@@ -9,11 +9,13 @@ use serde_json::Value;
 use weirgate_decide::{Field, Framing, Inquiry, Label};
 
 use self::completion::Completion;
+use crate::attachment::{Attachment, Reading};
 use crate::checker::{Checker, Path};
 use crate::effort::Effort;
-use crate::image::{self, Attachment};
+use crate::image::{self, SentImage};
 use crate::json::{billed_tokens, compact_length, utf16_length};
 use crate::limits::{NOT_EMPTY, PHRASE, TEXT_OR_EMPTY};
+use crate::pdf::SentPdf;
 use crate::request::{Bill, EVENTS, Written};
 use crate::{ApiError, Limits, Request, json_schema};
 
@@ -23,22 +25,23 @@ const DOES_NOT_CHAT: &str = "decision-machine-1 decides, it does not chat. Send 
 
 pub struct Chat {
     text: Arc<str>,
-    image: Option<Attachment>,
+    file: Option<Attachment>,
     /// The tools to choose from, or one nameless schema.
     options: Vec<(Label, Vec<Field>)>,
     calls_a_tool: bool,
-    /// Without any print of the image.
+    /// Without the text of the file.
     effort: Effort,
-    input_tokens: u64,
+    /// Of the request without its file.
+    body_tokens: u64,
     is_stream: bool,
     wants_usage: bool,
 }
 
-/// The user's messages, joined, and their `image_url`. Other roles are not read.
+/// The user's messages, joined, and their image or file part. Other roles are not read.
 fn user_content<'body>(checker: &mut Checker<'body>) -> (String, Option<&'body Value>) {
     let path = Path::Field("messages");
     let mut texts = Vec::new();
-    let mut images = Vec::new();
+    let mut files = Vec::new();
     for message in checker
         .array(path, checker.field("messages"), NOT_EMPTY)
         .iter()
@@ -46,19 +49,35 @@ fn user_content<'body>(checker: &mut Checker<'body>) -> (String, Option<&'body V
     {
         texts.extend(message["content"].as_str());
         for part in message["content"].as_array().into_iter().flatten() {
-            if part["type"] == "image_url" {
-                images.push(&part["image_url"]);
+            if part["type"] == "image_url" || part["type"] == "file" {
+                files.push(part);
             }
             texts.extend(part["text"].as_str());
         }
     }
     let text = texts.join("\n");
-    checker.size(path, ("user content", "image"), images.len(), 0..=1);
-    if text.trim().is_empty() && images.is_empty() {
+    let has_pdf = files.iter().any(|part| part["type"] == "file");
+    let kind = if has_pdf { "file or image" } else { "image" };
+    checker.size(path, ("user content", kind), files.len(), 0..=1);
+    if text.trim().is_empty() && files.is_empty() {
         checker.problem(path, "no user message holds text");
     }
     checker.size(path, ("user text", "characters"), utf16_length(&text), TEXT_OR_EMPTY);
-    (text, images.pop())
+    (text, files.pop())
+}
+
+fn attach(part: &Value, options: &[(Label, Vec<Field>)]) -> Result<Attachment, ApiError> {
+    if part["type"] == "file" {
+        let no_data = "send it as file.file_data; files are not stored, so no file_id is known";
+        let data = part["file"].get("file_data").filter(|data| !data.is_null());
+        let data = data.ok_or_else(|| ApiError::InvalidDocument(no_data.to_owned()))?;
+        return SentPdf::parse(data, image::EXTRACTION_TOKENS).map(Attachment::Pdf);
+    }
+    let part = &part["image_url"];
+    options.iter().try_for_each(|(_, fields)| image::check_field_count(fields))?;
+    let detail = image::DETAILS.iter().position(|detail| part["detail"] == *detail);
+    SentImage::parse(part.get("url").unwrap_or(part), detail, image::EXTRACTION_TOKENS)
+        .map(Attachment::Image)
 }
 
 fn tools(checker: &mut Checker, limits: &Limits) -> Result<Vec<(Label, Vec<Field>)>, ApiError> {
@@ -118,7 +137,7 @@ impl Chat {
 
     pub fn parse(body: &Value, limits: &Limits) -> Result<Box<dyn Request>, ApiError> {
         let mut checker = Checker::new(body)?;
-        let (text, image_url) = user_content(&mut checker);
+        let (text, file_part) = user_content(&mut checker);
         let is_stream = checker.flag("stream");
         let tools =
             if body["tool_choice"] == "none" { Vec::new() } else { tools(&mut checker, limits)? };
@@ -139,22 +158,16 @@ impl Chat {
                 json_schema::fields(&format["json_schema"]["schema"], limits)?,
             ));
         }
-        let attach = |part: &Value| {
-            options.iter().try_for_each(|(_, fields)| image::check_field_count(fields))?;
-            let detail = image::DETAILS.iter().position(|detail| part["detail"] == *detail);
-            Attachment::parse(part.get("url").unwrap_or(part), detail, image::EXTRACTION_TOKENS)
-        };
-        let image = image_url.map(attach).transpose()?;
-        let input_tokens = billed_tokens(utf16_length(&text) + instructions)
-            + image.as_ref().map_or(0, |image| image.tokens);
+        let file = file_part.map(|part| attach(part, &options)).transpose()?;
+        let body_tokens = billed_tokens(utf16_length(&text) + instructions);
         let text: Arc<str> = text.into();
         Ok(Box::new(Self {
             effort: effort(&text, &options)?,
             text,
-            image,
+            file,
             options,
             calls_a_tool,
-            input_tokens,
+            body_tokens,
             is_stream,
             wants_usage: body["stream_options"]["include_usage"] == true,
         }))
@@ -163,8 +176,14 @@ impl Chat {
 
 #[async_trait::async_trait]
 impl Request for Chat {
+    async fn open(&self, inquiry: &Inquiry<'_>) -> Result<Option<Effort>, ApiError> {
+        let Some(file) = &self.file else { return Ok(None) };
+        file.open(inquiry).await?.map(|text| effort(&text, &self.options)).transpose()
+    }
+
     fn bill(&self) -> Bill {
-        Bill::of_decision(1, self.input_tokens, None)
+        let (units, file_tokens) = self.file.as_ref().map_or((1, 0), Attachment::texts_and_tokens);
+        Bill::of_decision(units, self.body_tokens + file_tokens, None)
     }
 
     fn effort(&self) -> &Effort {
@@ -172,7 +191,7 @@ impl Request for Chat {
     }
 
     fn has_media(&self) -> bool {
-        self.image.is_some()
+        self.file.is_some()
     }
 
     fn reads_documents(&self) -> bool {
@@ -180,13 +199,13 @@ impl Request for Chat {
     }
 
     async fn answer(&self, inquiry: &mut Inquiry<'_>, now: Timestamp) -> Result<Written, ApiError> {
-        let (text, effort) = match &self.image {
-            Some(Attachment { image, .. }) => {
-                let text = inquiry.look_at(image, &self.text).await?;
+        let (text, effort, input_tokens) = match &self.file {
+            Some(file) => {
+                let Reading { text, tokens, .. } = file.read(inquiry, &self.text).await?;
                 let effort = effort(&text, &self.options)?;
-                (text, effort)
+                (text, effort, self.body_tokens + tokens)
             }
-            None => (Arc::clone(&self.text), self.effort.clone()),
+            None => (Arc::clone(&self.text), self.effort.clone(), self.body_tokens),
         };
         effort.begin_part(0, inquiry);
         let mut winner = 0;
@@ -199,10 +218,11 @@ impl Request for Chat {
         let (label, fields) = &self.options[winner];
         let json = inquiry.extract(&text, fields).await?.data.to_string();
         let tool = self.calls_a_tool.then_some(label.name.as_str());
-        let completion = Completion::new(json, tool, self.input_tokens, now.as_second());
-        Ok(match self.is_stream {
+        let completion = Completion::new(json, tool, input_tokens, now.as_second());
+        let written = match self.is_stream {
             true => Written::new(EVENTS, completion.events(self.wants_usage)),
             false => Written::json(&completion.whole()),
-        })
+        };
+        Ok(Written { input_tokens: Some(input_tokens), ..written })
     }
 }

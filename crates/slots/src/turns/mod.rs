@@ -45,6 +45,7 @@ pub struct Slots {
     images: Lane,
     /// One at a time, since its pixels take hundreds of megabytes.
     large_image: Lane,
+    pdfs: Lane,
     next_request: AtomicU64,
 }
 
@@ -63,6 +64,7 @@ impl Slots {
             desks: lane(count + 1),
             images: lane(count + 1),
             large_image: lane(1),
+            pdfs: lane(count + 1),
             next_request: AtomicU64::new(0),
         }
     }
@@ -245,6 +247,11 @@ impl Turns<'_> {
 
     pub async fn place_for_large_image(&self) -> Result<Place, SlotError> {
         self.enter(&self.slots.large_image).await
+    }
+
+    /// A place among the PDFs whose text layers are being read, which never waits for OCR.
+    pub async fn place_for_pdf(&self) -> Result<Place, SlotError> {
+        self.enter(&self.slots.pdfs).await
     }
 
     async fn enter(&self, lane: &Lane) -> Result<Place, SlotError> {

@@ -15,6 +15,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 use weirgate_accounts::AccountsError;
+use weirgate_media::pdf::worker;
 
 use crate::config::{Config, ConfigError, core_count};
 use crate::eval::{self, EvalError};
@@ -123,6 +124,10 @@ enum CliError {
 }
 
 pub fn main() -> ExitCode {
+    // The server starts itself this way for each PDF, with no config, log or threads.
+    if std::env::args_os().skip(1).eq([worker::COMMAND]) {
+        return worker::work().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let arguments = Arguments::parse();
     // A check says everything in its report.
     let usual = if matches!(arguments.command, Command::Engines(_)) {

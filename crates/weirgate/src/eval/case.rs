@@ -17,7 +17,7 @@ pub struct Case {
     pub expected: Expected,
 }
 
-/// A case's `image_file` is relative to the file.
+/// A case's `image_file` or `document_file` is relative to the file.
 pub fn read_file(path: &Path, limits: &Limits) -> Result<Vec<Case>, EvalError> {
     let text = std::fs::read_to_string(path)
         .map_err(|source| EvalError::Unreadable { path: path.to_owned(), source })?;
@@ -35,10 +35,12 @@ impl Case {
     fn read(line: usize, text: &str, folder: &Path, limits: &Limits) -> Result<Self, String> {
         let mut case = parse_json(text.as_bytes())
             .map_err(|error| format!("expected one JSON object a line ({error})"))?;
-        if let Some(file) = case["image_file"].as_str().filter(|_| case["request"].is_object()) {
-            let bytes =
-                std::fs::read(folder.join(file)).map_err(|error| format!("{file}: {error}"))?;
-            case["request"]["image"] = BASE64_STANDARD.encode(bytes).into();
+        for (name, field) in [("image_file", "image"), ("document_file", "document")] {
+            if let Some(file) = case[name].as_str().filter(|_| case["request"].is_object()) {
+                let bytes =
+                    std::fs::read(folder.join(file)).map_err(|error| format!("{file}: {error}"))?;
+                case["request"][field] = BASE64_STANDARD.encode(bytes).into();
+            }
         }
         let field = |name| case.get(name).ok_or(format!("\"{name}\" is missing"));
         let named = field("capability")?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tempfile::TempDir;
 use weirgate_accounts::{Accounts, Caller, KeyKind, KeySettings, OrganizationSettings};
 use weirgate_api::{Answer, ApiError, MODEL, Request};
+use weirgate_decide::PdfReader;
 use weirgate_limits::MemoryStore;
 
 use super::EvalError;
@@ -39,6 +40,7 @@ impl LocalCaller {
             accounts: accounts.into(),
             limits: Arc::new(MemoryStore::default()),
             secrets: secret_from_environment,
+            pdf_reader: PdfReader::of_this_program(),
         })?;
         if let Some(cascade) = app.cascade() {
             crate::models::load_for_cases(cascade, reads_documents).await?;
@@ -48,7 +50,8 @@ impl LocalCaller {
     }
 
     pub async fn call(&self, request: Box<dyn Request>) -> Result<Answer, ApiError> {
-        let decision = self.app.service_for(MODEL)?.decision(request);
+        let tenant = self.caller.organization.id.0.cast_unsigned();
+        let decision = self.app.service_for(MODEL)?.decision(tenant, request).await?;
         self.app.gate.serve(&self.caller, Ok(decision)).await.result
     }
 }

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 use tokio::net::TcpListener;
 use weirgate_accounts::{Accounts, AccountsError};
+use weirgate_decide::PdfReader;
 use weirgate_limits::StoreError;
 
 use self::data_folder::DataFolder;
@@ -103,7 +104,13 @@ pub(crate) async fn serve(
     }
     check_plans(&config, &accounts).await?;
     let limits = limits_store::open(&config, &accounts, folder.cluster_file())?;
-    let app = App::start(Parts { config, accounts, limits, secrets: secret_from_environment })?;
+    let app = App::start(Parts {
+        config,
+        accounts,
+        limits,
+        secrets: secret_from_environment,
+        pdf_reader: PdfReader::of_this_program(),
+    })?;
     let care = StoreCare::start(&app, folder).await?;
     // A stream takes two files, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);

@@ -12,7 +12,7 @@ use tower::ServiceExt;
 use weirgate::app::{App, Parts};
 use weirgate::config::Config;
 use weirgate_decide::{
-    Claim, Encoder, Measure, ModelFault, Name, Networks, Question, Span, SpanFinders,
+    Claim, Encoder, Measure, ModelFault, Name, Networks, PdfReader, Question, Span, SpanFinders,
 };
 
 use crate::stores;
@@ -161,7 +161,8 @@ impl Server {
             for_limits.load(Ordering::SeqCst) as u64
         })
         .await;
-        let app = App::start(Parts { config, accounts, limits, secrets }).unwrap();
+        let pdf_reader = PdfReader { program: env!("CARGO_BIN_EXE_weirgate").into() };
+        let app = App::start(Parts { config, accounts, limits, secrets, pdf_reader }).unwrap();
         let router = weirgate::http::router(Arc::clone(&app));
         Self { app, networks: Arc::default(), folder: Arc::new(folder), router, now_ms }
     }

@@ -12,6 +12,7 @@ mod consultation;
 mod gateway;
 mod harness;
 mod media;
+mod pdf;
 mod rate_limits;
 mod slots;
 mod store_faults;

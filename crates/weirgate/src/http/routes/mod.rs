@@ -101,7 +101,12 @@ fn questionnaires(limits: &Limits) -> [Route; 2] {
 
 /// It is described by the fields that Weirgate itself reads.
 fn forwarded(dialect: &'static dyn Dialect) -> Route {
-    let content = ("content?", json!({}), "A string, or a list of parts.");
+    let content = (
+        "content?",
+        json!({}),
+        "A string, or a list of parts. The built-in model takes one `image_url`, or a \
+        PDF as `file.file_data`.",
+    );
     let prompt = match dialect.prompt_fields().1 {
         "messages" => ("messages", list(object([("role", of_type("string"), ""), content])), ""),
         other => (other, any_of(["string", "array"].map(of_type)), ""),

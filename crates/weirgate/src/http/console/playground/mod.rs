@@ -15,6 +15,7 @@ use weirgate_api::{
     AUDIO_MODEL, ApiError, CAPABILITIES, Capability, Decision, Form, Limits, MODEL, SampleInput,
     Transcribe, TranscriptFormat,
 };
+use weirgate_media::pdf::PdfFile;
 
 use super::layout::{key_title, tab};
 use super::visit::Member;
@@ -55,7 +56,7 @@ impl Trial {
         self.capability.map_or(format!("/v1/{AUDIO_MODEL}/{TRANSCRIBE}"), Capability::path)
     }
 
-    /// Without its image, and `None` for a transcription.
+    /// Without its file, and `None` for a transcription.
     fn body(&self) -> Result<Option<Value>, ApiError> {
         let typed = |field: &str, example: &str| self.typed(field, example);
         self.capability.map(|capability| capability.sample.body(typed)).transpose()
@@ -75,7 +76,8 @@ impl Trial {
         };
         let parse = move |limits: &Limits| {
             if !file.is_empty() {
-                body["image"] = BASE64_STANDARD.encode(file).into();
+                let field = if PdfFile::has_header(&file) { "document" } else { "image" };
+                body[field] = BASE64_STANDARD.encode(file).into();
             }
             capability.parse(body, limits)
         };
@@ -100,8 +102,8 @@ impl Trial {
             }
             @for input in sample.inputs { (self.field(input)) }
             label {
-                "Image (optional)"
-                input type="file" name="file" accept="image/jpeg,image/png,image/webp";
+                "Image or PDF (optional)"
+                input type="file" name="file" accept="image/jpeg,image/png,image/webp,.pdf";
             }
         } @else {
             label { "Recording" input type="file" name="file" accept="audio/*,.webm" required; }
