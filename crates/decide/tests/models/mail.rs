@@ -53,3 +53,18 @@ async fn abuse_is_found_wherever_it_stands() {
     }
     assert!(classify(&texts, &["safe", "abusive"]).await.iter().all(|it| it.winner() == 1));
 }
+
+#[tokio::test]
+async fn an_answer_comes_from_the_quote_only_if_the_message_has_none() {
+    let text = reply(
+        "<p>We got the price wrong. The invoice comes to a total of <b>$90</b> with tax.</p>",
+        "The invoice comes to a total of $75 with tax. Ida Brandt called from Oslo about it.",
+    );
+    let questions = ["What is the total of the invoice?".to_owned(), "Who called?".to_owned()];
+    let answers = inquiry().await.answer(&text, &questions).await.unwrap();
+    let found: Vec<_> = answers.into_iter().map(|it| it.unwrap().excerpt).collect();
+    assert_eq!(
+        found.iter().map(|it| &text[it.start..it.end]).collect::<Vec<_>>(),
+        ["$90", "Ida Brandt"]
+    );
+}

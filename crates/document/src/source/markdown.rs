@@ -11,7 +11,7 @@ use super::traced::{Traced, Unwrapped};
 /// Any text is valid Markdown, so only one with a mark that plain text seldom has is read as such.
 static SURE_MARK: LazyLock<Regex> = LazyLock::new(|| {
     let marks = [
-        r"^#{2,6} \S|^# \p{Lu}[^\s|]*(?: [^\s|]+)*\r?$|^```|^ *\|? *:?-{3,}:? *\|",
+        r"\A# \p{Lu}|^# \p{Lu}[^\n|]*\n\r?\n|^#{2,6} \S|^```|^ *\|? *:?-{3,}:? *\|",
         r"(?:^|[^*\w])\*{2,3}(?:[\p{L}\p{Sc}]|\d[^*\n]*[^*\d\n])[^*\n]*\*{2,3}(?:[^*]|$)",
         r"\]\((?:https?:|mailto:|tel:|[/#])|(?:^| )~~[^~\s][^~\n]*~~",
     ];

@@ -20,7 +20,7 @@ fn pattern(source: &str) -> Regex {
 }
 
 static CLOSING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!("(?i-u)^(?:{CLOSINGS})[,.!]?$")));
+    LazyLock::new(|| pattern(&format!("(?i-u)^(?:{CLOSINGS})(?:[,.!]?$|, )")));
 static GREETING: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i-u)^(?:{GREETINGS})\b")));
 static POSTSCRIPT: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!("(?i-u)^(?:{POSTSCRIPTS})[.:, ]")));
@@ -107,8 +107,11 @@ fn disclaimer_lines(lines: &[&str]) -> usize {
 /// stay in the message.
 fn start_in(foot: &[&str], above: &[&str], is_mail: bool) -> Option<usize> {
     let opening = *foot.first()?;
-    let is_closing = CLOSING.is_match(opening) && opening.contains(char::is_lowercase);
-    let is_bare_name = is_mail && above.last() == Some(&"") && starts_with_name(opening);
+    let signed = CLOSING.find(opening).map(|closing| &opening[closing.end()..]);
+    let is_closing = signed.is_some_and(|it| it.is_empty() || is_name(it))
+        && opening.contains(char::is_lowercase);
+    let is_blank = |line: &&str| !line.contains(char::is_alphanumeric);
+    let is_bare_name = above.last().is_some_and(is_blank) && starts_with_name(opening);
     if opening != "--" && !is_closing && !is_bare_name {
         return None;
     }
@@ -121,17 +124,24 @@ fn start_in(foot: &[&str], above: &[&str], is_mail: bool) -> Option<usize> {
     if opening == "--" {
         return (is_mail || starts_with_name(foot[name]) || has_contact()).then_some(0);
     }
+    let has_sentence = foot.iter().any(|line| is_sentence(line));
+    if is_closing && signed != Some("") {
+        return (has_contact() && !has_sentence).then_some(1);
+    }
     if is_closing {
         // A signature may go on to a slogan, but a name is not followed by one at once.
         let goes_on = filled.get(1).is_some_and(|&at| is_sentence(foot[at]))
-            || (!has_contact() && foot.iter().any(|line| is_sentence(line)));
+            || (!has_contact() && has_sentence);
         let start = if is_name(foot[name]) { name + 1 } else { name };
         return (starts_with_name(foot[name]) && !goes_on).then_some(start);
     }
-    let before = above.iter().rfind(|line| !line.is_empty())?;
+    let before = above.iter().rfind(|line| !is_blank(line))?;
+    // Outside a mail, a name above a street is an address.
     let is_card = name == 1
+        && (is_mail || !foot[1].starts_with(char::is_numeric) || opening.contains(['|', ',']))
+        && before.contains(char::is_lowercase)
         && before.ends_with(['.', '!', '?'])
         && has_contact()
-        && !foot.iter().any(|line| is_sentence(line));
+        && !has_sentence;
     is_card.then_some(usize::from(is_name(opening)))
 }

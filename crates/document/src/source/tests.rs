@@ -31,7 +31,7 @@ fn ordinary_texts_stay_as_they_are() {
         "Postage\n< 2 kg: $4\n> 2 kg: $9\n>= 20 kg: ask",
         ">>> print(1)\n1",
         "*** PAID ***\nCard ****1234****\n* milk\n* eggs*",
-        "# of guests: 4\n# Item   Qty\n1 Lamp   2\nC:\\temp\\*.txt and __init__",
+        "Sum 4\n# ITEMS SOLD 2\n# of guests: 4\n# Item   Qty\n1 Lamp   2\nC:\\temp\\*.txt and __init__",
         "R&D; Q&A; fish &notes; chips",
         "Thanks,\nbut the lamp is still broken.\nCan you send another?",
         "The lamp is broken.\n\nThanks,\nIda",
@@ -127,6 +127,13 @@ fn a_mail_in_a_record_ends_with_its_value() {
 }
 
 #[test]
+fn a_thread_on_one_line_is_still_a_thread() {
+    for opening in ["On 3 May 2026 at 10:12, Tom wrote: >", "-----Original Message-----"] {
+        assert_eq!(shown(&format!("It works now. {opening} It broke.")), "It works now.");
+    }
+}
+
+#[test]
 fn a_bare_forward_is_its_content() {
     let mail = "Subject: Fwd: lamp\n\nFYI\n\nSent from my iPhone\n\nBegin forwarded message:\n\n\
         > From: tom@example.com\n> Subject: lamp\n>\n> It broke again.\n>> Is it mended?";
@@ -140,6 +147,7 @@ fn a_signature_ends_at_a_postscript() {
     for (foot, signature) in [
         (format!("-- \nIda Brandt\n{card}"), format!("--\nIda Brandt\n{card}")),
         (format!("Kind regards,\n\nIda\n{card}\n\nP.S. It is urgent."), card.to_owned()),
+        (format!("Thanks, Ida\n{card}"), card.to_owned()),
         (format!("Ida Brandt\n{card}"), card.to_owned()),
         ("Sent from my iPhone".to_owned(), "Sent from my iPhone".to_owned()),
         ("This email is\nconfidential.".to_owned(), "This email is\nconfidential.".to_owned()),
@@ -176,6 +184,7 @@ fn repetition_costs_no_more_than_its_length() {
         ("", "> a\nb\n"),
         ("", ">\n\n"),
         ("", "From: a\n"),
+        (": >", ". On 3 May 2026 at 10:12, "),
         ("Hi\n", "Thanks,\nIda\n"),
         ("MIME-Version: 1.0\n", "Content-Type: message/rfc822\n\n"),
     ] {

@@ -34,6 +34,13 @@ static ATTRIBUTION_OPENING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!("(?i-u)^[- ]*(?:{ATTRIBUTION_START}) ")));
 static ATTRIBUTION_ENDING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i-u)\b(?:{ATTRIBUTION_END}) ?(?::|-+)$")));
+static RUN_IN: LazyLock<Regex> = LazyLock::new(|| {
+    let attribution = format!(
+        "(?:{ATTRIBUTION_START}) [[:word:], /-]{{6,32}} [0-9]+:[0-9]{{2}}[^\n]{{0,120}}? \
+         (?:{ATTRIBUTION_END}):"
+    );
+    pattern(&format!("(?i)[.!?] ({attribution}) >| (-{{3,}} ?(?:{HISTORY_TITLES}) ?-{{3,}}) "))
+});
 static REPLY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{REPLY_SUBJECT}")));
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]:[0-9]{2}"));
 /// How a record's value or a transcript's turn opens, when JSON is written as lines.
@@ -59,7 +66,8 @@ pub fn is_reply_subject(line: &str) -> bool {
 }
 
 /// The text without its quotation marks, and where each part starts in it.
-pub fn split(text: Traced) -> (Traced, Vec<(usize, Part)>) {
+pub fn split(mut text: Traced) -> (Traced, Vec<(usize, Part)>) {
+    restore_line_ends(&mut text.text);
     let mut lines = lines(&text.text);
     age_quotations(&mut lines);
     age_history(&mut lines);
@@ -83,6 +91,20 @@ pub fn split(text: Traced) -> (Traced, Vec<(usize, Part)>) {
     let mut unmarked = Traced::default();
     lines.iter().for_each(|line| unmarked.copy(&text, line.range.clone()));
     (unmarked, starts)
+}
+
+/// Some exports put a whole thread on one line. The spaces around what opens its history become
+/// line ends, which moves no byte.
+fn restore_line_ends(text: &mut String) {
+    if !text.contains(": >") && !text.contains("--- ") {
+        return;
+    }
+    let openings =
+        RUN_IN.captures_iter(text).filter_map(|it| Some(it.get(1).or(it.get(2))?.range()));
+    for opening in openings.collect::<Vec<_>>() {
+        text.replace_range(opening.start - 1..opening.start, "\n");
+        text.replace_range(opening.end..opening.end + 1, "\n");
+    }
 }
 
 fn lines(text: &str) -> Vec<Line<'_>> {
@@ -244,7 +266,9 @@ fn is_mail_head(lines: &[Line]) -> bool {
     let signs = [header("sent").is_some(), is_timed, from.contains('@')];
     let signs = signs.into_iter().filter(|sign| *sign).count();
     match header("subject") {
-        Some(_) => signs >= 2 || signs == 1 && header("date").is_none(),
+        Some(subject) => {
+            is_reply_subject(subject) || signs >= 2 || signs == 1 && header("date").is_none()
+        }
         None => signs == 3,
     }
 }

@@ -44,7 +44,15 @@ pub async fn answer(
     if own != text.all() && !open.is_empty() {
         let again: Vec<_> = open.iter().map(|&at| (Arc::clone(&asked[at].0), text.all())).collect();
         for (at, spans) in open.into_iter().zip(find_spans(primitives, &text, &again).await?) {
-            best[at] = spans.into_iter().next();
+            best[at] = match (best[at].take(), spans.into_iter().next()) {
+                // A faint answer in the message is still newer than a plain one in its history.
+                (Some(faint), Some(other))
+                    if faint.odds > 0.0 && other.odds > profile.even_odds && !is_own(&other) =>
+                {
+                    Some(Span { odds: profile.even_odds.next_up(), ..faint })
+                }
+                (_, other) => other,
+            };
         }
     }
     let answer = |span: Option<Span>| {
