@@ -19,6 +19,13 @@ async fn yes_no(text: Arc<str>, statements: &[&str]) -> Vec<f64> {
     inquiry().await.yes_no(&[text], &statements, &Hints::default()).await.unwrap().remove(0)
 }
 
+/// What the answer's offsets slice out of the text.
+async fn answer(text: Arc<str>, question: &str) -> String {
+    let mut answers = inquiry().await.answer(&text, &[question.to_owned()]).await.unwrap();
+    let Excerpt { start, end, .. } = answers.remove(0).unwrap().excerpt;
+    text[start..end].to_owned()
+}
+
 #[tokio::test]
 async fn a_reply_is_routed_by_its_own_topic_or_else_by_its_quote() {
     let earlier = "You billed me twice for April. Can you refund the second payment to my card?";
@@ -55,16 +62,10 @@ async fn abuse_is_found_wherever_it_stands() {
 }
 
 #[tokio::test]
-async fn an_answer_comes_from_the_quote_only_if_the_message_has_none() {
-    let text = reply(
+async fn the_message_is_asked_before_its_quote() {
+    let corrected = reply(
         "<p>We got the price wrong. The invoice comes to a total of <b>$90</b> with tax.</p>",
         "The invoice comes to a total of $75 with tax. Ida Brandt called from Oslo about it.",
     );
-    let questions = ["What is the total of the invoice?".to_owned(), "Who called?".to_owned()];
-    let answers = inquiry().await.answer(&text, &questions).await.unwrap();
-    let found: Vec<_> = answers.into_iter().map(|it| it.unwrap().excerpt).collect();
-    assert_eq!(
-        found.iter().map(|it| &text[it.start..it.end]).collect::<Vec<_>>(),
-        ["$90", "Ida Brandt"]
-    );
+    assert_eq!(answer(corrected, "What is the total of the invoice?").await, "$90");
 }

@@ -31,7 +31,8 @@ fn ordinary_texts_stay_as_they_are() {
         "Postage\n< 2 kg: $4\n> 2 kg: $9\n>= 20 kg: ask",
         ">>> print(1)\n1",
         "*** PAID ***\nCard ****1234****\n* milk\n* eggs*",
-        "Sum 4\n# ITEMS SOLD 2\n# of guests: 4\n# Item   Qty\n1 Lamp   2\nC:\\temp\\*.txt and __init__",
+        "Sum 4\n# ITEMS SOLD 2\n# of guests: 4\n# Item   Qty\n\
+            1 Lamp   2\nC:\\temp\\*.txt and __init__",
         "R&D; Q&A; fish &notes; chips",
         "Thanks,\nbut the lamp is still broken.\nCan you send another?",
         "The lamp is broken.\n\nThanks,\nIda",
@@ -163,7 +164,8 @@ fn a_raw_mail_is_decoded() {
         --a\r\nContent-Type: multipart/alternative; boundary=b\r\n\r\n\
         --b\r\nContent-Transfer-Encoding: base64\r\n\r\nUGxhaW4gd29y\r\nZHM=\r\n\
         --b\r\nContent-Type: text/html; charset=iso-8859-1\r\n\
-        Content-Transfer-Encoding: quoted-printable\r\n\r\n<p id=3D\"a\">Pay =A34 to=\r\nday</p>\r\n\
+        Content-Transfer-Encoding: quoted-printable\r\n\
+        \r\n<p id=3D\"a\">Pay =A34 to=\r\nday</p>\r\n\
         --b--\r\n--a\r\nContent-Type: image/png; name=a.png\r\n\
         Content-Transfer-Encoding: base64\r\n\r\nAAAA\r\n--a--\r\n";
     assert_eq!(shown(mail), "From: Jörg <j@example.com>\nSubject: Two lamps\n\nPay £4 today");
