@@ -3,13 +3,12 @@
 use crate::english::{as_statement, negated};
 use crate::layout::Layout;
 use crate::letterhead::Letterhead;
-use crate::source::{Part, Source};
 use crate::{Document, dates, numbers, passages, patterns};
 
 /// Reads the bytes as a document, as a number, as a date and as a statement.
 pub fn text(bytes: &[u8]) {
     let original = String::from_utf8_lossy(bytes);
-    source(&original);
+    crate::source::assert_sound(&original);
     let document = Document::new(&original.as_ref().into());
     for (_, range) in
         patterns::values(&document.text).into_iter().chain(patterns::phrases(&document.text))
@@ -57,15 +56,6 @@ fn form(document: &Document) {
     }
     crate::durations::iso_at(text, all);
     crate::english::answers::answer_in(text);
-}
-
-/// Every character has a place in the original, and belongs to one part.
-pub fn source(original: &str) {
-    let source = Source::new(original);
-    assert!((0..source.text.len()).all(|byte| original.get(source.origin(byte)).is_some()));
-    let parts = [Part::Message, Part::Signature, Part::Quote, Part::Hidden];
-    let bytes: usize = parts.into_iter().map(|part| source.text_of(part).len()).sum();
-    assert_eq!(bytes, source.text.len());
 }
 
 /// Reads a text as a bill: its labels, its parties and its addresses all lie within it.

@@ -53,7 +53,7 @@ const SMALL_TALK: &str = "hi hello hey dear team all thanks thank regards kind b
 const CONTAINING: &str = "contain contains contained containing include includes included mention \
     mentions mentioned appears anywhere hidden hides embedded thread conversation history quoted \
     quotes signature disclaimer footer comment comments markup earlier previous previously \
-    originally ever pii nsfw";
+    originally ever talks discusses refers pii nsfw";
 const TEXTS: &str = "text email mail message page document input post";
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

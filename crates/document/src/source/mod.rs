@@ -82,3 +82,13 @@ impl Source {
         message.split_inclusive('\n').filter(|line| !thread::is_reply_subject(line)).collect()
     }
 }
+
+/// Every character has a place in the original, and belongs to one part.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn assert_sound(original: &str) {
+    let source = Source::new(original);
+    assert!((0..source.text.len()).all(|byte| original.get(source.origin(byte)).is_some()));
+    let parts = [Part::Message, Part::Signature, Part::Quote, Part::Hidden];
+    let bytes: usize = parts.into_iter().map(|part| source.text_of(part).len()).sum();
+    assert_eq!(bytes, source.text.len());
+}

@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Part, Source};
+use crate::Document;
 use crate::passages::tidy;
-use crate::{Document, fuzzing};
 
 fn part(text: &str, part: Part) -> String {
     tidy(&Source::new(text).text_of(part))
@@ -265,7 +265,7 @@ proptest! {
 
     #[test]
     fn no_word_is_lost_and_each_knows_its_place((text, words) in jumble()) {
-        fuzzing::source(&text);
+        super::assert_sound(&text);
         let source = Source::new(&text);
         for word in words {
             let start = source.text.find(&word);
