@@ -5,7 +5,7 @@ use std::ops::Range;
 use weirgate_document::dates::{self, Certainty, DayOrder};
 use weirgate_document::english::kind_asked_by;
 use weirgate_document::numbers::{self, Amount, Currency};
-use weirgate_document::{Excerpt, Kind, one_line, patterns, words_of_name};
+use weirgate_document::{Excerpt, Kind, is_inside_word, one_line, patterns, words_of_name};
 
 use super::Label;
 
@@ -37,18 +37,20 @@ pub fn whole_kind(value: &str) -> Option<Kind> {
         .map(|(kind, _)| *kind)
 }
 
+/// The leading zeros of a postcode or an order's number matter.
+fn is_code(value: &str) -> bool {
+    value.len() > 3 && value.starts_with('0') && value.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 impl Claimed {
     pub fn new(field: &Label, value: &str) -> Self {
         let (name, value) = (words_of_name(&field.name), one_line(value));
         let asked = kind_of_field(&name, &one_line(&field.description));
         // The field's name tells metres from millions, as a key does in a document.
         let keyed = format!("{name}: {value}");
-        // The leading zeros of a postcode or an order's number matter.
-        let is_code = value.len() > 3
-            && value.starts_with('0')
-            && value.bytes().all(|byte| byte.is_ascii_digit());
+
         let is_amount = whole_kind(&value).is_some_and(Kind::is_numeric)
-            && asked.map_or(!is_code, Kind::is_numeric);
+            && asked.map_or(!is_code(&value), Kind::is_numeric);
         let amount = numbers::amount_at(&keyed, keyed.len() - value.len()..keyed.len(), false)
             .filter(|amount| is_amount && (amount.number.is_some() || amount.measure.is_some()));
         Self { value, asked, amount }
@@ -69,14 +71,29 @@ impl Claimed {
         })
     }
 
+    fn stands_at(&self, text: &str, start: usize) -> bool {
+        let end = start + self.value.len();
+        text.get(start..end).is_some_and(|written| written.eq_ignore_ascii_case(&self.value))
+            && self.value.ends_with(char::is_alphabetic)
+            && !is_inside_word(text, end)
+    }
+
     fn agreement(&self, text: &str, range: Range<usize>) -> Option<Certainty> {
         let found = one_line(&text[range.clone()].replace('|', " "));
+        let is_number = whole_kind(&found).is_some_and(Kind::is_numeric);
         let is_same = match (self.amount, whole_kind(&self.value)) {
             _ if self.value == found => !found.is_empty(),
             (Some(claimed), _) => {
                 let amount = numbers::amount_at(text, range, numbers::uses_decimal_comma(text))?;
-                let is_whole = whole_kind(&found).is_some_and(Kind::is_numeric);
-                is_whole && are_same_amount(claimed, amount, text)
+                let is_amount = is_number && (self.asked.is_some() || !is_code(&found));
+                is_amount && are_same_amount(claimed, amount, text)
+            }
+            // The text, too, goes on to say what it counts, as in "12 boxes".
+            _ if is_number
+                && self.value.starts_with(&found)
+                && self.stands_at(text, range.start) =>
+            {
+                true
             }
             _ if self.asked != Some(Kind::Identifier) && dates::is_moment(&self.value) => {
                 return dates::agreement(&self.value, text, range, DayOrder::of(text));
@@ -241,6 +258,9 @@ mod tests {
             ("order number", "204", "{0204}", false),
             ("order number", "12345", "{12-345}", true),
             ("order number", "123-45", "{12-345}", false),
+            ("zip", "2134", "{02134}", false),
+            ("quantity", "12 boxes", "{12} Boxes", true),
+            ("quantity", "12 pallets", "{12} boxes", false),
             ("release", "v2.1", "{v21}", false),
             ("language", "C#", "{C++}", false),
             ("blood type", "AB-", "{AB+}", false),

@@ -9,6 +9,7 @@ async fn a_value_verifies_in_any_spelling_and_no_other_value_does() {
         ("Grant: $2.5 Million", "grant", "2500000", "2.5"),
         ("Refund: 64.90-", "refund", "-64.9", "64.9"),
         ("Shipped: 08-Feb-2027 16:40", "shipped", "2027-02-08", "2027-02-08T04:40:00"),
+        ("Stay: 1 hour 40 minutes", "stay", "100 minutes", "1 hour"),
         ("Notice period: two weeks", "notice period", "14 days", "2 days"),
     ] {
         let verify = async |value| {

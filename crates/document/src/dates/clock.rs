@@ -75,7 +75,10 @@ pub fn clock(cursor: &mut Cursor, setting: Setting) -> Option<Clock> {
             _ => {}
         }
         let is_shared = cursor.sees(|cursor| cursor.spaced(|c| c.any_phrase(&SHARED_ZONES)));
-        let zone = zone(cursor, setting == Setting::Iso || face.second.is_some());
+        // No range ends before it starts, so the end of "14:05 -05:00" is an offset.
+        let goes_back =
+            cursor.sees(|c| c.take(" -").and(c.digits(2..=2)).filter(|end| *end < face.hour));
+        let zone = zone(cursor, setting == Setting::Iso || face.second.is_some() || goes_back);
         let ends_day = (face.hour, face.minute) == (24, 0);
         let hour = if ends_day { 0 } else { face.hour };
         let second = face.second.unwrap_or(0).min(59);

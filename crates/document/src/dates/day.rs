@@ -3,12 +3,13 @@
 use jiff::civil::Date;
 
 use super::clock::half_of_day;
+use crate::Kind;
 use crate::cursor::{Cursor, DASHES};
 use crate::english::calendar::{
     BEFORE_DAY, BEFORE_MONTH, BEFORE_YEAR, LONG_ABBREVIATIONS, MONTHS, ORDINAL_ENDINGS,
     ORDINAL_TENS, ORDINALS, THIRTIETH, VERB_MONTHS, WEEKDAYS,
 };
-use crate::numbers::spelled;
+use crate::numbers::{amount_at, spelled};
 
 /// A year of two digits from here on is of the twentieth century.
 pub const CENTURY_PIVOT: u32 = 50;
@@ -241,9 +242,14 @@ fn year_after(cursor: &mut Cursor, is_tight: bool, is_terse: bool) -> Option<u32
         cursor.spaced(|cursor| cursor.take(","));
         let is_wrapped = gap(cursor) == Some('\n');
         cursor.any_phrase(&BEFORE_YEAR);
+        let start = cursor.at;
         let year = full_year(cursor).or_else(|| spelled::year(cursor))?;
         let is_other = cursor.is_before_more(if is_wrapped { ".,-/" } else { "." });
-        (!is_other && (!is_wrapped || (1900..2100).contains(&year))).then_some(year)
+        // "3 March, 1500 EUR" has no year.
+        let is_bare = || {
+            amount_at(cursor.text, start..cursor.at, false).is_none_or(|it| it.kind == Kind::Number)
+        };
+        (!is_other && ((1900..2100).contains(&year) || (!is_wrapped && is_bare()))).then_some(year)
     };
     let short = |cursor: &mut Cursor| {
         let is_marked = cursor.spaced(|cursor| cursor.one_of("'’")).is_some()

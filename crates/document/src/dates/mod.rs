@@ -13,7 +13,7 @@ use std::ops::Range;
 use jiff::civil::{Date, DateTime};
 
 use self::clock::Clock;
-use self::day::{CENTURY_PIVOT, Day};
+use self::day::{CENTURY_PIVOT, Day, Spelling};
 use self::moment::{Moment, moments, moments_at};
 pub use self::order::DayOrder;
 pub use self::sameness::{agreement, is_moment};
@@ -97,7 +97,9 @@ fn iso(whole: &Range<usize>, moment: &Moment, format: Format, order: DayOrder) -
 fn dated(day: Day, order: DayOrder) -> Option<(Date, Certainty)> {
     let (day, certainty) = order.settle(day);
     let is_near_pivot = day.year?.abs_diff(CENTURY_PIVOT) <= 10;
-    let is_doubtful = is_near_pivot || day.has_wrong_weekday();
+    // "26-03-14" may have its year first.
+    let could_start_with_year = day.spelling == Spelling::Numbers('-') && day.year? < day.day?;
+    let is_doubtful = is_near_pivot || could_start_with_year || day.has_wrong_weekday();
     Some((day.date()?, if is_doubtful { certainty.max(Certainty::Hinted) } else { certainty }))
 }
 

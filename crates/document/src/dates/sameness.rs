@@ -7,7 +7,8 @@ use jiff::civil::DateTime;
 use super::clock::Clock;
 use super::day::{Day, Spelling};
 use super::moment::{Moment, moments_at};
-use super::{Certainty, DayOrder, local};
+use super::order::DayOrder;
+use super::{Certainty, local};
 use crate::cursor::Cursor;
 use crate::english::calendar::BEFORE_DAY;
 

@@ -68,6 +68,7 @@ fn what_only_looks_like_a_date_is_none() {
     for text in ["these 3 may fail", "10.1.12.40", "sort code 20-45-67", "25:61", "4.30 each"] {
         assert_eq!(spans(text), [""; 0], "{text}");
     }
+    assert_eq!(spans("due 3 March, 1500 EUR"), ["3 March"]);
     assert_eq!(spans("Qty 2 March 3, 2027"), ["March 3, 2027"]);
     assert_eq!(spans("on 12 Mar 26 people came"), ["12 Mar"]);
     assert_eq!(spans("13/01/27-14/01/27"), ["13/01/27", "14/01/27"]);
@@ -83,6 +84,7 @@ fn the_document_settles_day_and_month() {
         ("Sat 03/04/2027", "2027-04-03", Settled),
         ("03.04.2027", "2027-04-03", Settled),
         ("04/04/2027", "2027-04-04", Settled),
+        ("26-03-14", "2014-03-26", Hinted),
         ("03/04/2027, £12", "2027-04-03", Hinted),
         ("03/04/2027, Boise, ID 83702", "2027-03-04", Hinted),
         ("03/04/2027", "2027-03-04", Ambiguous),
@@ -99,6 +101,7 @@ fn a_timestamp_has_an_offset_only_if_it_is_written() {
         &[
             ("Mon, 21 Jun 2027 14:05:09 -0700", "2027-06-21T14:05:09-07:00"),
             ("2027-06-21T14:05:09.25Z", "2027-06-21T14:05:09.25Z"),
+            ("2027-06-21 14:05 -05:00", "2027-06-21T14:05:00-05:00"),
             ("20270621T140509Z", "2027-06-21T14:05:09Z"),
             ("[21/Jun/2027:14:05:09 +0530]", "2027-06-21T14:05:09+05:30"),
             ("Mon Jun 21 14:05:09 UTC 2027", "2027-06-21T14:05:09Z"),

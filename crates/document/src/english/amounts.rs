@@ -35,7 +35,7 @@ pub const BEFORE_NO_FRACTION: [&str; 9] =
     ["page", "p", "pg", "part", "step", "on", "due", "date", "until"];
 pub const PERCENT_WORDS: [&str; 5] = ["%", "％", "percent", "per cent", "pct"];
 
-pub const MULTIPLIERS: [(&str, f64); 25] = [
+pub const MULTIPLIERS: [(&str, f64); 26] = [
     ("dozen", 12.0),
     (HUNDRED, 1e2),
     ("thousand", 1e3),
@@ -43,6 +43,7 @@ pub const MULTIPLIERS: [(&str, f64); 25] = [
     ("lakhs", 1e5),
     ("lac", 1e5),
     ("lacs", 1e5),
+    ("lpa", 1e5),
     ("million", 1e6),
     ("millions", 1e6),
     ("mn", 1e6),
@@ -72,10 +73,11 @@ pub const NEAR_NO_THOUSAND: [&str; 22] = [
     "gate",
 ];
 /// Near these, the "m" of "5m" is a million.
-pub const NEAR_MILLION: [&str; 26] = [
-    "revenue", "turnover", "budget", "funding", "valuation", "sales", "profit", "raised", "amount",
-    "worth", "population", "people", "users", "customers", "subscribers", "followers", "views",
-    "visitors", "downloads", "shares", "units", "copies", "records", "rows", "members", "tonnes",
+pub const NEAR_MILLION: [&str; 31] = [
+    "salary", "income", "loan", "investment", "debt", "revenue", "turnover", "budget", "funding",
+    "valuation", "sales", "profit", "raised", "amount", "worth", "population", "people", "users",
+    "customers", "subscribers", "followers", "views", "visitors", "downloads", "shares", "units",
+    "copies", "records", "rows", "members", "tonnes",
 ];
 /// Near these, it is a metre.
 pub const NEAR_METRE: [&str; 20] = [

@@ -20,7 +20,7 @@ pub const ORDINAL_TENS: [(&str, u32); 2] = [("twenty", 20), ("thirty", 30)];
 pub const ORDINAL_ENDINGS: [&str; 4] = ["st", "nd", "rd", "th"];
 pub const BEFORE_DAY: &str = "the ";
 pub const BEFORE_MONTH: [&str; 2] = [" day of", " of"];
-pub const BEFORE_YEAR: [&str; 3] = ["in the year of our lord ", "in the year ", "of "];
+pub const BEFORE_YEAR: [&str; 4] = ["a.d. ", "in the year of our lord ", "in the year ", "of "];
 /// Between the two ends of a range.
 pub const UNTIL: [&str; 5] = ["to", "until", "till", "through", "thru"];
 pub const BEFORE_CLOCK: [&str; 5] = ["at", "by", "from", "before", "@"];

@@ -81,10 +81,10 @@ fn alone(cursor: &mut Cursor) -> Option<Parts> {
         parts.added = smaller_parts(cursor, &parts.numeral, factor);
     }
     // "250.00- EUR" and "250,00 €-" are both written.
-    let mut side = sign::trailing(cursor, &parts.numeral, parts.currency.is_some());
+    let mut side = sign::trailing(cursor, start, &parts.numeral, parts.currency.is_some());
     ending(cursor, start, &mut parts);
     if side.is_none() && parts.unit.is_none() {
-        side = sign::trailing(cursor, &parts.numeral, parts.currency.is_some());
+        side = sign::trailing(cursor, start, &parts.numeral, parts.currency.is_some());
     }
     parts.is_negative |= side == Some(true);
     parts.is_ledger_form |= side.is_some();

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use self::amount::{Parts, amount};
 pub use self::currency::{Currency, currencies};
-use self::numeral::{Form, numeral};
+use self::numeral::{Form, Numeral, numeral};
 use self::scale::Scale;
 pub use self::units::Measure;
 use crate::Kind;
@@ -50,55 +50,61 @@ pub(crate) fn find(text: &str, range: Range<usize>) -> Vec<(Clarity, Kind, Range
 
 fn clarity(text: &str, range: &Range<usize>, parts: &Parts) -> Clarity {
     let (start, end) = (Cursor::new(text, range.start), Cursor::new(text, range.end));
-    let before = start.before().strip_suffix(['-', '/', '_']).unwrap_or_default();
-    let follows_code = start.sees(Cursor::digit) && {
-        let near = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_END_BYTES))..];
-        near.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(is_letter))
-    };
-    let is_joined = before.ends_with(char::is_alphanumeric)
+    let joined = start.before().strip_suffix(['-', '/', '_']).unwrap_or_default();
+    let follows_code = start.sees(Cursor::digit) && last_word(joined).starts_with(is_letter);
+    let is_joined = joined.ends_with(char::is_alphanumeric)
         || !end.is_at_word_end()
         || end.sees(|end| end.one_of("-/_").filter(|_| !end.is_at_word_end()));
     let numeral = &parts.numeral;
-    let is_unlike_phone = numeral.value.is_some()
-        && ((numeral.decimals == 2 && (numeral.is_grouped || start.rest().starts_with('+')))
-            || (numeral.is_grouped
-                && text[range.clone()].ends_with("000")
-                && !start.rest().starts_with('+')
-                && !start.is_after_more(" ")));
     let is_unlike_code =
         matches!(numeral.form, Form::Exponent | Form::Fraction) || parts.is_ledger_form;
+    let is_multiplied = matches!(parts.scale, Some(Scale::Times(_))) && end.is_at_word_end();
     match parts.kind() {
         _ if follows_code && !numeral.has_mark() => Clarity::Bare,
         Kind::Money | Kind::Percent => Clarity::Marked,
-        _ if is_unlike_phone && !is_joined => Clarity::Marked,
+        _ if !is_joined && is_unlike_phone(start, &text[range.clone()], numeral) => Clarity::Marked,
         Kind::Quantity => Clarity::Measured,
-        _ if is_unlike_code && !is_joined => Clarity::Measured,
-        _ if matches!(parts.scale, Some(Scale::Times(_))) && end.is_at_word_end() => {
-            Clarity::Measured
-        }
+        _ if is_multiplied || (is_unlike_code && !is_joined) => Clarity::Measured,
         _ => Clarity::Bare,
     }
 }
 
+/// A phone's number may have a point before its last four digits, or after its country's code.
+fn is_unlike_phone(start: Cursor, written: &str, numeral: &Numeral) -> bool {
+    let has_plus = written.starts_with('+');
+    let is_round = numeral.is_grouped && written.ends_with("000") && !has_plus;
+    match numeral.shows_decimal_comma {
+        Some(_) => numeral.decimals != 4 && !(has_plus && numeral.decimals > 2),
+        None => is_round && !start.is_after_more(" "),
+    }
+}
+
+/// What `text` has since its last space, within a bound.
+fn last_word(text: &str) -> &str {
+    let near = &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_END_BYTES))..];
+    near.rsplit(char::is_whitespace).next().unwrap_or_default()
+}
+
 /// Whether a text's clear cases show that it writes decimals with a comma.
 pub fn uses_decimal_comma(text: &str) -> bool {
-    // Cents and groups outweigh what may be a section's number or a list.
-    let mut lead = [0_isize; 2];
-    for (_, numeral) in scan(text, 0..text.len(), numeral) {
-        let is_weak = numeral.decimals != 2 && !numeral.is_grouped;
-        lead[usize::from(is_weak)] +=
-            numeral.shows_decimal_comma.map_or(0, |is| if is { 1 } else { -1 });
+    // Cents and groups outweigh measures. A bare "1,2" may be a list, and "3.1" a section.
+    let (mut by_amounts, mut by_measures) = (0_isize, 0_isize);
+    for (range, numeral) in scan(text, 0..text.len(), numeral) {
+        let Some(is_comma) = numeral.shows_decimal_comma else { continue };
+        let vote = if is_comma { 1 } else { -1 };
+        if numeral.decimals == 2 || numeral.is_grouped {
+            by_amounts += vote;
+        } else if amount_at(text, range, false).is_some_and(|it| it.kind != Kind::Number) {
+            by_measures += vote;
+        }
     }
-    lead > [0, 0]
+    (by_amounts, by_measures) > (0, 0)
 }
 
 /// The amount that `range` touches, read whole. `None` if it touches none, or several that differ.
 /// `decimal_comma` settles `1.150` and `1,150`, which nothing in them does.
 pub fn amount_at(text: &str, range: Range<usize>, decimal_comma: bool) -> Option<Amount> {
-    let near = &text[text
-        .ceil_char_boundary(range.start.saturating_sub(MAX_END_BYTES))
-        .min(range.start)..range.start];
-    let word_start = range.start - near.rsplit(char::is_whitespace).next()?.len();
+    let word_start = range.start - last_word(text.get(..range.start)?).len();
     let found = scan(text, word_start..range.end, amount).into_iter();
     let mut amounts =
         found.filter(|(whole, _)| whole.end > range.start).map(|(whole, mut parts)| {

@@ -142,7 +142,14 @@ fn of_count(
         "m" | "M" | "MM" if is_near(&NEAR_MILLION) => 1e6,
         "B" | "b" if is_near(&NEAR_MILLION) && numeral.decimals != 2 => 1e9,
         "cr" | "Cr" if numeral.decimals == 1 => 1e7,
-        "k" if is_spaced => 1e3,
+        "k" | "K" if is_spaced && (letters == "k" || is_near(&NEAR_MILLION)) => 1e3,
+        _ if let Some((_, factor)) = MONEY_MULTIPLIERS.iter().find(|it| it.0 == letters) => {
+            return Some(if is_near(&NEAR_MILLION) {
+                Scale::Times(*factor)
+            } else {
+                Scale::Unknown
+            });
+        }
         _ if is_spaced => return None,
         // A colour's temperature is in kelvins.
         "K" if !numeral.is_below(1e3) && !numeral.is_grouped => return None,

@@ -58,10 +58,17 @@ pub fn no_cents(cursor: &mut Cursor, numeral: &mut Numeral) -> Option<()> {
 }
 
 /// A ledger's "318.40-" or "318.40 CR", and whether it is a minus. Debits count as positive.
-pub fn trailing(cursor: &mut Cursor, numeral: &Numeral, is_money: bool) -> Option<bool> {
+pub fn trailing(
+    cursor: &mut Cursor,
+    start: Cursor,
+    numeral: &Numeral,
+    is_money: bool,
+) -> Option<bool> {
     (numeral.form == Form::Plain).then_some(())?;
     let minus = |cursor: &mut Cursor| {
-        cursor.one_of("-−")?;
+        // In a row, a spaced dash is an empty cell.
+        let is_spaced = start.before().ends_with(": ") && cursor.space().is_some();
+        cursor.one_of("-−").filter(|_| !is_spaced || cursor.is_at_cell_end())?;
         let mut next = cursor.rest().chars();
         let ends_number = match next.next() {
             Some('.' | ',' | ';' | ')') => next.next().is_none_or(char::is_whitespace),
@@ -70,9 +77,11 @@ pub fn trailing(cursor: &mut Cursor, numeral: &Numeral, is_money: bool) -> Optio
         // "1990-" is a span of years that has not ended.
         let is_year =
             !is_money && !numeral.has_mark() && (1900.0..2100.0).contains(&numeral.value?);
+        // "03-" is the start of a phone's number.
+        let is_padded = !numeral.has_mark() && start.rest().starts_with('0');
         let is_clear =
             numeral.decimals == 2 || cursor.is_at_cell_end() || !cursor.sees(Cursor::space);
-        (ends_number && is_clear && !is_year).then_some(true)
+        (ends_number && is_clear && !is_year && !is_padded).then_some(true)
     };
     let side = |cursor: &mut Cursor| {
         let is_capitals = cursor.rest().starts_with("DR");

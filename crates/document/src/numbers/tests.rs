@@ -128,6 +128,7 @@ fn a_sign_is_read_wherever_it_stands() {
     assert_numbers(&[
         ("Discount: - $5.00", &[Some(-5.0)]),
         ("- $5.00 a head\nLunch - $9.00", &[Some(5.0), Some(9.0)]),
+        ("Refund: 80.00 -\nWages 95.00 -", &[Some(-80.0), Some(95.0)]),
         ("Fee:- 500", &[Some(500.0)]),
         ("a 2- or 3-day stay", &[Some(2.0), Some(3.0)]),
     ]);
@@ -151,6 +152,7 @@ fn parentheses_are_a_sign_only_around_an_amount() {
 fn a_letter_multiplies_only_where_it_can() {
     assert_numbers(&[
         ("a gap of 5 m", &[Some(5.0)]),
+        ("Salary: 50 K\nMelts at 300 K", &[Some(5e4), Some(300.0)]),
         ("Length: 5m", &[Some(5.0)]),
         ("Revenue: 5m", &[Some(5e6)]),
         ("Milk $4.99 B\nSoap $250.00T", &[Some(4.99), Some(250.0)]),
@@ -166,7 +168,7 @@ fn what_is_partly_understood_has_no_value() {
     for text in [
         "a 4K display", "Figure: 5m", "5 ft 11 in", "5'11\"", "2 hours 30 minutes", "1h 30m",
         "$4l8.60", "$1,2OO", "Total: $418. 60", "1,23,4", "2^10", "nineteen eighty-four",
-        "the twenty-first", "12345678901234567", "1e999", "RM.50",
+        "the twenty-first", "12345678901234567", "1e999", "RM.50", "3 mil",
     ] {
         assert_numbers(&[(text, &[None])]);
     }
@@ -180,6 +182,7 @@ fn neighbours_stay_apart() {
         ("12:41 250.00", &[Some(250.0)]),
         ("between one hundred and two hundred", &[Some(100.0), Some(200.0)]),
         ("Page 1/2, rated 4/5, part 12E45, SKU AB-12V, EW-100-1L, reg. 725-V", &[]),
+        ("at 151.209296, call (415) 555.0134", &[Some(151.209_296)]),
         ("No.75", &[Some(75.0)]),
     ]);
     let spans = |text| found(text).into_iter().map(|(span, _)| span).collect::<Vec<_>>();
@@ -211,6 +214,7 @@ fn a_piece_of_a_number_is_read_whole() {
 fn the_document_settles_a_lone_mark() {
     assert_eq!(numbers("Net 12,50\nGross 1.150")[1], Some(1_150.0));
     assert_eq!(numbers("Flour 1,5 kg\nSugar 1,250 kg")[1], Some(1.25));
+    assert_eq!(numbers("Rooms 1,2\nRent 1,500")[1], Some(1_500.0));
     assert_eq!(numbers("Net 12.50\nRate 1.150")[1], Some(1.15));
 }
 

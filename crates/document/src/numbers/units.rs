@@ -22,8 +22,17 @@ pub fn unit(cursor: &mut Cursor) -> Option<Measure> {
                 c.one_of("-").filter(|_| c.sees(|c| c.word(20).filter(|word| word.len() > 1)))
             })
         });
+        // Most numbers have no unit, and most spellings fail at their first byte.
+        let first = *cursor
+            .rest()
+            .as_bytes()
+            .first()
+            .filter(|it| it.is_ascii_alphabetic() || !it.is_ascii())?;
         UNITS.iter().find_map(|&(dimension, size, spellings)| {
-            let is_here = spellings.iter().any(|it| cursor.attempt(|c| spelling(c, it)).is_some());
+            let is_here = spellings.iter().any(|it| {
+                it.as_bytes()[0] | 0x20 == first | 0x20
+                    && cursor.attempt(|c| spelling(c, it)).is_some()
+            });
             is_here.then_some(Measure { dimension, size })
         })
     })

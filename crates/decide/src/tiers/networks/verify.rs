@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weirgate_document::overlaps;
+use weirgate_document::{Kind, overlaps};
 
 use super::fields::{Ranked, Wanted, key_fits, rank_candidates, read_sheet};
 use super::primitives::Primitives;
@@ -17,11 +17,16 @@ pub async fn verify(
     value: &str,
 ) -> Result<Verification, DecideError> {
     let claimed = Claimed::new(field, value);
-    let is_number = claimed.amount.is_some_and(|amount| amount.number.is_some());
+    let sheet = read_sheet(primitives, text, claimed.could_be_name()).await?;
+    // "2 hours 15 minutes" is a quantity, but no number.
+    let has_compound =
+        sheet.candidates.iter().any(|it| it.kind == Some(Kind::Quantity) && it.number.is_none());
+    let is_number = claimed.amount.is_some_and(|amount| {
+        amount.number.is_some() && !(amount.measure.is_some() && has_compound)
+    });
     let shape = if is_number { Shape::Number } else { Shape::Text };
     let field = Field { name: field.name.clone(), description: field.description.clone(), shape };
     let wanted = Wanted::new(&field, "");
-    let sheet = read_sheet(primitives, text, claimed.could_be_name()).await?;
     let fits = key_fits(primitives, &sheet, &[&wanted]).await?;
     let ranking = rank_candidates(primitives, &sheet, (&[&wanted], &fits), &sheet.text.all())
         .await?
