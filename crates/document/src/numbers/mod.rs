@@ -20,7 +20,8 @@ use self::numeral::{Form, Numeral, numeral};
 use self::scale::Scale;
 pub use self::units::Measure;
 use crate::Kind;
-use crate::cursor::{Cursor, is_letter, scan};
+use crate::cursor::{Cursor, DASHES, is_among, is_letter, scan};
+use crate::english::calendar::UNTIL;
 
 /// More than one end of a range takes, with what joins it to the other.
 const MAX_END_BYTES: usize = 48;
@@ -185,6 +186,13 @@ pub(crate) fn ranges(text: &str, within: Range<usize>) -> Vec<(Kind, Range<usize
 
 /// Whether the amount at `range` is only one end of a range.
 pub fn is_end_of_range(text: &str, range: Range<usize>) -> bool {
+    let before = text[..range.start].strip_suffix(' ').unwrap_or(&text[..range.start]);
+    let follows_joint =
+        before.ends_with(|last| DASHES.contains(last)) || is_among(last_word(before), &UNTIL);
+    // Most amounts stand beside no dash, and need no second scan.
+    if !follows_joint && !Cursor::new(text, range.end).sees(Cursor::until) {
+        return false;
+    }
     let around = range.start.saturating_sub(MAX_END_BYTES)..range.end + MAX_END_BYTES;
     ranges(text, around)
         .iter()
