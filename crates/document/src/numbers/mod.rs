@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use self::amount::{Parts, amount};
 pub use self::currency::{Currency, currencies};
-use self::numeral::{Form, Numeral, numeral};
+use self::numeral::{EXACT_DIGITS, Form, Numeral, numeral};
 use self::scale::Scale;
 pub use self::units::Measure;
 use crate::Kind;
@@ -25,6 +25,8 @@ use crate::english::calendar::UNTIL;
 
 /// More than one end of a range takes, with what joins it to the other.
 const MAX_END_BYTES: usize = 48;
+/// Few enough that a third of an hour is exactly twenty minutes.
+const MEASURE_DIGITS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Amount {
@@ -139,25 +141,27 @@ fn settled(parts: &Parts, decimal_comma: bool) -> Amount {
     let figure = parts.numeral.read(decimal_comma);
     let size = match parts.scale {
         None if parts.added == 0.0 => figure,
-        None => figure.map(|figure| tidy(figure + parts.added)),
-        Some(Scale::Times(factor)) => figure.map(|figure| tidy(figure * factor + parts.added)),
+        None => figure.map(|figure| rounded(figure + parts.added, EXACT_DIGITS)),
+        Some(Scale::Times(factor)) => {
+            figure.map(|figure| rounded(figure * factor + parts.added, EXACT_DIGITS))
+        }
         Some(Scale::Unknown) => None,
     };
     // Adding zero turns a negative zero into a plain one.
     let number = size
         .filter(|size| size.is_finite())
         .map(|size| if parts.is_negative { -size + 0.0 } else { size });
-    let measure = parts
-        .unit
-        .zip(number)
-        .map(|(unit, number)| Measure { size: tidy(number * unit.size), ..unit });
+    let measure = parts.unit.zip(number).map(|(unit, number)| Measure {
+        size: rounded(number * unit.size, MEASURE_DIGITS),
+        ..unit
+    });
     let number = number.filter(|_| !parts.is_compound);
     Amount { kind: parts.kind(), number, currency: parts.currency, measure }
 }
 
-/// Without the error in its last bits that arithmetic leaves.
-fn tidy(number: f64) -> f64 {
-    format!("{number:.14e}").parse().unwrap_or(number)
+/// Without the error in its last digits that arithmetic leaves.
+fn rounded(number: f64, digits: usize) -> f64 {
+    format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
 }
 
 /// Ranges such as "$50-70K" or "3 to 5 days", each whole, with the kind of its ends.

@@ -4,7 +4,7 @@ use crate::cursor::{Cursor, SPACES, digit, is_among, is_letter};
 use crate::english::amounts::BEFORE_NO_FRACTION;
 
 /// A longer number would lose its last digits.
-const EXACT_DIGITS: usize = 15;
+pub const EXACT_DIGITS: usize = 15;
 const POINTS: &str = ".٫·．";
 const COMMAS: &str = ",，";
 const APOSTROPHES: &str = "'’٬";

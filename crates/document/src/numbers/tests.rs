@@ -205,6 +205,16 @@ fn a_range_shares_its_multiplier_and_has_no_one_number() {
 }
 
 #[test]
+fn one_quantity_has_one_measure_in_any_units() {
+    let measure = |text: &str| amount_at(text, 0..text.len(), false).unwrap().measure.unwrap();
+    for minutes in 1..60 {
+        let whole = format!("{} minutes", 60 + minutes);
+        assert_eq!(measure(&format!("1 hour {minutes} minutes")), measure(&whole));
+    }
+    assert_eq!(measure("5 ft 7 in"), measure("67 inches"));
+}
+
+#[test]
 fn a_piece_of_a_number_is_read_whole() {
     assert_eq!(read_at("only $.75 now", 7..9, false), Some(0.75));
     assert_eq!(read_at("$4 million", 0..2, false), Some(4e6));
