@@ -23,7 +23,7 @@ class Engine(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.send_response(200)
         if not request["stream"]:
-            answer = json.dumps({"key": self.headers["authorization"]}).encode()
+            answer = json.dumps({"choices": [{}], "key": self.headers["authorization"]}).encode()
             self.send_header("content-length", str(len(answer)))
             self.end_headers()
             self.wfile.write(answer)
