@@ -4,6 +4,7 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::{
     Break, Cell, Line, MAX_COLUMNS, Separator, has_digit, is_amount, is_invisible, is_year,
+    split_key,
 };
 use crate::dates;
 use crate::english::columns::role_of;
@@ -87,7 +88,16 @@ impl<'text> Record<'text> {
             true => cell.text.split_whitespace().count() <= MAX_NAME_WORDS && !is_amount(cell.text),
             false => !has_digit(cell.text) || (is_period(cell.text) && self.fields.len() > 2),
         };
+        // As in "Rent 1.250,-".
+        let cuts_a_number = |pair: &[&str]| {
+            pair[0].ends_with(|c: char| c.is_ascii_digit())
+                && pair[1].starts_with(|c: char| c.is_ascii_digit() || c == '-')
+                && !is_period(pair[1])
+        };
+        let has_value = |cell: &Cell| split_key(cell.text).is_some_and(|(_, it)| has_digit(it));
         cells.len() > 1
+            && !self.fields.windows(2).any(cuts_a_number)
+            && !cells.iter().any(has_value)
             && 2 * cells.len() > self.fields.len()
             && cells.iter().any(Cell::is_words)
             && cells.iter().all(is_name)

@@ -150,6 +150,7 @@ fn a_letterhead_is_no_header() {
 fn commas_in_prose_and_addresses_make_no_table() {
     for text in [
         "Green Lane Ltd\nLot 5,Mill Lane,\nOld Town,Bath,\nTotal 1,200\nTax 2,400",
+        "Rent: 1.250,- €\nDeposit: 2.500,- €",
         "Dear Ida, hello\nWell, it came\nThanks, Tom",
     ] {
         assert_eq!(text_of(text), text);
