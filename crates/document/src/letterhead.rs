@@ -26,6 +26,8 @@ pub struct Heading {
     pub is_first: bool,
     /// No name stands between it and the first address.
     pub is_above_address: bool,
+    /// It starts or ends in the middle of a name that runs over lines.
+    pub is_cut: bool,
 }
 
 pub struct Letterhead {
@@ -90,6 +92,15 @@ fn is_name(name: &str) -> bool {
         && !values(name).iter().any(|(kind, _)| is_value(kind))
 }
 
+/// Whether the line under a name can only be more of it.
+fn runs_on(name: &str, below: &str) -> bool {
+    let is_generic =
+        |word: String| has_trade_word(&word) || ends_in_legal_form(&format!(" {word}"));
+    name.ends_with('&')
+        || name.matches('(').count() > name.matches(')').count()
+        || (!ends_in_legal_form(name) && lower_words(below).all(is_generic))
+}
+
 fn head_lines(text: &str) -> impl Iterator<Item = &str> {
     text.split('\n').filter(|line| !line.is_empty()).take(HEAD_LINES)
 }
@@ -127,13 +138,21 @@ impl Letterhead {
             .map(|name| range_of(text, name))
             .filter(|name| address_start.is_none_or(|start| name.end <= start))
             .collect();
+        let are_stacked = |pair: &[Range<usize>]| &text[pair[0].end..pair[1].start] == "\n";
+        let is_joined_to_next = |at: usize| {
+            names.get(at..at + 2).is_some_and(|pair| {
+                are_stacked(pair) && runs_on(&text[pair[0].clone()], &text[pair[1].clone()])
+            })
+        };
         let mut headings = Vec::new();
         for count in 1..=MAX_NAME_LINES {
             for (at, run) in names.windows(count).enumerate() {
-                if run.windows(2).all(|pair| &text[pair[0].end..pair[1].start] == "\n") {
+                if run.windows(2).all(are_stacked) {
                     headings.push(Heading {
                         range: run[0].start..run[count - 1].end,
                         is_first: at == 0,
+                        is_cut: is_joined_to_next(at + count - 1)
+                            || at.checked_sub(1).is_some_and(is_joined_to_next),
                         is_above_address: address_start.is_some() && at + count == names.len(),
                     });
                 }
@@ -164,6 +183,8 @@ mod tests {
 
     #[test]
     fn a_name_may_run_over_lines() {
+        let headings = Letterhead::of("Otter Garden\nSupplies Ltd", None, Term::Seller).headings;
+        assert_eq!(headings.iter().map(|it| it.is_cut).collect::<Vec<_>>(), [true, true, false]);
         assert_eq!(
             names("Otter Garden\nTools Ltd\n4 Mill Lane"),
             ["Otter Garden", "Tools Ltd", "Otter Garden\nTools Ltd"]

@@ -19,6 +19,8 @@ pub struct Role {
     pub is_base: bool,
     /// It is added to such a base, as a tax is.
     pub is_extra: bool,
+    /// What part of that base it is.
+    pub share_percent: f64,
     /// It is what was handed over, less the change.
     pub is_settled: bool,
     /// It is what was handed over.
@@ -75,7 +77,10 @@ impl Sums {
             let run = &before[before.len() - count..];
             let excess = run.iter().sum::<i64>() - total;
             let has_deduction = count > 2 && run[1..].iter().any(|part| 2 * part == excess);
-            if (excess == 0 || has_deduction) && !run.contains(&total) {
+            let is_rounded = count > 2
+                && total % MAX_ROUNDING_CENTS == 0
+                && 2 * excess.abs() < MAX_ROUNDING_CENTS;
+            if (excess == 0 || has_deduction || is_rounded) && !run.contains(&total) {
                 return self.add_parts(run[0], &run[1..], total);
             }
         }
@@ -85,7 +90,10 @@ impl Sums {
         self.role(total).is_sum = true;
         if others.iter().all(|other| LEAST_BASE_PER_TAX * other < first) {
             self.role(first).is_base = true;
-            others.iter().for_each(|other| self.role(*other).is_extra = true);
+            for other in others {
+                let role = self.role(*other);
+                (role.is_extra, role.share_percent) = (true, 100.0 * *other as f64 / first as f64);
+            }
         }
     }
 
@@ -102,7 +110,7 @@ mod tests {
     fn a_receipt_adds_up_without_its_labels() {
         let sums = Sums::of([12.0, 19.5, 31.5, 2.52, 34.02, 0.02, 34.0, 50.0, 16.0].into_iter());
         assert!(sums.role_of(31.5).is_sum && sums.role_of(31.5).is_base);
-        assert!(sums.role_of(2.52).is_extra);
+        assert!(sums.role_of(2.52).is_extra && sums.role_of(2.52).share_percent == 8.0);
         assert!(sums.role_of(34.02).is_sum && sums.role_of(34.02).is_unrounded);
         assert!(sums.role_of(34.0).is_settled && sums.role_of(50.0).is_tendered);
         assert_eq!(sums.role_of(12.0), Role::default());

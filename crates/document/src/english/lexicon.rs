@@ -8,7 +8,8 @@ pub fn is_party(word: &str) -> bool {
         lessee payer payee borrower lender debtor creditor guarantor licensor licensee contractor \
         provider manufacturer publisher issuer insurer carrier shipper consignee donor sponsor \
         organizer requester reporter approver reviewer signer receiver subscriber member user \
-        cashier doctor driver passenger instructor speaker attendee director supervisor";
+        cashier doctor driver passenger instructor speaker attendee director supervisor \
+        patient guest student insured claimant renter physician inspector recipient retailer";
     word == "name" || PARTIES.split(' ').any(|party| word.ends_with(party))
 }
 

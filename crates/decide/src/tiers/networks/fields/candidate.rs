@@ -52,6 +52,10 @@ pub struct Standing {
     /// The party in whose block it stands.
     pub side: Option<Term>,
     pub role: Role,
+    /// The rate before it on its line gives it from a subtotal.
+    pub is_at_its_rate: bool,
+    /// It is one of several under a table's heading.
+    pub is_in_column: bool,
     pub is_called_new: bool,
     pub is_called_old: bool,
 }
@@ -66,6 +70,10 @@ impl Candidate {
         self.number.filter(|_| {
             self.kind == Some(Kind::Money) || (self.kind == Some(Kind::Number) && has_cents())
         })
+    }
+
+    pub fn has_digit(&self, text: &str) -> bool {
+        text[self.range.clone()].contains(|c: char| c.is_ascii_digit())
     }
 
     /// Whether it could be the number of an invoice, an account or the like.

@@ -211,6 +211,7 @@ impl Proposals {
             let is_one_line = !text[pair.value.clone()].contains('\n');
             for range in self.named_by(&pair) {
                 self.name(range.clone(), key, pair.is_explicit);
+                self.at(range.clone()).standing.is_in_column |= heads_rows && pair.is_explicit;
                 if !heads_rows && is_one_line && (pair.is_explicit || range == pair.value) {
                     self.at(range).standing.meanings.extend(reader.meanings(key));
                 }

@@ -11,6 +11,8 @@ use crate::models::Span;
 use crate::profile::Features;
 use crate::tiers::networks::primitives::similarity;
 
+const COUNTED_ADDRESS_LINES: usize = 6;
+
 /// What is known of one field in one part of a document.
 pub struct Context<'a> {
     pub sheet: &'a Sheet<'a>,
@@ -94,6 +96,8 @@ impl Context<'_> {
             flag(fit.recall == 1.0 && is_of_kind && self.wanted.kind.is_some());
         if self.rivals.is_some() {
             features.sibling_key = flag(self.is_marked(candidate, |fit| fit.is_sibling));
+            features.unlike_sibling_key =
+                flag(self.is_marked(candidate, |fit| fit.is_unlike_sibling));
             features.foreign_key = flag(fit.recall == 0.0 && self.is_marked(candidate, |_| true));
         }
     }
@@ -149,7 +153,8 @@ impl Context<'_> {
             let is_figure = wants(Kind::Date) || wants(Kind::Identifier) || wants(Kind::Phone);
             let is_of_kind = wanted.is_kind_of(candidate, text);
             let is_dated = matches!(candidate.kind, Some(Kind::Date | Kind::Time | Kind::Money));
-            features.figure_without_digits = flag(is_figure && !is_of_kind && digit_count == 0);
+            features.figure_without_digits =
+                flag(is_figure && digit_count == 0 && (!is_of_kind || self.sheet.survey.is_bill));
             features.date_or_sum_for_a_code = flag(wants(Kind::Identifier) && is_dated);
             features.holds_a_key = flag(value.contains(": ") && candidate.explicit_keys.is_empty());
         }
@@ -163,10 +168,15 @@ impl Context<'_> {
         features.holds_a_separator = flag(!wanted.is_list && value.contains(['|', ':', '<', '(']));
         features.lines_of_a_text = flag(is_short && value.contains('\n'));
         features.lines_of_an_address =
-            flag(wants(Kind::Address)) * (value.lines().count() as f32).ln();
+            flag(
+                wants(Kind::Address)
+                    && !wanted.is_list
+                    && (candidate.kind == wanted.kind || !candidate.explicit_keys.is_empty()),
+            ) * (value.lines().take(COUNTED_ADDRESS_LINES).count() as f32).ln();
         features.long = flag(is_short) * (value.split(' ').count() as f32).ln();
         features.list_for_a_list = flag(wanted.is_list && is_list);
-        features.list_for_a_text = flag(!wanted.is_list && !is_strict && is_list);
+        features.list_for_a_text =
+            flag(!wanted.is_list && !is_strict && is_list && candidate.heading.is_none());
         features.part_of_a_value = flag(candidate.is_part && !wanted.is_number);
         features.count_in_a_text = flag(
             !is_strict

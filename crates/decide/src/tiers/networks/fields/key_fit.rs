@@ -24,6 +24,8 @@ pub struct KeyFit {
     pub rivalry: f32,
     /// It has the field's head noun under another qualifier, as "order date" has for "ship date".
     pub is_sibling: bool,
+    /// It is such a key of a number, and no synonym.
+    pub is_unlike_sibling: bool,
     /// It plainly names something else, however alike the two are.
     pub is_other_thing: bool,
 }
@@ -66,19 +68,24 @@ impl KeyFit {
             Some(Kind::Date) => {
                 is_sibling && speaks_of_end(words) != speaks_of_end(&wanted.name_words)
             }
-            Some(Kind::Identifier) => {
-                is_sibling
-                    && words.len() > 1
-                    && !is_initials
-                    && to_name.max(to_phrase) < profile.synonym_similarity
-            }
+            Some(Kind::Identifier) => false,
             _ => is_part_of(words, &wanted.phrase_words) || is_part_of(&wanted.name_words, words),
         };
+        let is_code = wanted.kind == Some(Kind::Identifier);
+        let is_unlike_sibling = is_code
+            && is_sibling
+            && words.len() > 1
+            && !is_initials
+            && to_name.max(to_phrase) < profile.synonym_similarity;
+        // A bare "ID" is the document's own, which a known sort of number need not be.
+        let is_sibling =
+            is_sibling && !(is_code && words.len() == 1 && wanted.sought.meaning.is_none());
         let recall = share(&wanted.name_words, words);
         let precision = share(words, &wanted.phrase_words);
         Self {
             strength: to_name.max(to_phrase) + profile.key_words_weight * (recall + precision),
             is_sibling,
+            is_unlike_sibling,
             is_other_thing,
             to_name,
             to_phrase,

@@ -194,7 +194,10 @@ fn score(
     let is_named = |it: &Candidate| it.explicit_keys.iter().any(|&key| fits[key].is_exact());
     let newest = candidates.iter().find(|it| reach == Reach::Quoted && is_named(it));
     let mut places = Vec::new();
-    for candidate in candidates.iter().filter(|it| !context.is_marked(it, |it| it.is_other_thing)) {
+    // A row has no other evidence against a like key.
+    let is_excluded =
+        |fit: &KeyFit| fit.is_other_thing || (reach == Reach::Row && fit.is_unlike_sibling);
+    for candidate in candidates.iter().filter(|it| !context.is_marked(it, is_excluded)) {
         let mut features = context.features(candidate);
         features.older_quote = flag(
             is_named(candidate) && newest.is_some_and(|it| it.range.end < candidate.range.start),

@@ -34,6 +34,8 @@ pub struct Rivals<'a> {
     /// What a quote that the reply corrects gave for the field.
     quoted_values: HashSet<String>,
     first_date_start: Option<usize>,
+    /// Of the first number under a marked key, if no other thing is known by that key.
+    first_code_start: Option<usize>,
     first_address_start: Option<usize>,
     /// The field has a key in the document, with nothing after it.
     is_key_blank: bool,
@@ -87,9 +89,13 @@ impl<'a> Rivals<'a> {
             has_newer: of_kind().any(|it| it.standing.is_called_new),
             is_message_of_kind: sheet.candidates.iter().any(is_said_now),
             quoted_values: quoted.map(|it| value(&it)).collect(),
-            first_date_start: (of_kind().filter(|it| it.kind == Some(Kind::Date)))
-                .find(|it| sought.relation(&it.standing.meanings) != Some(Relation::Other))
+            first_code_start: (of_kind().find(|it| it.is_whole && !it.explicit_keys.is_empty()))
+                .filter(|it| sought.among(&it.standing.meanings).is_none())
                 .map(|it| it.range.start),
+            first_date_start: (of_kind()
+                .filter(|it| it.kind == Some(Kind::Date) && it.has_digit(&document.text)))
+            .find(|it| sought.relation(&it.standing.meanings) != Some(Relation::Other))
+            .map(|it| it.range.start),
             first_address_start: (candidates.iter().find(|it| it.kind == Some(Kind::Address)))
                 .map(|it| it.range.start),
             is_key_blank: sheet.blank_keys.iter().any(|&key| fits[key].is_exact())
@@ -125,6 +131,12 @@ impl<'a> Rivals<'a> {
         features.term_elsewhere = flag(term.is_some() && self.has_plain_label && !is_same);
         // A bill's own date often has no label, while a due date or a tax always has one.
         let is_own_date = term.is_some_and(Term::dates_a_bill);
+        features.bills_first_number = flag(
+            term == Some(Term::InvoiceNumber)
+                && self.sheet.survey.is_bill
+                && !self.has_plain_label
+                && Some(candidate.range.start) == self.first_code_start,
+        );
         features.no_term = flag(term.is_some() && found.is_none() && !is_own_date);
         features.bills_first_date = flag(
             is_own_date
@@ -144,6 +156,8 @@ impl<'a> Rivals<'a> {
                 && candidate.standing.side.is_none()
                 && self.claimed.contains(&letters_and_digits(&text[candidate.range.clone()])),
         );
+        features.one_of_a_column =
+            flag(candidate.standing.is_in_column && !is_same && !self.wanted.is_list);
         features.own_key_is_blank = flag(self.is_key_blank);
         features.end_of_a_range = flag(
             candidate.number.is_some() && numbers::is_end_of_range(text, candidate.range.clone()),
@@ -162,6 +176,7 @@ impl<'a> Rivals<'a> {
         }
         features.subtotal_is_a_base = flag(term == Term::Subtotal && role.is_base);
         features.tax_is_an_extra = flag(term == Term::Tax && role.is_extra);
+        features.tax_at_its_rate = flag(term == Term::Tax && candidate.standing.is_at_its_rate);
         features.extra_is_a_sum = flag(term.is_extra() && (role.is_sum || role.is_base));
     }
 
@@ -225,7 +240,8 @@ impl<'a> Rivals<'a> {
                 features.writer_with_trade_word = flag(has_trade_word(value));
                 features.writer_like_a_domain =
                     flag(self.sheet.survey.domains.iter().any(is_alike));
-                features.writer_cut_short = flag(candidate.is_cut_name);
+                features.writer_cut_short =
+                    flag(candidate.is_cut_name || heading.is_some_and(|it| it.is_cut));
             }
             Some(false) => {}
             None => features.party_in_letterhead = flag(heading.is_some_and(|it| it.is_first)),

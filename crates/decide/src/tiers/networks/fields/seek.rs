@@ -85,7 +85,8 @@ impl Sheet<'_> {
             None => {
                 candidate.is_whole
                     && value.len() < 60
-                    && !value.contains(['\n', '<', '(', ','])
+                    && !value.contains(['\n', '<', '('])
+                    && (!value.contains(',') || (wanted.seeks_a_name() && is_inverted_name(value)))
                     && !value.contains(": ")
                     && wanted.kind != Some(Kind::Address)
             }
@@ -151,11 +152,9 @@ impl Sheet<'_> {
             it.explicit_keys.iter().any(|&key| self.keys[key].words == wanted.name_words)
                 || term.is_some_and(|(term, found)| term.relation(found.term) == Relation::Same)
         };
-        let has_digit = |it: &Candidate| {
-            self.text.document.text[it.range.clone()].contains(|c: char| c.is_ascii_digit())
-        };
+        let text = &self.text.document.text;
         let mut values = self.candidates.iter().filter(|it| it.is_whole && !it.is_placeholder);
-        values.any(|it| is_named(it) && (!wanted.is_number || has_digit(it)))
+        values.any(|it| is_named(it) && (!wanted.is_number || it.has_digit(text)))
     }
 
     /// The same for two spellings of one value.
@@ -197,6 +196,8 @@ impl Sheet<'_> {
                     keys: around().flat_map(|known| known.keys.clone()).collect(),
                     standing: standing.map(|known| known.standing.clone()).unwrap_or_default(),
                     is_cut_name: around().any(|known| known.heading.is_some() && holds(known)),
+                    is_placeholder: around()
+                        .any(|known| known.is_placeholder && known.range.start == range.start),
                     range: range.clone(),
                     ..Candidate::default()
                 });
@@ -205,4 +206,12 @@ impl Sheet<'_> {
         proposed.retain(|candidate| seek.wanted.accepts(candidate));
         proposed
     }
+}
+
+/// As "Brandt, Ida M." is.
+fn is_inverted_name(value: &str) -> bool {
+    value.split_once(", ").is_some_and(|(last, given)| {
+        let is_name = |word: &str| word.starts_with(char::is_uppercase) && !word.contains(',');
+        !last.contains(' ') && given.split(' ').count() <= 2 && given.split(' ').all(is_name)
+    })
 }

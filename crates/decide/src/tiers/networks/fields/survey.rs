@@ -15,6 +15,7 @@ use weirgate_document::{Document, Kind, Part, range_of};
 
 use super::candidate::{Candidate, Standing};
 
+const RATE_SLACK_PERCENT: f64 = 0.1;
 const KEPT_DOMAINS: usize = 16;
 
 /// What holds for the whole document.
@@ -64,10 +65,13 @@ impl<'text> Reader<'text> {
         if let Some(trailing) = trailing {
             found.insert(if trailing.is_plain { 0 } else { found.len() }, trailing);
         }
-        let is_called_old = has_phrase(before, OLDER);
+        // "New Delhi" replaces nothing.
+        let is_in_name =
+            found.is_empty() && before.split(' ').all(|word| !word.starts_with(char::is_lowercase));
+        let is_called_old = !is_in_name && has_phrase(before, OLDER);
         Standing {
             meanings: found,
-            is_called_new: !is_called_old && has_phrase(before, NEWER),
+            is_called_new: !is_in_name && !is_called_old && has_phrase(before, NEWER),
             is_called_old,
             ..Standing::default()
         }
@@ -115,12 +119,21 @@ pub fn survey(
     }
     let sums = Sums::of(candidates.iter().filter_map(|candidate| candidate.amount(text)));
     let mail_head_end = parties::mail_head_end(text).unwrap_or(0);
+    let mut rate = None;
     for candidate in candidates.iter_mut() {
         let start = candidate.range.start;
         let block = blocks[..blocks.partition_point(|block| block.range.start <= start)].last();
         candidate.standing.side = block.filter(|it| it.range.contains(&start)).map(|it| it.term);
         candidate.standing.role =
             candidate.amount(text).map(|amount| sums.role_of(amount)).unwrap_or_default();
+        if candidate.kind == Some(Kind::Percent) {
+            rate = candidate.number.map(|percent| (percent, candidate.range.end));
+        }
+        candidate.standing.is_at_its_rate = rate.is_some_and(|(percent, end)| {
+            candidate.standing.role.is_extra
+                && (candidate.standing.role.share_percent - percent).abs() < RATE_SLACK_PERCENT
+                && text.get(end..start).is_some_and(|between| !between.contains('\n'))
+        });
         let of_the_mail = |it: &&mut Meaning| start < mail_head_end && it.term == Term::AnyDate;
         for meaning in candidate.standing.meanings.iter_mut().filter(of_the_mail) {
             meaning.term = Term::MailDate;
@@ -138,7 +151,7 @@ pub fn survey(
         }),
         is_bill: Letterhead::is_of_a_bill(text)
             || (candidates.iter().filter(|candidate| candidate.number.is_some()))
-                .any(|candidate| candidate.standing.meanings.iter().any(is_total)),
+                .any(|it| it.standing.is_at_its_rate || it.standing.meanings.iter().any(is_total)),
         domains: links
             .filter_map(|it| domain(&text[it.range.clone()]))
             .take(KEPT_DOMAINS)
