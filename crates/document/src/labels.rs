@@ -5,6 +5,8 @@ use std::ops::Range;
 use crate::{COLUMN_GAP, Kind, range_of};
 
 const MAX_LABEL_BYTES: usize = 80;
+/// A label is sought no further back than this.
+const MAX_LEAD_BYTES: usize = 240;
 const TRAILING_WORDS: usize = 3;
 /// A line that holds a value and so few letters, such as a tax code, holds only the value.
 const MAX_STRAY_LETTERS: usize = 2;
@@ -59,6 +61,7 @@ fn label_line(text: &str, line: Range<usize>, values: &[Value], labels: &mut [La
     let mut previous: Option<usize> = None;
     for (index, (kind, range)) in values.iter().enumerate() {
         let from = previous.map_or(line.start, |previous| values[previous].1.end);
+        let from = from.max(text.floor_char_boundary(range.start.saturating_sub(MAX_LEAD_BYTES)));
         let own = text.get(from..range.start).and_then(last_clause);
         labels[index].before = match (own, previous) {
             (Some(words), _) => Some(range_of(text, words)),

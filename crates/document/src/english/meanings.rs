@@ -133,12 +133,12 @@ pub fn meanings(label: &str) -> Vec<Meaning> {
 pub fn has_phrase(text: &str, phrases: &str) -> bool {
     let text = text.to_lowercase();
     let words: Vec<&str> = text.split(|c: char| !c.is_alphabetic()).collect();
-    let padded = format!(" {} ", words.join(" "));
-    phrases.split('|').any(|phrase| {
-        let is_whole = |at: usize| padded[..at].ends_with(' ');
-        (padded.match_indices(phrase))
-            .any(|(at, _)| is_whole(at) && padded[at + phrase.len()..].starts_with(' '))
-    })
+    let starts_at = |phrase: &str, at: usize| {
+        let mut rest = words[at..].iter();
+        phrase.starts_with(words[at]) && phrase.split(' ').all(|word| rest.next() == Some(&word))
+    };
+    let mut starts = (0..words.len()).filter(|at| !words[*at].is_empty());
+    starts.any(|at| phrases.contains(words[at]) && phrases.split('|').any(|it| starts_at(it, at)))
 }
 
 #[cfg(test)]

@@ -123,8 +123,14 @@ impl Proposals {
                 continue;
             };
             candidate.standing = reader.standing(text, &label);
-            if let Some(above) = label.before.filter(|it| text[it.end..range.start].contains('\n'))
-            {
+            let is_above = |words: &Range<usize>| {
+                text[words.end..range.start]
+                    .bytes()
+                    .rev()
+                    .take(MAX_CODE_BYTES)
+                    .any(|it| it == b'\n')
+            };
+            if let Some(above) = label.before.filter(is_above) {
                 self.name(range.clone(), last_words(&text[above]), false);
             }
             self.add_spaced_code(text, range);

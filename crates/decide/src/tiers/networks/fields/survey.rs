@@ -15,6 +15,7 @@ use weirgate_document::{Document, Kind, Part, range_of};
 
 use super::candidate::{Candidate, Standing};
 
+const RATE_REACH_BYTES: usize = 80;
 const RATE_SLACK_PERCENT: f64 = 0.1;
 const KEPT_DOMAINS: usize = 16;
 
@@ -132,7 +133,9 @@ pub fn survey(
         candidate.standing.is_at_its_rate = rate.is_some_and(|(percent, end)| {
             candidate.standing.role.is_extra
                 && (candidate.standing.role.share_percent - percent).abs() < RATE_SLACK_PERCENT
-                && text.get(end..start).is_some_and(|between| !between.contains('\n'))
+                && text
+                    .get(end..start)
+                    .is_some_and(|it| it.len() < RATE_REACH_BYTES && !it.contains('\n'))
         });
         let of_the_mail = |it: &&mut Meaning| start < mail_head_end && it.term == Term::AnyDate;
         for meaning in candidate.standing.meanings.iter_mut().filter(of_the_mail) {
