@@ -12,7 +12,9 @@ use weirgate_document::layout::{self, Layout, Pair};
 use weirgate_document::letterhead::{Letterhead, ends_in_legal_form};
 use weirgate_document::misreadings::without_stray_digits;
 use weirgate_document::terms::{Family, Meaning};
-use weirgate_document::{COLUMN_GAP, Document, Kind, labels, numbers, patterns, range_of};
+use weirgate_document::{
+    COLUMN_GAP, Document, Kind, labels, numbers, patterns, personal, range_of,
+};
 
 pub use super::candidate::Candidate;
 use super::counts::count_repeats;
@@ -278,10 +280,16 @@ pub async fn read_sheet<'a>(
     let names = names.into_iter().map(|name| (of_class(name.class), name.range, false));
     let spelled = patterns::values(written);
     let values = spelled.iter().map(|(kind, range)| (Some(*kind), range.clone(), false));
+    // Cards, accounts and phones are written in groups, which the patterns take apart.
+    let grouped = personal::find(written, &personal::Cues::new(written));
+    let grouped = grouped.into_iter().map(|found| (Some(found.form.kind()), found.range, false));
     let phrases = patterns::phrases(&text.readable)
         .map(|(kind, range)| (Some(kind), range, kind == Kind::Organization));
-    for (kind, range, has_legal_form) in
-        names.chain(values).chain(phrases).filter(|(_, range, _)| range.len() <= MAX_VALUE_BYTES)
+    for (kind, range, has_legal_form) in names
+        .chain(grouped)
+        .chain(values)
+        .chain(phrases)
+        .filter(|(_, range, _)| range.len() <= MAX_VALUE_BYTES)
     {
         let candidate = proposals.at(range.clone());
         (candidate.kind, candidate.has_legal_form) = (kind, has_legal_form);
