@@ -134,7 +134,10 @@ fn is_file(header: &Record, rows: &[Record], is_all_the_text: bool) -> bool {
         + usize::from(is_short && names.iter().any(|name| role_of(name.text).is_some()))
         + usize::from(is_short && is_closed && is_regular && rows.len() > 1 && count > 2)
         + usize::from(is_closed && rows.len() > 4);
+    // The lines of an address have digits, and are few.
+    let is_address = rows.len() < 4 && names.iter().any(|name| has_digit(name.text));
     !rows.is_empty()
+        && (is_all_the_text || !is_address || names.iter().any(|it| role_of(it.text).is_some()))
         && match header.is_spaced() {
             true => signs > 1,
             false => signs > 0 || (is_all_the_text && is_regular),

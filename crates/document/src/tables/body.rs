@@ -290,7 +290,7 @@ impl<'text> Body<'text> {
             Some((Summary::Sum, label)) => is_balance(label) || !is_dated(),
             Some((Summary::Adjustment, _)) => {
                 (is_pair && self.row_count > 0 && (is_sparse || is_apart))
-                    || (adds_up && line.cells.len() < self.columns.all.len())
+                    || (adds_up && line.cells.len() < width && !is_dated())
             }
             None => is_sparse && is_pair && (adds_up || stands_right),
         }

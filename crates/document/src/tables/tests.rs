@@ -151,6 +151,8 @@ fn commas_in_prose_and_addresses_make_no_table() {
     for text in [
         "Green Lane Ltd\nLot 5,Mill Lane,\nOld Town,Bath,\nTotal 1,200\nTax 2,400",
         "Rent: 1.250,- €\nDeposit: 2.500,- €",
+        "Green Lane Ltd\nNo.41G,Mill Lane,Old Town\nNorth,47400 Bath,Avon\nWest,12 Row,Kent\nThanks",
+        "Order number\nOrder date\nDue date\n\n2027-118\n2027-04-09\n2027-05-09",
         "Dear Ida, hello\nWell, it came\nThanks, Tom",
     ] {
         assert_eq!(text_of(text), text);
