@@ -72,7 +72,7 @@ fn paperwork(text: &str) {
 }
 
 /// Every range slices the text, whichever words a tagger takes for names.
-pub(crate) fn personal_data(text: &str) {
+fn personal_data(text: &str) {
     use crate::personal::{self, Class, Cues, Name};
     assert_eq!(personal::recased(text, |word| word.len() % 2 == 0).len(), text.len());
     personal::forms_asked_by(text, text);
@@ -87,9 +87,43 @@ pub(crate) fn personal_data(text: &str) {
     }
 }
 
-#[test]
-fn the_seeds_pass() {
-    let seeds =
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fuzz/seeds/text")).unwrap();
-    assert!(seeds.map(|seed| text(&std::fs::read(seed.unwrap().path()).unwrap())).count() > 0);
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use crate::Document;
+
+    #[test]
+    fn the_seeds_pass() {
+        let seeds =
+            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fuzz/seeds/text"))
+                .unwrap();
+        assert!(
+            seeds.map(|seed| super::text(&std::fs::read(seed.unwrap().path()).unwrap())).count()
+                > 0
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn no_text_breaks_the_finders(
+            text in "([0-9]{1,4}|[ ,.:()+*|\n'\"<@-]|é|İ|ß|中|–|Tom|VAN|card|pwd|name is|tel){0,50}",
+        ) {
+            super::personal_data(&Document::new(&text.as_str().into()).text);
+        }
+
+        #[test]
+        fn no_jumble_of_their_parts_breaks_the_grammars(
+            text in "([0-9]{1,4}|[-−.,:/'()+^ \n$€¢½³٣é万TeKm]|May|one|pm|USD| to |ft|Rs){0,14}",
+        ) {
+            super::text(text.as_bytes());
+        }
+    }
 }

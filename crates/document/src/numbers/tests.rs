@@ -325,11 +325,4 @@ proptest! {
         let text = sentence.replace('_', &written);
         prop_assert_eq!(found(&text), [(written.as_str(), Some(number as f64))]);
     }
-
-    #[test]
-    fn no_jumble_of_their_parts_breaks_the_grammars(
-        text in "([0-9]{1,4}|[-−.,:/'()+^ \n$€¢½³٣é万TeKm]|May|one|pm|USD| to |ft|Rs){0,14}",
-    ) {
-        crate::fuzzing::text(text.as_bytes());
-    }
 }

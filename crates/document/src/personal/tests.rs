@@ -270,11 +270,4 @@ proptest! {
     ) {
         prop_assert!(is_found_alone(Phone, &phone, &frame), "{phone}");
     }
-
-    #[test]
-    fn no_text_breaks_the_finders(
-        text in "([0-9]{1,4}|[ ,.:()+*|\n'\"<@-]|é|İ|ß|中|–|Tom|VAN|card|pwd|name is|tel){0,50}",
-    ) {
-        crate::fuzzing::personal_data(&Document::new(&text.as_str().into()).text);
-    }
 }

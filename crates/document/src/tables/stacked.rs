@@ -38,8 +38,10 @@ fn by_rows<'text>(lines: &[Line<'text>]) -> Option<Found<'text>> {
     let table = |count: usize| {
         let known = roles[..count].iter().flatten().count();
         let is_plain = known > 1 && 2 * known > count && roles[0].is_some();
-        let is_bare = |line: &Line| !line.cells[0].text.contains(|c: char| c.is_numeric() || c == ',');
-        (is_plain || (count > 2 && known == 0 && lines[..count].iter().all(is_bare))).then_some(())?;
+        let is_bare =
+            |line: &Line| !line.cells[0].text.contains(|c: char| c.is_numeric() || c == ',');
+        (is_plain || (count > 2 && known == 0 && lines[..count].iter().all(is_bare)))
+            .then_some(())?;
         let mut figures: Vec<Option<bool>> = roles[..count]
             .iter()
             .map(|role| role.filter(|it| *it != Role::Code).map(Role::holds_figures))
@@ -55,8 +57,15 @@ fn by_rows<'text>(lines: &[Line<'text>]) -> Option<Found<'text>> {
         let figure_count = figures.iter().filter(|holds| **holds == Some(true)).count();
         let is_table = match is_plain {
             // Some keys over as many values are no table of things.
-            true => rows.len() > usize::from(!roles[..count].contains(&Some(Role::Thing))) && figure_count > 0,
-            false => rows.len() > 1 && figure_count > 1 && !rows.iter().flatten().flatten().any(Cell::has_key),
+            true => {
+                rows.len() > usize::from(!roles[..count].contains(&Some(Role::Thing)))
+                    && figure_count > 0
+            }
+            false => {
+                rows.len() > 1
+                    && figure_count > 1
+                    && !rows.iter().flatten().flatten().any(Cell::has_key)
+            }
         };
         is_table.then(|| (lines[..count].iter().map(|it| it.cells.clone()).collect(), rows, at))
     };
