@@ -154,17 +154,19 @@ fn is_form(text: &str, question: &Question) -> bool {
 pub fn questions(text: &str, range: Range<usize>) -> Vec<Question> {
     let mut questions = Vec::<Question>::new();
     let mut heading = &text[range.start..range.start];
-    let mut is_in_list = false;
+    // Set after a line of boxes, to whether its labels followed them. A list keeps to one order.
+    let mut list_order = None;
     for line in text[range].split('\n').filter(|line| !line.is_empty()) {
         let line = Line::new(text, without_bullet(line));
         if line.marks.is_empty() {
-            (heading, is_in_list) = (line.line, false);
+            (heading, list_order) = (line.line, None);
             continue;
         }
+        let order = Some(line.labels_follow());
         let is_row = line.line.contains(COLUMN_GAP);
         let row = is_row.then(|| line.under(heading)).flatten();
         for own in row.map_or_else(|| line.questions(), |row| vec![row]) {
-            let open = questions.last_mut().filter(|_| is_in_list && own.title.is_empty());
+            let open = questions.last_mut().filter(|_| list_order == order && own.title.is_empty());
             match open {
                 Some(open) => open.boxes.extend(own.boxes),
                 None if own.title.is_empty() => {
@@ -172,7 +174,7 @@ pub fn questions(text: &str, range: Range<usize>) -> Vec<Question> {
                 }
                 None => questions.push(own),
             }
-            is_in_list = true;
+            list_order = order;
         }
     }
     questions.retain(|question| is_form(text, question));
@@ -225,6 +227,7 @@ mod tests {
             assert_eq!(read(text), "Tenant: -Yes +No; Pets: +Yes -No", "{text}");
         }
         assert_eq!(read("Fragile: [ ]   Weight: 4 kg"), ": -Fragile");
+        assert_eq!(read("Bed: ( ) Twin (x) King\nCot: ☒"), "Bed: -Twin +King; : +Cot");
     }
 
     #[test]

@@ -135,6 +135,7 @@ pub struct Choice {
     pub likely_probability: f32,
     pub doubtful_probability: f32,
     pub implied_share: f32,
+    pub unspoken_share: f32,
     pub own_label_likeness: f32,
     pub label_words_weight: f32,
     pub label_margin: f32,

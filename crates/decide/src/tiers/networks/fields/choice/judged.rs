@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use weirgate_document::english::answers::{Stance, Words};
 use weirgate_document::english::words::CONDITION_LEADS;
-use weirgate_document::english::{as_property, as_statement, is_catch_all, lower_first, negated};
+use weirgate_document::english::{
+    as_property, as_statement, content_words, is_catch_all, lower_first, negated,
+};
 
-use super::{Choice, Chosen};
+use super::{Choice, Chosen, shared};
 use crate::scores::{logistic, tempered};
 use crate::tiers::networks::classify::classify;
 use crate::tiers::networks::prepared::{Probe, entailment_odds, prepare};
@@ -70,7 +72,12 @@ impl Choice<'_> {
             let statement = self.statement();
             let sides = vec![negated(&statement).into(), statement.into()];
             let odds = odds_in(primitives, premise, sides).await?;
-            return Ok(self.likeliest(&odds, profile.silent_boolean_odds, &[]));
+            let chosen = self.likeliest(&odds, profile.silent_boolean_odds, &[]);
+            // The model takes silence for a denial, the more readily if the text denies other things.
+            let is_unspoken = || shared(&self.wanted.phrase_words, &content_words(premise)) == 0.0;
+            let share =
+                if chosen.indexes == [0] && is_unspoken() { profile.unspoken_share } else { 1.0 };
+            return Ok(Chosen { probability: share * chosen.probability, ..chosen });
         }
         let words = Words::new(&without_keys_of_figures(premise));
         let named = self.affirmed(&words);

@@ -170,9 +170,9 @@ impl<'a> Choice<'a> {
 
     fn lines(&self, view: &View) -> impl Iterator<Item = Range<usize>> {
         let text = &self.sheet.text.document.text;
-        let lines = text[view.scope.clone()].split('\n').filter(|line| !line.is_empty());
+        let lines = text[view.scope.clone()].split('\n');
         let lines = lines.map(|line| weirgate_document::range_of(text, line));
-        lines.filter(move |line| self.is_in(view, line))
+        lines.filter(move |line| line.is_empty() || self.is_in(view, line))
     }
 
     /// What the models read: an option that is printed but not ticked would mislead them.
@@ -190,6 +190,6 @@ impl<'a> Choice<'a> {
             premise += &text[at..line.end];
             premise.push('\n');
         }
-        premise
+        premise.trim().to_owned()
     }
 }
