@@ -18,6 +18,8 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
 const EMPTY_SIGNS: &str = "☐□◻⬜❑❏○◯⚪✗✘❌";
 /// These are also bullets, or a clause's number.
 const DOUBTFUL_MARKS: [&str; 7] = ["■", "◼", "●", "○", "(x)", "(*)", "()"];
+/// A longer line is a paragraph, and no heading. Of a longer question, the end counts.
+const MAX_TITLE_BYTES: usize = 400;
 const LABEL_EDGES: [char; 9] = [' ', '|', ':', ',', ';', '/', '_', '-', '∅'];
 
 #[derive(Clone, Debug)]
@@ -159,7 +161,8 @@ pub fn questions(text: &str, range: Range<usize>) -> Vec<Question> {
     for line in text[range].split('\n').filter(|line| !line.is_empty()) {
         let line = Line::new(text, without_bullet(line));
         if line.marks.is_empty() {
-            (heading, list_order) = (line.line, None);
+            heading = if line.line.len() <= MAX_TITLE_BYTES { line.line } else { &line.line[..0] };
+            list_order = None;
             continue;
         }
         let order = Some(line.labels_follow());
@@ -178,6 +181,9 @@ pub fn questions(text: &str, range: Range<usize>) -> Vec<Question> {
         }
     }
     questions.retain(|question| is_form(text, question));
+    for question in questions.iter_mut().filter(|it| it.title.len() > MAX_TITLE_BYTES) {
+        question.title.start = text.ceil_char_boundary(question.title.end - MAX_TITLE_BYTES);
+    }
     questions
 }
 

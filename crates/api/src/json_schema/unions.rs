@@ -84,7 +84,8 @@ pub fn one_of(mut branches: Vec<Shape>) -> Result<Option<Shape>, ApiError> {
             Ok(Some(*sought))
         }
         None => Err(unsupported(
-            "a \"oneOf\" or \"anyOf\" in which one name is a list or an object in only some branches",
+            "a \"oneOf\" or \"anyOf\" in which one name is a list or an object in only some \
+             branches",
         )),
         union => Ok(union),
     }

@@ -59,7 +59,8 @@ async fn a_form_gives_what_is_ticked() {
     let text = "Cabin: Inside ☐ Balcony ☒ Suite ☐\nMeals\n[x] Breakfast\n[ ] Lunch\n[x] Dinner\n\
         Will you bring a car? ( ) Yes (•) No\nAny pets? ( ) Yes ( ) No";
     let expected = json!({
-        "cabin": "balcony", "meals": ["breakfast", "dinner"], "brings_a_car": false, "has_pets": null,
+        "cabin": "balcony", "meals": ["breakfast", "dinner"],
+        "brings_a_car": false, "has_pets": null,
     });
     assert_eq!(extract(text, &fields).await.data, expected);
 }

@@ -197,7 +197,7 @@ impl Words {
         self.0.windows(phrase.0.len()).enumerate().filter_map(stance).min()
     }
 
-    /// The most that these words say for `phrase`, and at which word. `None` if they do not name it.
+    /// The most that these words say for `phrase`, and at which word, if they name it.
     pub fn stance_on(&self, phrase: &Self) -> Option<(Stance, usize)> {
         self.stances(phrase).or_else(|| match self.stances(&phrase.denied()?)? {
             (Stance::Denied | Stance::Awaited, at) => Some((Stance::Affirmed, at)),

@@ -50,7 +50,8 @@ fn schema(shape: &Shape, may_be_null: bool, room: Room) -> Value {
         // A strict schema has no open keys, and not every engine knows tuples.
         Shape::Dictionary(value) => {
             let entry = json!({ "key": room.span_schema(), "value": schema(value, false, room) });
-            return json!({ "type": "array", "items": object_schema(entry), "maxItems": room.items });
+            let items = object_schema(entry);
+            return json!({ "type": "array", "items": items, "maxItems": room.items });
         }
         Shape::Tuple { places, rest } => return fields_schema(&tuple_fields(places, rest), room),
         Shape::Number => json!({ "type": "number" }),

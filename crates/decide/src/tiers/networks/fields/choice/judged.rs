@@ -73,7 +73,7 @@ impl Choice<'_> {
             let sides = vec![negated(&statement).into(), statement.into()];
             let odds = odds_in(primitives, premise, sides).await?;
             let chosen = self.likeliest(&odds, profile.silent_boolean_odds, &[]);
-            // The model takes silence for a denial, the more readily if the text denies other things.
+            // The model takes silence for a denial, above all beside other denials.
             let is_unspoken = || shared(&self.wanted.phrase_words, &content_words(premise)) == 0.0;
             let share =
                 if chosen.indexes == [0] && is_unspoken() { profile.unspoken_share } else { 1.0 };

@@ -52,7 +52,8 @@ impl Unit {
 pub fn of_members(field: &Words, names: &[String]) -> Option<Vec<Option<Unit>>> {
     let units: Vec<Option<Unit>> = names.iter().map(|name| Unit::named(name)).collect();
     // A period, such as "month", may well be implied.
-    let is_period = |unit: &&Unit| matches!(unit, Unit::Measure(measure) if ["time", "months"].contains(&measure.dimension));
+    let is_period =
+        |unit: &&Unit| matches!(unit, Unit::Measure(Measure { dimension: "time" | "months", .. }));
     let count = units.iter().flatten().filter(|unit| !is_period(unit)).count();
     // A "business unit" is none.
     let is_named = field.iter().last().is_some_and(|head| UNIT_NAMES.contains(&head))
