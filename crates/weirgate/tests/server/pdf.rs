@@ -1,7 +1,7 @@
 //! What a PDF costs, what its replies hold, and how it is refused. The worker is the real program.
 
 #[path = "../../../media/src/pdf/tests/writer.rs"]
-mod writer;
+pub mod writer;
 
 use std::sync::atomic::Ordering;
 

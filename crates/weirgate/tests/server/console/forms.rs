@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Browser;
 use crate::harness::{DAY, Reply, Server};
+use crate::pdf::writer::{pages, text};
 
 type Form = BTreeMap<String, String>;
 
@@ -116,6 +117,19 @@ async fn a_playground_call_is_charged_once_for_each_page_and_input() {
         assert_eq!(customer.run(path, &next).await.status, 200);
     }
     assert_eq!(length(&server, "/orgs/1/calls").await, 3);
+}
+
+#[tokio::test]
+async fn the_playground_takes_a_pdf() {
+    let server = Server::start("").await;
+    let organization = server.organization(json!({})).await;
+    server.key(&organization, "test").await;
+    let (customer, path) =
+        (Browser::of_customer(&server, &organization).await, "/orgs/1/playground/extract");
+    let pdf = String::from_utf8(pages(&[&text(50, 700, "Total: $84.25")])).unwrap();
+    let form = with(&with(&customer.open(path, "Run").await, "file", &pdf), "text", "");
+    let page = customer.run(path, &form).await.ok();
+    assert!(page.as_str().unwrap().contains("<td>total</td><td>84.25</td>"), "{page}");
 }
 
 #[tokio::test]
