@@ -41,7 +41,10 @@ impl Choice<'_> {
         let precision = shared(words, &self.wanted.phrase_words);
         // "Phone verified" is much like "email verified", and says nothing of it.
         let is_sibling = recall > 0.0 && recall < 1.0 && precision < 1.0;
-        (!is_sibling).then_some(Keyed { value, key, strength, is_own: precision == 1.0 })
+        // "Order" has only words of `order_status`, and its value is no status.
+        let head = &self.wanted.name_words[self.wanted.name_words.len().saturating_sub(1)..];
+        let is_own = precision == 1.0 && shared(head, words) > 0.0;
+        (!is_sibling).then_some(Keyed { value, key, strength, is_own })
     }
 
     pub(super) async fn stated(
