@@ -130,6 +130,9 @@ pub const SUBJECT: &str = "subject";
 pub const MAIL_KEYS: [&str; 8] = ["from", "to", "cc", "bcc", "reply-to", "date", "sent", SUBJECT];
 /// Before a word such as "assigned", these say that a value is missing.
 pub const UNSTATED_LEADS: [&str; 3] = ["not ", "to be ", "yet to be "];
+/// The words of a field, and what stands before its place in running text.
+pub const DIRECTIONS: [(&str, &str); 2] =
+    [("origin|departure|source|pickup|from", " from "), ("destination|arrival|dropoff|to", " to ")];
 pub const BUSINESS: &str = "company|business|organization|organisation|firm";
 /// As a field's whole name, each is most often a total.
 pub const VAGUE_AMOUNTS: [&str; 3] = ["amount", "sum", "cost"];

@@ -120,7 +120,16 @@ impl Proposals {
     /// Gives each value the meaning of its nearest words.
     fn add_labels(&mut self, text: &str, values: &[(Kind, Range<usize>)]) {
         let mut reader = Reader::default();
-        for ((_, range), label) in values.iter().zip(labels::of_values(text, values)) {
+        // A misread "T0TAL" is spelled like a code, and is a label all the same.
+        let is_word = |(kind, range): &&(Kind, Range<usize>)| {
+            let written = &text[range.clone()];
+            *kind == Kind::Identifier
+                && 2 * written.bytes().filter(u8::is_ascii_alphabetic).count() > written.len()
+                && written.bytes().all(|it| it.is_ascii_alphanumeric())
+                && !meanings(written).is_empty()
+        };
+        let values: Vec<_> = values.iter().filter(|value| !is_word(value)).cloned().collect();
+        for ((_, range), label) in values.iter().zip(labels::of_values(text, &values)) {
             let Some(candidate) = self.by_range.get_mut(&(range.start, range.end)) else {
                 continue;
             };

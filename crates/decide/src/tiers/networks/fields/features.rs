@@ -1,5 +1,7 @@
 //! The evidence that a candidate is a field's value. The profile has the weight of each piece.
 
+use weirgate_document::english::has_phrase;
+use weirgate_document::english::term_phrases::DIRECTIONS;
 use weirgate_document::terms::Relation;
 use weirgate_document::{Kind, layout, overlaps};
 
@@ -95,7 +97,8 @@ impl Context<'_> {
         features.follows_a_key_of_the_field =
             flag(fit.recall == 1.0 && is_of_kind && self.wanted.kind.is_some());
         if self.rivals.is_some() {
-            features.sibling_key = flag(self.is_marked(candidate, |fit| fit.is_sibling));
+            features.sibling_key =
+                flag(self.is_marked(candidate, |fit| fit.is_sibling && !fit.is_unlike_sibling));
             features.unlike_sibling_key =
                 flag(self.is_marked(candidate, |fit| fit.is_unlike_sibling));
             features.foreign_key = flag(fit.recall == 0.0 && self.is_marked(candidate, |_| true));
@@ -158,6 +161,11 @@ impl Context<'_> {
             features.date_or_sum_for_a_code = flag(wants(Kind::Identifier) && is_dated);
             features.holds_a_key = flag(value.contains(": ") && candidate.explicit_keys.is_empty());
         }
+        let follows = |(words, lead): &(&str, &str)| {
+            text[..range.start].ends_with(lead) && has_phrase(&wanted.name, words)
+        };
+        features.after_its_preposition =
+            flag(candidate.kind == Some(Kind::Place) && DIRECTIONS.iter().any(follows));
         features.whole_value = flag(candidate.is_whole);
         features.company_on_top =
             flag(wants(Kind::Organization) && range.start == 0 && candidate.heading.is_some());
