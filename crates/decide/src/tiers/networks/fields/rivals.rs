@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use weirgate_document::english::is_function_word;
 use weirgate_document::letterhead::{has_trade_word, is_title};
 use weirgate_document::terms::{Relation, Term};
 use weirgate_document::{Kind, Part, numbers};
@@ -50,6 +51,11 @@ impl<'a> Rivals<'a> {
     ) -> Self {
         let (sought, document) = (&wanted.sought, &sheet.text.document);
         let is_named = |it: &Candidate| it.explicit_keys.iter().any(|&key| fits[key].is_exact());
+        let is_in_prose = |it: &Candidate| {
+            let before = document.text[..it.range.start].strip_suffix(' ').unwrap_or_default();
+            let mut word = before.rsplit([' ', '\n']).take(1);
+            word.any(|word| word.starts_with(char::is_lowercase) && is_function_word(word))
+        };
         let of_kind = || candidates.iter().filter(|it| wanted.is_kind_of(it, &document.text));
         let related = |relation| {
             of_kind().filter(move |it| sought.relation(&it.standing.meanings) == Some(relation))
@@ -92,8 +98,9 @@ impl<'a> Rivals<'a> {
             first_code_start: (of_kind().find(|it| it.is_whole && !it.explicit_keys.is_empty()))
                 .filter(|it| sought.among(&it.standing.meanings).is_none())
                 .map(|it| it.range.start),
-            first_date_start: (of_kind()
-                .filter(|it| it.kind == Some(Kind::Date) && it.has_digit(&document.text)))
+            first_date_start: (of_kind().filter(|it| {
+                it.kind == Some(Kind::Date) && it.has_digit(&document.text) && !is_in_prose(it)
+            }))
             .find(|it| sought.relation(&it.standing.meanings) != Some(Relation::Other))
             .map(|it| it.range.start),
             first_address_start: (candidates.iter().find(|it| it.kind == Some(Kind::Address)))
