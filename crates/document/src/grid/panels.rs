@@ -8,6 +8,8 @@ use crate::english::columns::{heads_a_party, role_of};
 use crate::english::kind_asked_by;
 
 const MAX_PANEL_LINES: usize = 24;
+const MIN_GUTTER_SPACES: usize = 3;
+const BOXES: [char; 5] = ['☐', '☒', '☑', '[', '○'];
 const MAX_PANELS: usize = 4;
 
 /// Lines that all leave `gutter` free.
@@ -80,7 +82,7 @@ fn stretch(lines: &[Line], first: usize, index: usize, gap: usize) -> Option<Str
                 false => free.end = free.end.min(cell.left),
             }
         }
-        let is_free = free.len() > 1 && line.separator == Separator::Spaces;
+        let is_free = free.len() >= MIN_GUTTER_SPACES && line.separator == Separator::Spaces;
         if is_free {
             gutter = free;
         }
@@ -104,6 +106,10 @@ fn has_two_panels(lines: &[Line], stretch: &Stretch) -> bool {
         let (left, right) = line.cells.split_at(gap);
         let own_key = right.first().and_then(|cell| split_key(cell.text));
         if own_key.is_some_and(|(key, _)| !keys.insert(key)) {
+            return false;
+        }
+        // A row of boxes belongs to the question before it.
+        if right.first().is_some_and(|cell| cell.text.starts_with(BOXES)) && !left.is_empty() {
             return false;
         }
         let is_bare = |side: &&[Cell]| matches!(side, [only] if !only.has_key());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{BULLET, Layout, cells, split_key, without_bullet};
-use crate::english::columns::heads_a_party;
+use crate::english::columns::{heads_a_party, role_of};
 use crate::grid::is_figure;
 
 /// Under a line that only looks like a heading.
@@ -59,12 +59,15 @@ impl<'text> Layout<'text> {
             pairs.extend(value.map(|value| Pair { key: self.at(key), value, is_explicit }));
         };
         let tables = &self.document.tables;
-        let is_wide_header = |line: &str| {
+        // Two labels over two values may also be two keys, each with its value beside it.
+        let is_plain_header = |line: &str| {
             let start = self.at(line).start;
-            let found = tables.binary_search_by_key(&start, |table| table.header.start);
-            found.is_ok() && cells(line).len() > 2 && !cells(line).len().is_multiple_of(2)
+            let is_name =
+                |cell: &str| role_of(cell).is_some() || !cell.contains(char::is_lowercase);
+            tables.binary_search_by_key(&start, |table| table.header.start).is_ok()
+                && (cells(line).len() > 2 || cells(line).into_iter().all(is_name))
         };
-        for (index, line) in self.lines.iter().enumerate().filter(|(_, it)| !is_wide_header(it)) {
+        for (index, line) in self.lines.iter().enumerate().filter(|(_, it)| !is_plain_header(it)) {
             let cells = cells(line);
             for (column, cell) in cells.iter().enumerate() {
                 let (key, is_explicit) = match split_key(cell) {
@@ -76,7 +79,11 @@ impl<'text> Layout<'text> {
                     None if is_label(cell) => (*cell, false),
                     None => continue,
                 };
-                let next = cells.get(column + 1).filter(|next| split_key(next).is_none());
+                // In a wide table, only a row's first cell names anything: its figures.
+                let is_in_row = cells.len() > 2 && !is_explicit && self.is_in_table(line);
+                let is_named = |next: &str| !is_in_row || (column == 0 && is_figure(next));
+                let next =
+                    cells.get(column + 1).filter(|it| split_key(it).is_none() && is_named(it));
                 let ends_line = column + 2 == cells.len() && !self.is_in_table(line);
                 let is_paired =
                     column % 2 == 0 || (ends_line && next.is_some_and(|it| is_figure(it)));

@@ -167,8 +167,9 @@ impl<'text> Body<'text> {
         if self.is_summary(line) {
             return Reading::Summary;
         }
-        if !is_record && role_count(line) > 1 + usize::from(is_near) && is_names(line) && !has_slots
-        {
+        let least_roles =
+            if has_slots { line.cells.len().max(2) } else { 2 + usize::from(is_near) };
+        if is_names(line) && role_count(line) >= least_roles {
             return Reading::Header;
         }
         let amount_count = line.cells.iter().filter(|cell| is_amount(cell.text)).count();

@@ -168,9 +168,24 @@ fn extends_names(line: &Line, main: &Line, model: Option<&Line>) -> bool {
         && (is_partial || (line.cells.len() > 1 && line.cells.iter().any(is_worded)))
 }
 
+/// A spreadsheet's title, or a key and its value, leaves columns empty that the real header fills.
+fn is_title(names: &Line, body: &[Line]) -> bool {
+    let is_header = |pair: &[Line]| {
+        pair[0].separator == names.separator
+            && pair[0].cells.len() > names.cells.len()
+            && is_names(&pair[0])
+            && pair[0].cells.iter().all(|cell| !cell.is_figure())
+            && (role_count(&pair[0]) > 1 || pair[1].cells.iter().any(|it| is_amount(it.text)))
+    };
+    let is_short = |line: &&Line| line.cells.len() <= names.cells.len();
+    let short_count = body.iter().take(SAMPLE_LINES).take_while(is_short).count();
+    names.separator != Separator::Spaces
+        && body.get(short_count..short_count + 2).is_some_and(is_header)
+}
+
 /// Rules out a letterhead, two addresses side by side, and keys with their values beside them.
 fn stands_over_rows(names: &Line, body: &[Line], is_plain: bool) -> bool {
-    let Some(next) = body.first() else { return false };
+    let Some(next) = body.first().filter(|_| !is_title(names, body)) else { return false };
     if is_plain || (is_marked(names) && next.above == Break::Rule) {
         return true;
     }

@@ -31,6 +31,7 @@ fn separators_titles_and_sums_change_no_row() {
         "Item        Qty   Amount\nFern          2     8.00\n\nRed maple     1    45.50\n\n\nIvy          12    30.00\nTotal        15    83.50",
         "Item\tQty\tAmount\nFern\t\t2\t8.00\nRed maple\t1\t45.50\nIvy\t\t12\t30.00\n\t\t83.50",
         "Spring order,,\r\n,,\r\nItem,Qty,Amount\r\nFern,2,8.00\r\n,,\r\n\"Red\r\nmaple\",1,45.50\r\n\r\nIvy,12,30.00\r\nTotal,,83.50\r\n",
+        "Order;PO-7;\nBuyer;Ida Brandt;\n;;\nItem;Qty;Amount\nFern;2;8.00\nRed maple;1;45.50\nIvy;12;30.00",
         "sep=;\nItem;Qty;Amount\nFern;2;8.00\nRed maple;1;45.50\nIvy;12;30.00",
         "Hello, here it is:\n\nitem, qty, amount\nFern, 2, 8.00\nRed maple, 1, 45.50\nIvy, 12, 30.00\n\nThanks, Ida",
         "| Item | Qty | Amount |\n|:--|--:|--:|\n| Fern | 2 | 8.00 |\n| Red  maple | 1 | 45.50 |\n| Ivy | 12 | 30.00 |\n| | Tax | 4.00 |",
@@ -144,6 +145,15 @@ fn a_letterhead_is_no_header() {
         text_of(text)
             .starts_with("Green Lane Ltd\n4 Mill Lane\nBath\n\nTAX INVOICE\nNumber | 77\n")
     );
+}
+
+#[test]
+fn a_header_names_the_cells_under_it_and_not_its_neighbours() {
+    let document = Document::new(&"Ticket,Subject,Notes,Owner\n88,No light,Tried twice,".into());
+    let text = |range: &std::ops::Range<usize>| &document.text[range.clone()];
+    let pairs = Layout::new(&document).pairs();
+    let pairs: Vec<_> = pairs.iter().map(|pair| [text(&pair.key), text(&pair.value)]).collect();
+    assert_eq!(pairs, [["Ticket", "88"], ["Subject", "No light"], ["Notes", "Tried twice"]]);
 }
 
 #[test]
