@@ -14,7 +14,7 @@ pub fn text(bytes: &[u8]) {
         patterns::values(&document.text).into_iter().chain(patterns::phrases(&document.text))
     {
         assert!(numbers::read_at(&document.text, range.clone(), false).is_none_or(f64::is_finite));
-        numbers::is_end_of_range(&document.text, range.clone());
+        numbers::end_of_range(&document.text, range.clone());
         if let Some(excerpt) = document.excerpt(range) {
             assert_eq!(
                 original.chars().take(excerpt.end).skip(excerpt.start).collect::<String>(),

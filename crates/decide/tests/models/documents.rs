@@ -312,3 +312,12 @@ async fn the_end_of_a_long_question_is_read() {
     let answers = inquiry().await.answer(&text, &questions).await.unwrap();
     assert_eq!(answers[0].as_ref().unwrap().excerpt.text, "Ida Brandt");
 }
+
+#[tokio::test]
+async fn a_range_gives_its_ends_and_a_customers_number_is_not_the_customer() {
+    let fields = [field("min_pay", Shape::Number), field("max_pay", Shape::Number)];
+    let ends = extract("Post: Cook\nPay: $40-55K", &fields).await;
+    assert_eq!(ends, json!({ "min_pay": 40_000, "max_pay": 55_000 }));
+    let text = "Harbour Tools Ltd\nInvoice no: 77\nCustomer no: C-17\nTotal: $40.00";
+    assert_eq!(extract(text, &[field("customer", Shape::Text)]).await["customer"], Value::Null);
+}

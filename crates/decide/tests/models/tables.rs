@@ -77,3 +77,14 @@ async fn an_array_takes_the_table_under_its_own_caption() {
     assert_eq!(amounts("deductions").await, json!([45, 5]));
     assert_eq!(amounts("entries").await, json!([900, 50, 45, 5]));
 }
+
+#[tokio::test]
+async fn a_heading_may_be_a_part_of_the_fields_name() {
+    let text = "Part      Ordered   Shipped\nBolt M8       100        80\nNut M8         50";
+    let fields = [("part", Shape::Text), ("quantity_shipped", Shape::Integer)];
+    let expected = json!([
+        { "part": "Bolt M8", "quantity_shipped": 80 },
+        { "part": "Nut M8", "quantity_shipped": null },
+    ]);
+    assert_eq!(rows(text, "lines", &fields).await.0, expected);
+}

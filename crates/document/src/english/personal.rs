@@ -22,7 +22,7 @@ pub const ACCOUNT: Spellings = (
 );
 pub const BANK_DETAILS: Spellings = ("bank detail,banking detail,bank information", "");
 pub const ROUTING: Spellings = ("routing,aba,rtn,transit number", "");
-pub const SORT_CODE: Spellings = ("sort code,sortcode,bsb", "");
+pub const SORT_CODE: Spellings = ("sort code,sortcode,s c,bsb", "");
 pub const BIC: Spellings = ("bic,swift code,swift bic", "swift");
 pub const WALLET: Spellings =
     ("crypto,crypto wallet,wallet address,bitcoin address,ethereum address", "wallet,bitcoin,btc");

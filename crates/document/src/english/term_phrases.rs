@@ -101,7 +101,7 @@ pub const PARTIES: Vocabulary = Vocabulary {
         (Term::Recipient, "ship to|shipped to|shipping|deliver to|delivered to|delivery|consignee"),
         (
             Term::Buyer,
-            "bill to|billed to|sold to|invoice to|invoiced to|issued to|prepared for|billing\
+            "bill to|billed to|sold to|invoice to|invoiced to|issued to|prepared for|billing|being billed\
             |payer|customer|client|buyer|purchaser|ordered by|guest|account holder|attn|attention",
         ),
         (
@@ -146,6 +146,9 @@ pub const NEWER: &str = "new|now|corrected|correct|revised|updated|amended|actua
     |rescheduled|postponed|extended|reduced|increased|raised|should be|make it|make that";
 /// Anywhere in a reply, these too say that it changes something.
 pub const CORRECTIONS: &str = "instead|correction|change|wrong|mistake|final";
+/// A field with one of these asks for an end of a range.
+pub const LOW_ENDS: &str = "min|minimum|lower|lowest|low|least";
+pub const HIGH_ENDS: &str = "max|maximum|upper|highest|high|most";
 /// A field with one of these is of whoever signs a mail.
 pub const SIGNERS: &str = "sender|author|from|contact|signature|signer";
 pub const OLDER: &str = "old|former|formerly|originally|original|previously|instead of|rather than\

@@ -188,17 +188,23 @@ pub(crate) fn ranges(text: &str, within: Range<usize>) -> Vec<(Kind, Range<usize
     amounts.array_windows().filter_map(joined).collect()
 }
 
-/// Whether the amount at `range` is only one end of a range.
-pub fn is_end_of_range(text: &str, range: Range<usize>) -> bool {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Low,
+    High,
+}
+
+/// Which end of a range the amount at `range` is, if it is only that.
+pub fn end_of_range(text: &str, range: Range<usize>) -> Option<End> {
     let before = text[..range.start].strip_suffix(' ').unwrap_or(&text[..range.start]);
     let follows_joint =
         before.ends_with(|last| DASHES.contains(last)) || is_among(last_word(before), &UNTIL);
     // Most amounts stand beside no dash, and need no second scan.
     if !follows_joint && !Cursor::new(text, range.end).sees(Cursor::until) {
-        return false;
+        return None;
     }
     let around = range.start.saturating_sub(MAX_END_BYTES)..range.end + MAX_END_BYTES;
-    ranges(text, around)
-        .iter()
-        .any(|(_, whole)| *whole != range && whole.start <= range.start && range.end <= whole.end)
+    let mut wholes = ranges(text, around).into_iter().map(|(_, whole)| whole);
+    let whole = wholes.find(|it| *it != range && it.start <= range.start && range.end <= it.end)?;
+    Some(if range.end < whole.end { End::Low } else { End::High })
 }

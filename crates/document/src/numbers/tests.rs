@@ -201,7 +201,10 @@ fn a_range_shares_its_multiplier_and_has_no_one_number() {
     let text = "Pay: $50-70K, Room 2 - $80";
     assert_eq!(phrases(text).collect::<Vec<_>>(), [(Kind::Money, 5..12)]);
     assert_eq!(read_at(text, 5..12, false), None);
-    assert_eq!([5..8, 9..12, 23..26].map(|at| is_end_of_range(text, at)), [true, true, false]);
+    assert_eq!(
+        [5..8, 9..12, 23..26].map(|at| end_of_range(text, at)),
+        [Some(End::Low), Some(End::High), None]
+    );
 }
 
 #[test]

@@ -84,8 +84,11 @@ pub fn laid_out(text: &str, tagged: &[Name]) -> Vec<Name> {
         let is_mostly_people =
             cells.len() > 2 && 2 * cells.iter().filter(is_filled).count() > cells.len();
         // The first column of keys and values may start with such a label too.
+        let rest_of_line = text[heading.end..].lines().next().unwrap_or_default();
+        let is_first_of_two = !text[..heading.start].ends_with(COLUMN_GAP)
+            && rest_of_line.matches(COLUMN_GAP).count() == 1;
         let has_keys = cells.iter().any(|cell| is_label(&text[cell.clone()]))
-            || (!text[..heading.start].ends_with(COLUMN_GAP) && !cells.iter().any(holds_person));
+            || (is_first_of_two && !cells.iter().any(holds_person));
         if is_mostly_people || (is_label(&label) && !has_keys) {
             let cells = cells.into_iter().map(|cell| &text[cell]);
             values

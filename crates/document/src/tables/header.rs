@@ -52,6 +52,18 @@ pub fn is_names(line: &Line) -> bool {
     line.cells.len() <= MAX_COLUMNS && line.cells.iter().all(is_name)
 }
 
+/// Names may have figures, as "30 days" has, where each stands over a bare amount.
+fn heads_amounts(names: &Line, row: &Line) -> bool {
+    let is_worded = |cell: &Cell| {
+        !is_amount(cell.text) && cell.text.contains(char::is_alphabetic) && !cell.has_key()
+    };
+    names.cells.len() > 2
+        && names.cells.len() == row.cells.len()
+        && names.cells.iter().all(is_worded)
+        && names.cells.iter().any(Cell::is_label)
+        && row.cells.iter().all(|cell| is_amount(cell.text))
+}
+
 /// How many of a line's cells are usual names of columns.
 pub fn role_count(line: &Line) -> usize {
     line.cells.iter().filter(|cell| role_of(cell.text).is_some()).count()
@@ -60,7 +72,10 @@ pub fn role_count(line: &Line) -> usize {
 /// The header that starts with the first of `lines`.
 pub fn header<'text>(lines: &[Line<'text>], text: &'text str) -> Option<Header<'text>> {
     let has_columns = lines.iter().take(2).any(|line| line.cells.len() > 1);
-    let first = lines.first().filter(|first| has_columns && is_names(first))?;
+    let first = lines.first().filter(|first| {
+        has_columns
+            && (is_names(first) || lines.get(1).is_some_and(|next| heads_amounts(first, next)))
+    })?;
     let is_in_band = |line: &&Line| {
         line.above == Break::None && line.separator == Separator::Spaces && is_names(line)
     };

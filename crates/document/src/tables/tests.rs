@@ -157,6 +157,16 @@ fn a_header_names_the_cells_under_it_and_not_its_neighbours() {
 }
 
 #[test]
+fn names_with_figures_head_a_row_of_amounts() {
+    let document = Document::new(
+        &"Current   1-30 days   Over 30 days\n  645.00      340.50       0.00".into(),
+    );
+    let group = &Layout::new(&document).groups()[0];
+    assert!(group.is_table);
+    assert_eq!(cells(&document, group), ["645.00|340.50|0.00"]);
+}
+
+#[test]
 fn commas_in_prose_and_addresses_make_no_table() {
     for text in [
         "Green Lane Ltd\nLot 5,Mill Lane,\nOld Town,Bath,\nTotal 1,200\nTax 2,400",

@@ -177,7 +177,10 @@ impl Columns<'_> {
                 None => cell.as_ref() == Some(&best.range),
             };
             match own.filter(|own| Ranked::best(own).is_some_and(agrees)) {
-                Some(own) => own.clone(),
+                Some(own) if column.probability > sheet.profile.rows.guess_probability => {
+                    own.clone()
+                }
+                Some(own) => vec![own[0].clone().with_probability(column.probability)],
                 None => cell.iter().filter_map(|it| sheet.read_cell(wanted, it, column)).collect(),
             }
         };
@@ -217,7 +220,18 @@ pub async fn choose_columns<'table>(
             (column.part.is_some() && !(is_figure && wanted.is_number && wanted.role().is_some()))
                 || !(is_other || is_taken)
         };
-        sheet.column_of(wanted, &rows.collect::<Vec<_>>()).filter(is_free)
+        let chosen = sheet.column_of(wanted, &rows.collect::<Vec<_>>()).filter(is_free)?;
+        // Figures look alike, so among several columns of them the models only guess.
+        let has_rival = (0..table.roles.len()).any(|index| {
+            let mut cells =
+                sample.iter().filter_map(|(row, _)| table.cells_of(row).get(index)?.as_ref());
+            index != chosen.index
+                && named.iter().flatten().all(|it| it.index != index)
+                && cells.any(|cell| sheet.numbers_in(cell).next().is_some())
+        });
+        let most =
+            if wanted.is_number && has_rival { sheet.profile.rows.guess_probability } else { 1.0 };
+        Some(Column { probability: chosen.probability.min(most), ..chosen })
     };
     Ok(Columns { table, chosen: fields.iter().enumerate().map(column).collect(), sample })
 }

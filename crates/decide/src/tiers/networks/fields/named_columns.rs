@@ -70,6 +70,15 @@ impl Sheet<'_> {
             let is_own = |it: &Heading| !own.is_empty() && it.words == own && suits(wanted, it);
             named[field] = only(&named, &is_own).map(column(profile.named_probability));
         }
+        // "Shipped" names the column of a "quantity shipped", where "Date" says nothing of a "due date".
+        for (field, wanted) in fields.iter().enumerate().filter(|(_, it)| it.is_number) {
+            let is_part = |it: &Heading| {
+                let is_among = it.words.iter().all(|word| wanted.name_words.contains(word));
+                it.role.is_none() && it.has_numbers && !it.words.is_empty() && is_among
+            };
+            let part = only(&named, &is_part).map(column(profile.synonym_probability));
+            named[field] = named[field].or(part);
+        }
         let has = |role| table.roles.contains(&Some(role));
         let is_priced = has(Role::Quantity) || has(Role::UnitPrice);
         for (field, wanted) in fields.iter().enumerate() {

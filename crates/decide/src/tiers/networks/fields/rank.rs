@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use weirgate_document::layout;
+use weirgate_document::terms::Family;
 
 use super::candidates::Candidate;
 use super::features::Context;
@@ -197,7 +198,15 @@ fn score(
     // A row has no other evidence against a like key.
     let is_excluded =
         |fit: &KeyFit| fit.is_other_thing || (reach == Reach::Row && fit.is_unlike_sibling);
-    for candidate in candidates.iter().filter(|it| !context.is_marked(it, is_excluded)) {
+    // A customer's number is not the customer.
+    let numbers_a_party = |it: &Candidate| {
+        wanted.seeks_a_name()
+            && it.is_code(&sheet.text.document.text)
+            && !is_named(it)
+            && it.standing.meanings.iter().any(|meaning| meaning.family == Family::Number)
+    };
+    let is_kept = |it: &&&Candidate| !context.is_marked(it, is_excluded) && !numbers_a_party(it);
+    for candidate in candidates.iter().filter(is_kept) {
         let mut features = context.features(candidate);
         features.older_quote = flag(
             is_named(candidate) && newest.is_some_and(|it| it.range.end < candidate.range.start),

@@ -63,6 +63,10 @@ impl Ranked {
         }
     }
 
+    pub(super) fn with_probability(self, probability: f32) -> Self {
+        Self { probability, ..self }
+    }
+
     pub(super) fn certain(found: &Candidate, profile: &sections::Extract) -> Self {
         let score = profile.certain_score;
         Self { score, ..Self::settled(found, logistic(score) as f32) }

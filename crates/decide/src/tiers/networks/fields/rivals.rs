@@ -38,6 +38,7 @@ pub struct Rivals<'a> {
     /// Of the first number under a marked key, if no other thing is known by that key.
     first_code_start: Option<usize>,
     first_address_start: Option<usize>,
+    first_address_end: usize,
     /// The field has a key in the document, with nothing after it.
     is_key_blank: bool,
 }
@@ -105,6 +106,8 @@ impl<'a> Rivals<'a> {
             .map(|it| it.range.start),
             first_address_start: (candidates.iter().find(|it| it.kind == Some(Kind::Address)))
                 .map(|it| it.range.start),
+            first_address_end: (sheet.candidates.iter().find(|it| it.kind == Some(Kind::Address)))
+                .map_or(usize::MAX, |it| it.range.end),
             is_key_blank: sheet.blank_keys.iter().any(|&key| fits[key].is_exact())
                 && !candidates.iter().any(|it| is_named(it)),
         }
@@ -166,9 +169,10 @@ impl<'a> Rivals<'a> {
         features.one_of_a_column =
             flag(candidate.standing.is_in_column && !is_same && !self.wanted.is_list);
         features.own_key_is_blank = flag(self.is_key_blank);
-        features.end_of_a_range = flag(
-            candidate.number.is_some() && numbers::is_end_of_range(text, candidate.range.clone()),
-        );
+        let end =
+            candidate.number.and_then(|_| numbers::end_of_range(text, candidate.range.clone()));
+        features.end_of_a_range = flag(end.is_some() && end != sought.end);
+        features.own_end_of_a_range = flag(end.is_some() && end == sought.end);
     }
 
     fn weigh_sums(&self, candidate: &Candidate, features: &mut Features) {
@@ -206,7 +210,8 @@ impl<'a> Rivals<'a> {
         let is_writers = self.is_writers();
         let own = self.wanted.sought.side.or(is_writers.map(|_| letterhead.writer));
         let relation = own.zip(candidate.standing.side).map(|(own, side)| own.relation(side));
-        let is_on_top = candidate.range.start < letterhead.end;
+        // An addressee without a heading stands under the writer's own address.
+        let is_on_top = candidate.range.start < letterhead.end.min(self.first_address_end);
         let is_fit = self.wanted.could_be_partys(candidate, &self.sheet.text.document.text);
         features.same_side = flag(relation == Some(Relation::Same) && is_fit);
         features.other_side = flag(relation == Some(Relation::Other));
@@ -250,7 +255,7 @@ impl<'a> Rivals<'a> {
                 features.writer_cut_short =
                     flag(candidate.is_cut_name || heading.is_some_and(|it| it.is_cut));
             }
-            Some(false) => {}
+            Some(false) => (features.company_on_top, features.name_on_top) = (0.0, 0.0),
             None => features.party_in_letterhead = flag(heading.is_some_and(|it| it.is_first)),
         }
     }

@@ -75,7 +75,7 @@ impl Sheet<'_> {
         match wanted.kind.filter(|kind| kind.is_spelled_out()) {
             _ if wanted.is_number => {
                 (candidate.kind != Some(Kind::Percent) || wanted.kind == candidate.kind)
-                    && !numbers::is_end_of_range(text, candidate.range.clone())
+                    && numbers::end_of_range(text, candidate.range.clone()).is_none()
             }
             Some(Kind::Identifier) => {
                 candidate.is_code(text)

@@ -1,8 +1,11 @@
 //! What a field means, in the terms of business documents.
 
 use weirgate_document::Kind;
-use weirgate_document::english::term_phrases::{BUSINESS, NEWER, OLDER, SIGNERS, VAGUE_AMOUNTS};
+use weirgate_document::english::term_phrases::{
+    BUSINESS, HIGH_ENDS, LOW_ENDS, NEWER, OLDER, SIGNERS, VAGUE_AMOUNTS,
+};
 use weirgate_document::english::{has_phrase, meanings};
+use weirgate_document::numbers::End;
 use weirgate_document::terms::{Family, Meaning, Relation, Term};
 
 #[derive(Clone, Copy, Default)]
@@ -18,6 +21,8 @@ pub struct Sought {
     pub speaks_of_change: bool,
     /// It is of whoever signs a mail.
     pub is_signers: bool,
+    /// Set if it asks for an end of a range.
+    pub end: Option<End>,
 }
 
 fn meaning_in(family: Family, phrase: &str) -> Option<Meaning> {
@@ -72,6 +77,9 @@ impl Sought {
                 && is_of_a_party
                 && (is_bare || name.split(' ').count() == 1)
                 && (has_phrase(&both, BUSINESS) || kind == Some(Kind::Address)),
+            end: [(LOW_ENDS, End::Low), (HIGH_ENDS, End::High)]
+                .into_iter()
+                .find_map(|(words, end)| has_phrase(name, words).then_some(end)),
             is_signers: has_phrase(name, SIGNERS),
             speaks_of_change: has_phrase(name, NEWER) || has_phrase(name, OLDER),
         }
