@@ -104,6 +104,7 @@ async fn numbers_read_correctly_and_an_integer_is_never_a_cut_fraction() {
         ("1 150,00", json!(1150)),
         ("(12.50)", json!(-12.5)),
         ("-3", json!(-3)),
+        ("1,204.10 DR", json!(1204.1)),
     ] {
         let fields = [field("balance", Shape::Number)];
         assert_eq!(extract(&format!("Balance: {written}"), &fields).await["balance"], number);

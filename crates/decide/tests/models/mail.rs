@@ -68,4 +68,6 @@ async fn the_message_is_asked_before_its_quote() {
         "The invoice comes to a total of $75 with tax. Ida Brandt called from Oslo about it.",
     );
     assert_eq!(answer(corrected, "What is the total of the invoice?").await, "$90");
+    let silent = reply("Thank you for the delivery.", "The spare key is kept by Tom Reed.");
+    assert_eq!(answer(silent, "Who keeps the spare key?").await, "Tom Reed");
 }

@@ -62,6 +62,8 @@ pub const ANY_ENTRIES: [&str; 14] = [
     "metadata", "meta", "attribute", "propertie", "field", "detail", "extra", "other",
     "additional", "data", "info", "value", "entrie", "pair",
 ];
+pub const ANY_QUALIFIERS: [&str; 9] =
+    ["other", "extra", "additional", "custom", "misc", "all", "form", "document", "meta"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stance {

@@ -113,6 +113,7 @@ fn loose_forms_need_their_cue() {
     check(Passport, &["Passport no. «C01X00T47» expires 2031. My passport is lost, see 123456"]);
     check(DrivingLicence, &["driver's license: «D123-4567-8901», license expired 2021"]);
     check(Account, &["sort code 20-00-00, account «55779911». The account was opened in 2019"]);
+    check(SortCode, &["s/c «20-45-77»"]);
     check(Password, &["my password is «Tr0ub4dor&3». pwd=«swordfish»&x=1 The password is wrong."]);
 }
 
@@ -169,13 +170,14 @@ fn names_get_the_capitals_of_prose() {
 #[test]
 fn tagged_names_are_completed_parted_and_found_again() {
     use Class::{Person, Place};
-    let cases: [(&str, &[(&str, Class)]); 8] = [
+    let cases: [(&str, &[(&str, Class)]); 9] = [
         ("See «Nwosu, Peter» today", &[("Nwosu", Person), ("Peter", Person)]),
         ("«Anna», «Tom» and «Eva»", &[("Anna", Person), ("Tom", Person), ("Eva", Person)]),
         ("In «Lyon», «Peter» slept", &[("Lyon", Place), ("Peter", Person)]),
         ("Dr. «J. Piet van der Berg» left", &[("Piet", Person)]),
         ("«New York» «Oslo» «Rome»", &[("New York Oslo Rome", Place)]),
         ("«Ida Hall» is in the hall. «HALL» and «ida hall» too", &[("Ida Hall", Person)]),
+        ("first_name | plan | id\n«Will» | Gold | 1\n«rose» | Basic | 2", &[]),
         ("id | last_name\n1 | «Stone»\n2 | «de Wit»", &[]),
         ("To: \"«Roe, Kai»\" <kai.roe@example.com>, Help Desk <help@example.com>", &[]),
     ];

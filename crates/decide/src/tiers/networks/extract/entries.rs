@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use weirgate_document::english::answers::{ANY_ENTRIES, have_one_stem};
+use weirgate_document::english::answers::{ANY_ENTRIES, ANY_QUALIFIERS, have_one_stem};
 use weirgate_document::english::content_words;
 use weirgate_document::entries::{self, Entries, Entry};
 use weirgate_document::layout::Layout;
@@ -134,8 +134,12 @@ impl Filling<'_> {
         let mut fits = self.fits(&runs).await?;
         let name = content_words(&self.leaf.wanted.name);
         let is_spread = self.leaf.field.name == Field::SPREAD_NAME;
-        let takes_any = self.is_dictionary()
-            && (is_spread || name.last().is_some_and(|head| ANY_ENTRIES.contains(&head.as_str())));
+        // "Other details" may be anything, but "bank details" may not.
+        let is_open = name.split_last().is_some_and(|(head, qualifiers)| {
+            ANY_ENTRIES.contains(&head.as_str())
+                && qualifiers.iter().all(|word| ANY_QUALIFIERS.contains(&word.as_str()))
+        });
+        let takes_any = self.is_dictionary() && (is_spread || is_open);
         fits.push(if takes_any { profile.any_entries_fit } else { profile.min_entries_fit });
         let options = tempered(&fits, profile.entries_temperature);
         let mut probability = profile.absent_share * options.winning_probability() as f32;

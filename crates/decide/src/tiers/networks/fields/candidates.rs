@@ -167,6 +167,10 @@ impl Proposals {
     fn add_addresses(&mut self, text: &str) {
         for block in address_blocks(text) {
             let candidate = self.at(block.range.clone());
+            // "1,204.10 DR" is a debit, and no drive.
+            if candidate.kind.is_some_and(Kind::is_numeric) {
+                continue;
+            }
             (candidate.kind, candidate.is_likeliest_address) =
                 (Some(Kind::Address), block.is_likeliest);
             self.name_by_context(text, block.range);
