@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::grid::is_amount;
 use crate::layout::{items, without_bullet};
 use crate::{COLUMN_GAP, Document, patterns, range_of};
 
@@ -74,7 +75,16 @@ impl Entries {
         let has_digit = |it: &Entry| text[it.value.clone()].contains(|c: char| c.is_ascii_digit());
         let [first, rest @ ..] = &self.entries[..] else { return };
         let is_listed = headers.binary_search_by_key(&first.key.start, |it| it.start).is_ok();
-        if !rest.is_empty() && !has_digit(first) && (is_listed || rest.iter().all(has_digit)) {
+        let cells = |row: &Entry| text[row.key.start..row.value.end].split(COLUMN_GAP);
+        let at = |(key, value)| Entry { key: range_of(text, key), value: range_of(text, value) };
+        // One row of amounts has its keys above it.
+        if let [row] = rest
+            && is_listed
+            && cells(row).all(is_amount)
+        {
+            self.entries = cells(first).zip(cells(row)).map(at).collect();
+        } else if !rest.is_empty() && !has_digit(first) && (is_listed || rest.iter().all(has_digit))
+        {
             self.header = first.key.start..first.value.end;
             self.entries.remove(0);
         }
@@ -135,4 +145,14 @@ fn entries_are_found_under_a_heading_in_a_table_and_along_a_line() {
             run.entries.iter().map(|it| [words(&it.key), words(&it.value)]).collect();
         assert_eq!(entries, [["Tea", "2"], ["Oat milk", "14"]], "{text}");
     }
+}
+
+#[test]
+fn one_row_of_amounts_has_its_keys_above_it() {
+    let document = Document::new(&"Current   30 days   60 days\n64.00      3.50      0.00".into());
+    let (text, header) = (&document.text, 0..27);
+    let run = runs(&document, 0..text.len(), &[header]).remove(0);
+    let entries: Vec<_> =
+        run.entries.into_iter().map(|it| [&text[it.key], &text[it.value]]).collect();
+    assert_eq!(entries, [["Current", "64.00"], ["30 days", "3.50"], ["60 days", "0.00"]]);
 }

@@ -122,6 +122,16 @@ impl Sheet<'_> {
     ) -> Option<&Candidate> {
         let (wanted, document) = (seek.wanted, &self.text.document);
         let reached = || self.within(seek).filter(|it| self.reaches(reach, it));
+        if let Some(end) = wanted.sought.end.filter(|_| wanted.is_number && reach == Reach::Own) {
+            // "Pay: $40-55K" has the "min pay", though its key has only a part of that name.
+            let mut ends = reached().filter(|it| {
+                it.keys.iter().any(|&key| fits[key].recall >= 0.5)
+                    && numbers::end_of_range(&document.text, it.range.clone()) == Some(end)
+            });
+            if let (Some(only), None) = (ends.next(), ends.next()) {
+                return Some(only);
+            }
+        }
         let found = self.only_named(wanted, fits, reached())?;
         let term = wanted.sought.plain_term();
         let relation = |it: &Candidate| term.and(wanted.sought.relation(&it.standing.meanings));
