@@ -40,3 +40,29 @@ pub enum AddressPart {
     City,
     Postcode,
 }
+
+/// What a table's column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// What was bought or done.
+    Thing,
+    Code,
+    /// The row's own number.
+    Position,
+    Quantity,
+    Unit,
+    UnitPrice,
+    Amount,
+    Tax,
+    Discount,
+    Date,
+    Debit,
+    Credit,
+    Balance,
+}
+
+impl Role {
+    pub fn holds_figures(self) -> bool {
+        !matches!(self, Self::Thing | Self::Code | Self::Unit)
+    }
+}

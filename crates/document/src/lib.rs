@@ -30,9 +30,8 @@ mod tables;
 pub mod terms;
 mod text;
 
-pub use kind::{AddressPart, Kind};
+pub use kind::{AddressPart, Kind, Role};
 pub use ranges::{overlaps, range_of};
 pub use source::Part;
 pub use spelling::{is_inside_word, one_line, words_of_name};
-pub use tables::Role;
 pub use text::{COLUMN_GAP, Document, Excerpt};

@@ -293,6 +293,14 @@ mod tests {
         );
     }
 
+    #[test]
+    fn an_excerpt_slices_the_markup_that_its_words_came_from() {
+        let document = Document::new(&"<p>É by Reed &amp; <b>Sons</b></p>".into());
+        let start = document.text.find("Reed").unwrap();
+        let Excerpt { text, start, end } = document.excerpt(start..document.text.len()).unwrap();
+        assert_eq!((text.as_str(), start, end), ("Reed &amp; <b>Sons", 8, 26));
+    }
+
     const AWKWARD_TEXT: &str = "([ab:|.\\- \t\n\u{a0}\u{feff}\u{301}é中🙂]|\r\n|----){0,40}";
 
     proptest! {

@@ -36,8 +36,10 @@ async fn one_order_gives_the_same_rows_however_it_is_printed() {
     ]);
     for text in [
         "Item       Qty    Rate    Total\nFern         2    4.00     8.00\n\nPage 1 of 2\n\u{c}\
-         Item       Qty    Rate    Total\nRed maple    3   15.50    46.50\nin a pot\n\nSubtotal   54.50",
-        "GREEN LANE\n2 x Fern @ 4.00   8.00\nRed maple in a pot\n  3 @ 15.50   46.50\nTOTAL   54.50\nCASH   60.00",
+         Item       Qty    Rate    Total\nRed maple    3   15.50    46.50\nin a pot\n\n\
+             Subtotal   54.50",
+        "GREEN LANE\n2 x Fern @ 4.00   8.00\nRed maple in a pot\n  3 @ 15.50   46.50\n\
+         TOTAL   54.50\nCASH   60.00",
         "Ware                 Preis   Zahl   Betrag\nFern                  4,00      2     8,00\n\
          Red maple in a pot   15,50      3    46,50\n\nSumme   54,50",
     ] {
@@ -57,7 +59,8 @@ async fn a_field_without_a_column_takes_no_other() {
 
 #[tokio::test]
 async fn rows_that_do_not_add_up_are_doubted() {
-    let text = "Item    Qty   Price   Amount\nFern      2    4.00     8.00\nIvy       3    2.00    60.00\n\n\
+    let text = "Item    Qty   Price   Amount\nFern      2    4.00     8.00\n\
+        Ivy       3    2.00    60.00\n\n\
         Subtotal   14.00";
     let (_, evidence) = rows(text, "line_items", &line()).await;
     let [whole, sound, odd] = ["line_items", "line_items.0.amount", "line_items.1.amount"]
@@ -67,7 +70,8 @@ async fn rows_that_do_not_add_up_are_doubted() {
 
 #[tokio::test]
 async fn an_array_takes_the_table_under_its_own_caption() {
-    let text = "Earnings\nDescription     Amount\nWages           900.00\nBonus            50.00\n\n\
+    let text = "Earnings\nDescription     Amount\nWages           900.00\nBonus            50.00\n\
+        \n\
         Deductions\nDescription     Amount\nPension          45.00\nUnion dues        5.00";
     let fields = [("description", Shape::Text), ("amount", Shape::Number)];
     let amounts = async |array: &str| {

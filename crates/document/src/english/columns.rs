@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::is_listed;
 use crate::Role;
 
 const NAMES: [(Role, &str); 13] = [
@@ -87,10 +88,6 @@ fn words(label: &str) -> Vec<String> {
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
-fn lists(list: &str, word: &str) -> bool {
-    list.contains(word) && list.split(' ').any(|listed| listed == word)
-}
-
 fn role_of_words(words: &[String]) -> Option<Role> {
     static ROLES: LazyLock<HashMap<&str, Role>> = LazyLock::new(|| {
         NAMES.iter().flat_map(|(role, names)| names.split(',').map(|name| (name, *role))).collect()
@@ -111,20 +108,20 @@ pub fn role_named(name: &str) -> Option<Role> {
 pub fn role_of(name: &str) -> Option<Role> {
     role_named(name).or_else(|| {
         let mut words = words(name);
-        words.truncate(words.iter().take_while(|word| !lists(QUALIFIERS, word)).count());
-        let clue = CLUES.iter().find(|(_, clues)| words.iter().any(|word| lists(clues, word)));
+        words.truncate(words.iter().take_while(|word| !is_listed(QUALIFIERS, word)).count());
+        let clue = CLUES.iter().find(|(_, clues)| words.iter().any(|word| is_listed(clues, word)));
         role_of_words(&words).or(clue.map(|(role, _)| *role))
     })
 }
 
 /// Whether a name leaves it open if it is the price of one or of all.
 pub fn is_bare_price(name: &str) -> bool {
-    matches!(&words(name)[..], [word] if lists("price cost", word))
+    matches!(&words(name)[..], [word] if is_listed("price cost", word))
 }
 
 /// Whether the name of a tax or a discount is that of its rate or of its amount, if it says.
 pub fn speaks_of_rate(name: &str) -> Option<bool> {
-    let has = |list| words(name).iter().any(|word| lists(list, word));
+    let has = |list| words(name).iter().any(|word| is_listed(list, word));
     (name.contains('%') || has("rate percent percentage pct"))
         .then_some(true)
         .or(has("amount").then_some(false))
@@ -139,12 +136,14 @@ pub enum Summary {
 
 pub fn summary_named(label: &str) -> Option<Summary> {
     let words = words(label);
-    let has = |list: &str| words.iter().any(|word| lists(list, word));
+    let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let is_known = |word: &String| {
-        [SUM_WORDS, ADJUSTMENT_WORDS, SUM_QUALIFIERS, QUALIFIERS].iter().any(|it| lists(it, word))
+        [SUM_WORDS, ADJUSTMENT_WORDS, SUM_QUALIFIERS, QUALIFIERS]
+            .iter()
+            .any(|it| is_listed(it, word))
     };
     let sums_a_part = matches!(&words[..], [first, ..] if first == "subtotal")
-        || matches!(&words[..], [first, link, ..] if first == "total" && (lists("for of", link) || (link.len() < 4 && words.len() == 2)))
+        || matches!(&words[..], [first, link, ..] if first == "total" && (is_listed("for of", link) || (link.len() < 4 && words.len() == 2)))
         || matches!(&words[..], [.., last] if last == "subtotal" || last == "total");
     match words.iter().all(is_known) {
         true if has(SUM_WORDS) => Some(Summary::Sum),
@@ -155,11 +154,11 @@ pub fn summary_named(label: &str) -> Option<Summary> {
 
 /// Whether a label is a balance, which has a date as the rows around it do.
 pub fn is_balance(label: &str) -> bool {
-    words(label).iter().any(|word| lists("balance forward", word))
+    words(label).iter().any(|word| is_listed("balance forward", word))
 }
 
 pub fn titles_a_document(label: &str) -> bool {
-    words(label).last().is_some_and(|last| lists(DOCUMENT_TITLES, last))
+    words(label).last().is_some_and(|last| is_listed(DOCUMENT_TITLES, last))
 }
 
 /// Whether a label stands over a party's name and address.
@@ -177,6 +176,6 @@ pub fn marks_a_page(line: &str) -> bool {
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let is_numbered = matches!(words[..], ["page"] | [.., "page", "of"] | ["page", "of", ..]);
     (is_numbered && line.contains(|c: char| c.is_ascii_digit()))
-        || words.iter().any(|word| lists("continued contd", word))
+        || words.iter().any(|word| is_listed("continued contd", word))
         || words.windows(2).any(|pair| matches!(pair, ["carried" | "brought", "forward"]))
 }

@@ -1,6 +1,6 @@
 //! The set phrases of mail. Those joined by `|` are parts of a pattern.
 
-use super::is_function_word;
+use super::{is_function_word, is_listed};
 
 /// The headers that a mail program shows.
 pub const SHOWN_HEADERS: &str = "from|to|cc|bcc|reply-to|date|sent|subject|importance|attachments?";
@@ -60,10 +60,6 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
-}
-
 /// Whether a reply has no topic of its own, as "Yes, please do that" and "Any news?" have none.
 pub fn leans_on_history(message: &str) -> bool {
     let is_header = |line: &&str| {
@@ -77,9 +73,9 @@ pub fn leans_on_history(message: &str) -> bool {
         for (place, word) in words(line).enumerate() {
             let is_name =
                 (is_signing || place > 0) && is_capital(word) && word.ends_with(char::is_lowercase);
-            if is_among(PRESSING, word) {
+            if is_listed(PRESSING, word) {
                 is_pressing = true;
-            } else if !(is_name || is_function_word(word) || is_among(SMALL_TALK, word)) {
+            } else if !(is_name || is_function_word(word) || is_listed(SMALL_TALK, word)) {
                 return false;
             }
         }
@@ -90,15 +86,15 @@ pub fn leans_on_history(message: &str) -> bool {
 /// Whether a statement or a label is about what stands anywhere in a text.
 pub fn asks_about_contents(phrase: &str) -> bool {
     let words: Vec<&str> = words(phrase).collect();
-    let is_inside = |three: &[&str]| is_among("in within", three[0]) && is_among(TEXTS, three[2]);
-    let is_having = |two: &[&str]| is_among(TEXTS, two[0]) && is_among("has have holds", two[1]);
-    words.iter().any(|word| is_among(CONTAINING, word))
+    let is_inside = |three: &[&str]| is_listed("in within", three[0]) && is_listed(TEXTS, three[2]);
+    let is_having = |two: &[&str]| is_listed(TEXTS, two[0]) && is_listed("has have holds", two[1]);
+    words.iter().any(|word| is_listed(CONTAINING, word))
         || words.windows(3).any(is_inside)
         || words.windows(2).any(is_having)
 }
 
 pub fn is_denial(label: &str) -> bool {
-    words(label).next().is_some_and(|word| is_among("no not non", word))
+    words(label).next().is_some_and(|word| is_listed("no not non", word))
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ mod groups;
 mod pairs;
 mod purchases;
 mod roles;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::LazyLock;

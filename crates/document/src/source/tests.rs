@@ -2,7 +2,6 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Part, Source};
-use crate::Document;
 use crate::passages::tidy;
 
 fn part(text: &str, part: Part) -> String {
@@ -13,11 +12,11 @@ fn shown(text: &str) -> String {
     Source::new(text).text_of(Part::Message).trim().to_owned()
 }
 
-/// What the original has where the document has `words`.
+/// What the original has where the plain text has `words`.
 fn written(original: &str, words: &str) -> String {
-    let document = Document::new(&original.into());
-    let start = document.text.find(words).unwrap();
-    document.excerpt(start..start + words.len()).unwrap().text
+    let source = Source::new(original);
+    let start = source.text.find(words).unwrap();
+    original[source.origin(start).start..source.origin(start + words.len() - 1).end].to_owned()
 }
 
 #[test]

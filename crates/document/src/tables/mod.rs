@@ -8,34 +8,9 @@ mod tight;
 mod wraps;
 
 pub(crate) use self::wraps::goes_on;
+use crate::Role;
 use crate::english::columns::marks_a_page;
 use crate::grid::{self, Break, Cell, Line};
-
-/// What a column holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// What was bought or done.
-    Thing,
-    Code,
-    /// The row's own number.
-    Position,
-    Quantity,
-    Unit,
-    UnitPrice,
-    Amount,
-    Tax,
-    Discount,
-    Date,
-    Debit,
-    Credit,
-    Balance,
-}
-
-impl Role {
-    pub fn holds_figures(self) -> bool {
-        !matches!(self, Self::Thing | Self::Code | Self::Unit)
-    }
-}
 
 /// For each column, the pieces of its cell: none if it is empty, several if it was wrapped.
 pub(crate) type Row<'text> = Vec<Vec<Cell<'text>>>;
@@ -78,6 +53,3 @@ pub(crate) fn marks_page(line: &Line) -> bool {
 fn as_text(lines: Vec<Line<'_>>) -> impl Iterator<Item = Block<'_>> {
     grid::in_reading_order(lines).into_iter().map(Block::Text)
 }
-
-#[cfg(test)]
-mod tests;

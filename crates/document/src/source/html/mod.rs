@@ -13,8 +13,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use self::page::Page;
-use self::tags::{BLOCKS, Kind, Tag, decoded, is_among};
+use self::tags::{BLOCKS, Kind, Tag, decoded};
 use super::traced::{Traced, Unwrapped};
+use crate::english::is_listed;
 
 /// Their values are settings. Those of any other attribute may be words.
 const SETTINGS: &str = "align background bgcolor border cellpadding cellspacing charset checked \
@@ -46,7 +47,7 @@ pub fn unwrap_if_marked_up(source: &Traced) -> Option<(Unwrapped, Layout)> {
     }
     let mut tags = tags::tags(text);
     let start = text.len() - text.trim_start_matches([' ', '\t', '\r', '\n', '\u{feff}']).len();
-    let is_block = |tag: &Tag| is_among(BLOCKS, &tag.name) || tag.name == "br";
+    let is_block = |tag: &Tag| is_listed(BLOCKS, &tag.name) || tag.name == "br";
     let is_page = tags.first().is_some_and(|tag| tag.range.start == start && tag.is_markup())
         && tags.last().is_some_and(|tag| tag.range.end == text.trim_end().len())
         && tags.iter().any(is_block);
@@ -80,7 +81,7 @@ fn is_marked_up(text: &str, tags: &[Tag]) -> bool {
                 started.insert(&tag.name);
                 let is_mention = (before.is_empty() || before.ends_with([' ', '(', '"', '\'']))
                     && after.starts_with([' ', '.', ',', '?', ')', '"', '\'']);
-                let is_break = is_among("br p li tr td", &tag.name) && tag.attributes.is_empty();
+                let is_break = is_listed("br p li tr td", &tag.name) && tag.attributes.is_empty();
                 signs += usize::from(is_break && !is_mention);
             }
         }
@@ -100,7 +101,7 @@ fn hide_words_of(tag: &Tag, source: &Traced, plain: &mut Unwrapped) {
     let written = &source.text[tag.range.clone()];
     // Outlook's conditional comments hold only layout.
     let is_comment = written.starts_with("<!--") && !written.starts_with("<!--[if ");
-    let is_active = is_among("script iframe object embed", &tag.name)
+    let is_active = is_listed("script iframe object embed", &tag.name)
         || tag.attributes.iter().any(|(name, _)| name.starts_with("on"));
     // That such a tag is there may itself be what a caller looks for.
     if is_comment || is_active {
@@ -108,7 +109,7 @@ fn hide_words_of(tag: &Tag, source: &Traced, plain: &mut Unwrapped) {
     }
     let mut done = tag.range.start;
     for (name, value) in &tag.attributes {
-        let is_setting = is_among(SETTINGS, name) || name.starts_with("xmlns");
+        let is_setting = is_listed(SETTINGS, name) || name.starts_with("xmlns");
         if is_setting || value.start < done || value.end > tag.range.end {
             continue;
         }

@@ -6,9 +6,10 @@ use regex::Regex;
 
 use super::Layout;
 use super::grid::{Cell, Grid};
-use super::tags::{BLOCKS, Tag, decoded, is_among};
+use super::tags::{BLOCKS, Tag, decoded};
 use super::tree::{Element, Node};
 use super::writer::{Gap, Writer};
+use crate::english::is_listed;
 use crate::source::traced::{Traced, Unwrapped};
 
 const PARAGRAPHS: &str = "blockquote dl h1 h2 h3 h4 h5 h6 hr ol p pre table ul";
@@ -84,7 +85,7 @@ impl<'a> Page<'a> {
 
     fn is_unseen(&self, element: &Element) -> bool {
         let style = self.value(element.tag, "style");
-        is_among(UNSEEN, element.name())
+        is_listed(UNSEEN, element.name())
             || element.tag.attribute("hidden").is_some()
             || INVISIBLE.is_match(style)
             || (SIZELESS.is_match(style) && element.elements().next().is_none())
@@ -98,8 +99,8 @@ impl<'a> Page<'a> {
         let gap = match name {
             // Word writes each line as a paragraph without margins.
             "p" if self.value(tag, "class").contains("Mso") => Gap::Line,
-            _ if is_among(PARAGRAPHS, name) => Gap::Paragraph,
-            _ if is_among(BLOCKS, name) => Gap::Line,
+            _ if is_listed(PARAGRAPHS, name) => Gap::Paragraph,
+            _ if is_listed(BLOCKS, name) => Gap::Line,
             "button" | "label" | "select" | "textarea" | "input" | "img" => Gap::Space,
             _ => Gap::None,
         };
@@ -266,7 +267,7 @@ impl<'a> Page<'a> {
             match node {
                 Node::Element(it) if self.is_unseen(it) => self.hide(it),
                 Node::Element(it) if matches!(it.name(), "td" | "th") => cells.push(it),
-                Node::Element(it) if is_among("tr thead tbody tfoot form", it.name()) => {
+                Node::Element(it) if is_listed("tr thead tbody tfoot form", it.name()) => {
                     rows.extend((!cells.is_empty()).then(|| std::mem::take(&mut cells)));
                     self.gather_rows(it, rows);
                 }

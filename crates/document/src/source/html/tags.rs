@@ -7,6 +7,7 @@ use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Token, Tokenizer};
 use regex::Regex;
 
+use crate::english::is_listed;
 use crate::source::traced::Traced;
 
 pub const BLOCKS: &str = "address article aside blockquote body caption center dd details dialog \
@@ -39,17 +40,13 @@ pub struct Tag {
     pub closes_itself: bool,
 }
 
-pub fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|it| it == name)
-}
-
 impl Tag {
     pub fn attribute(&self, name: &str) -> Option<Range<usize>> {
         self.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone())
     }
 
     pub fn is_standard(&self) -> bool {
-        [BLOCKS, VOIDS, OTHERS].iter().any(|names| is_among(names, &self.name))
+        [BLOCKS, VOIDS, OTHERS].iter().any(|names| is_listed(names, &self.name))
     }
 
     /// Word's `<o:p>` and `<my-widget>` are markup. `<ida@example.com>` and `<name>` are text.

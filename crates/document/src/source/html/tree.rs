@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::tags::{BLOCKS, Kind, Tag, VOIDS, is_among};
+use super::tags::{BLOCKS, Kind, Tag, VOIDS};
+use crate::english::is_listed;
 
 /// An element that stands deeper has no content of its own, which goes to its parent instead.
 const MAX_DEPTH: usize = 96;
@@ -48,7 +49,7 @@ fn ended_by(name: &str) -> Option<(&'static str, &'static str)> {
         "dt" | "dd" => ("dt dd", "dl table"),
         "option" => ("option", "select"),
         "body" => ("head", ""),
-        _ if is_among(BLOCKS, name) => ("p", "table"),
+        _ if is_listed(BLOCKS, name) => ("p", "table"),
         _ => return None,
     })
 }
@@ -77,14 +78,14 @@ impl<'a> Open<'a> {
     /// The depths of the elements with one of `names`, up to one of `limits`, the innermost first.
     fn find(&self, names: &str, limits: &str) -> impl Iterator<Item = usize> {
         let inner = self.0.iter().enumerate().skip(1).rev();
-        let near = inner.take_while(move |(_, it)| !is_among(limits, it.name()));
-        near.filter(move |(_, it)| is_among(names, it.name())).map(|(depth, _)| depth)
+        let near = inner.take_while(move |(_, it)| !is_listed(limits, it.name()));
+        near.filter(move |(_, it)| is_listed(names, it.name())).map(|(depth, _)| depth)
     }
 
     fn start(&mut self, tag: &'a Tag) {
         let ended = ended_by(&tag.name).and_then(|(names, limits)| self.find(names, limits).last());
         self.close_to(ended.unwrap_or(usize::MAX));
-        if tag.closes_itself || is_among(VOIDS, &tag.name) || self.0.len() >= MAX_DEPTH {
+        if tag.closes_itself || is_listed(VOIDS, &tag.name) || self.0.len() >= MAX_DEPTH {
             self.add(Node::Element(Element::new(tag)));
         } else {
             self.0.push(Element::new(tag));

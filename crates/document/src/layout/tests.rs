@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::layout::{Group, Layout};
+use super::{Group, Layout};
 use crate::{Document, Role};
 
 fn cells(document: &Document, group: &Group) -> Vec<String> {
@@ -28,19 +28,29 @@ const PLANTS: [&str; 3] = ["Fern|2|8.00", "Red maple|1|45.50", "Ivy|12|30.00"];
 #[test]
 fn separators_titles_and_sums_change_no_row() {
     for text in [
-        "Item        Qty   Amount\nFern          2     8.00\n\nRed maple     1    45.50\n\n\nIvy          12    30.00\nTotal        15    83.50",
+        "Item        Qty   Amount\nFern          2     8.00\n\nRed maple     1    45.50\n\n\n\
+         Ivy          12    30.00\nTotal        15    83.50",
         "Item\tQty\tAmount\nFern\t\t2\t8.00\nRed maple\t1\t45.50\nIvy\t\t12\t30.00\n\t\t83.50",
-        "Spring order,,\r\n,,\r\nItem,Qty,Amount\r\nFern,2,8.00\r\n,,\r\n\"Red\r\nmaple\",1,45.50\r\n\r\nIvy,12,30.00\r\nTotal,,83.50\r\n",
-        "Order;PO-7;\nBuyer;Ida Brandt;\n;;\nItem;Qty;Amount\nFern;2;8.00\nRed maple;1;45.50\nIvy;12;30.00",
+        "Spring order,,\r\n,,\r\nItem,Qty,Amount\r\nFern,2,8.00\r\n,,\r\n\"Red\r\n\
+         maple\",1,45.50\r\n\r\nIvy,12,30.00\r\nTotal,,83.50\r\n",
+        "Order;PO-7;\nBuyer;Ida Brandt;\n;;\nItem;Qty;Amount\nFern;2;8.00\nRed maple;1;45.50\n\
+         Ivy;12;30.00",
         "sep=;\nItem;Qty;Amount\nFern;2;8.00\nRed maple;1;45.50\nIvy;12;30.00",
-        "Hello, here it is:\n\nitem, qty, amount\nFern, 2, 8.00\nRed maple, 1, 45.50\nIvy, 12, 30.00\n\nThanks, Ida",
-        "| Item | Qty | Amount |\n|:--|--:|--:|\n| Fern | 2 | 8.00 |\n| Red  maple | 1 | 45.50 |\n| Ivy | 12 | 30.00 |\n| | Tax | 4.00 |",
-        "┌──────┬─────┬────────┐\n│ Item │ Qty │ Amount │\n├──────┼─────┼────────┤\n│ Fern │ 2 │ 8.00 │\n│ Red │ 1 │ 45.50 │\n│ maple │ │ │\n│ Ivy │ 12 │ 30.00 │\n└──────┴─────┴────────┘",
+        "Hello, here it is:\n\nitem, qty, amount\nFern, 2, 8.00\nRed maple, 1, 45.50\n\
+         Ivy, 12, 30.00\n\nThanks, Ida",
+        "| Item | Qty | Amount |\n|:--|--:|--:|\n| Fern | 2 | 8.00 |\n| Red  maple | 1 | 45.50 |\n\
+         | Ivy | 12 | 30.00 |\n| | Tax | 4.00 |",
+        "┌──────┬─────┬────────┐\n│ Item │ Qty │ Amount │\n├──────┼─────┼────────┤\n\
+         │ Fern │ 2 │ 8.00 │\n│ Red │ 1 │ 45.50 │\n│ maple │ │ │\n│ Ivy │ 12 │ 30.00 │\n\
+         └──────┴─────┴────────┘",
         "Item Qty Amount\nFern 2 8.00\nRed maple 1 45.50\nIvy 12 30.00\nSubtotal 83.50\nCash 90.00",
-        "Order 7\n\nItem\n\nQty\n\nAmount\n\nFern\n\n2\n\n8.00\n\nRed\nmaple\n\n1\n\n45.50\n\nIvy\n\n12\n\n30.00\n\nTotal\n\n83.50\n\n15",
+        "Order 7\n\nItem\n\nQty\n\nAmount\n\nFern\n\n2\n\n8.00\n\nRed\nmaple\n\n1\n\n45.50\n\n\
+         Ivy\n\n12\n\n30.00\n\nTotal\n\n83.50\n\n15",
         "Item\nFern\nRed maple\nIvy\n\nQty\n2\n1\n12\n\nAmount\n8.00\n45.50\n30.00",
-        "Item        Qty   Amount\nSHADE\nFern          2     8.00\nTREES\nRed maple     1    45.50\nSubtotal           53.50\nCLIMBERS\nIvy          12    30.00",
-        "Ware        Zahl   Betrag\nFern           2     8.00\nRed maple      1    45.50\nIvy           12    30.00\nSumme               83.50",
+        "Item        Qty   Amount\nSHADE\nFern          2     8.00\nTREES\n\
+         Red maple     1    45.50\nSubtotal           53.50\nCLIMBERS\nIvy          12    30.00",
+        "Ware        Zahl   Betrag\nFern           2     8.00\nRed maple      1    45.50\n\
+         Ivy           12    30.00\nSumme               83.50",
         "Fern          2     8.00\n\nRed maple     1    45.50\n\nIvy          12    30.00",
     ] {
         assert_eq!(rows(text), PLANTS, "{text}\n\n{}", text_of(text));
@@ -51,8 +61,10 @@ fn separators_titles_and_sums_change_no_row() {
 fn a_table_goes_on_over_a_page_break() {
     let first = "Item        Qty   Amount\nFern          2     8.00\nRed maple     1    45.50\n";
     for rest in [
-        "\nPage 1 of 2\n\u{c}Green Lane Ltd      Order 7\n\nItem   Qty   Amount\nIvy     12    30.00",
-        "Carried forward    53.50\n\nGreen Lane Ltd, Leeds\nTel 0113 496 0000\nVAT 291 4471\nThank you\n\u{c}Brought forward  53.50\n    Ivy       12      30.00\n\nTotal   83.50",
+        "\nPage 1 of 2\n\u{c}Green Lane Ltd      Order 7\n\nItem   Qty   Amount\n\
+         Ivy     12    30.00",
+        "Carried forward    53.50\n\nGreen Lane Ltd, Leeds\nTel 0113 496 0000\nVAT 291 4471\n\
+         Thank you\n\u{c}Brought forward  53.50\n    Ivy       12      30.00\n\nTotal   83.50",
         "(continued)\n\nITEM        QTY   AMOUNT\nIvy          12    30.00",
     ] {
         let text = format!("{first}{rest}");
@@ -71,13 +83,15 @@ fn a_wrapped_cell_is_whole_wherever_its_figures_stand() {
         "Red maple in     1\na clay pot            45.50",
     ] {
         let text = format!(
-            "                       Line\nItem           Qty    total\nFern             2     8.00\n\
+            "                       Line\nItem           Qty    total\n\
+             Fern             2     8.00\n\
              {middle}\nIvy             12    30.00\nThank you for your order."
         );
         assert_eq!(rows(&text), wrapped, "{}", text_of(&text));
         assert!(text_of(&text).starts_with("Item | Qty | Line total\n"));
     }
-    let last = "Item     Qty   Amount\nFern       2     8.00\nRed        1    45.50\nMaple\n\nTotal   53.50";
+    let last = "Item     Qty   Amount\nFern       2     8.00\nRed        1    45.50\nMaple\n\n\
+        Total   53.50";
     assert_eq!(rows(last), ["Fern|2|8.00", "Red Maple|1|45.50"]);
 }
 
@@ -95,7 +109,8 @@ Date        Details             Paid out    Paid in     Balance
         "04/03/2027|Rent for March|$ 850.00||",
     ];
     assert_eq!(rows(text), expected, "{}", text_of(text));
-    let words = "Name     Role      City\nIda      Nurse     Oslo\nTom                Leeds\n\nAnn      Cook      Bath";
+    let words = "Name     Role      City\nIda      Nurse     Oslo\nTom                Leeds\n\n\
+        Ann      Cook      Bath";
     assert_eq!(rows(words), ["Ida|Nurse|Oslo", "Tom||Leeds", "Ann|Cook|Bath"]);
     let ragged = ",name,sum,note\n0,Brandt, Ida,1,150,ok\n1,Tom,90\n2,Ann,,late";
     assert_eq!(rows(ragged), ["0|Brandt, Ida|1,150|ok", "1|Tom|90|", "2|Ann||late"]);
@@ -104,7 +119,8 @@ Date        Details             Paid out    Paid in     Balance
 #[test]
 fn a_receipts_lines_give_their_counts_and_prices() {
     let text = "CORNER CAFE\n3 Mill Lane\n2 x Green tea @ 3.40   6.80\nScone   2.90 A\n  no cream\n\
-        Apples\n  0.5 kg @ 4.00/kg   2.00\n3 Buns 4.50\nJam x2   5.00\nSUBTOTAL   21.20\nVoucher   1.20\nCASH   30.00";
+        Apples\n  0.5 kg @ 4.00/kg   2.00\n3 Buns 4.50\nJam x2   5.00\nSUBTOTAL   21.20\n\
+            Voucher   1.20\nCASH   30.00";
     let expected = [
         "Green tea|2|3.40|6.80", "Scone|||2.90", "Apples|0.5|4.00|2.00", "Buns|3||4.50",
         "Jam|2||5.00",
@@ -114,7 +130,8 @@ fn a_receipts_lines_give_their_counts_and_prices() {
 
 #[test]
 fn figures_that_multiply_name_their_columns() {
-    let text = "Ware    Preis    Zahl   Betrag\nFarn    4,00 €     2    8,00 €\nEfeu    2,50 €    12   30,00 €";
+    let text = "Ware    Preis    Zahl   Betrag\nFarn    4,00 €     2    8,00 €\n\
+        Efeu    2,50 €    12   30,00 €";
     let document = Document::new(&text.into());
     let roles = [Role::Thing, Role::UnitPrice, Role::Quantity, Role::Amount].map(Some);
     assert_eq!(Layout::new(&document).groups()[0].roles, roles);
@@ -122,12 +139,14 @@ fn figures_that_multiply_name_their_columns() {
 
 #[test]
 fn blocks_side_by_side_follow_each_other() {
-    let parties = "Bill to            Ship to\nIda Brandt         Tom Reed\n4 Mill Lane        9 Pier Road\nBath";
+    let parties = "Bill to            Ship to\nIda Brandt         Tom Reed\n\
+        4 Mill Lane        9 Pier Road\nBath";
     assert_eq!(
         text_of(parties),
         "Bill to\nIda Brandt\n4 Mill Lane\nBath\n\nShip to\nTom Reed\n9 Pier Road"
     );
-    let head = "Green Lane Ltd          INVOICE\n4 Mill Lane        Number:   77\nBath               Date:     3 May";
+    let head = "Green Lane Ltd          INVOICE\n4 Mill Lane        Number:   77\n\
+        Bath               Date:     3 May";
     assert_eq!(
         text_of(head),
         "Green Lane Ltd\n4 Mill Lane\nBath\n\nINVOICE\nNumber: 77\nDate: 3 May"
@@ -138,8 +157,10 @@ fn blocks_side_by_side_follow_each_other() {
 
 #[test]
 fn a_letterhead_is_no_header() {
-    let text = "Green Lane Ltd      TAX INVOICE\n4 Mill Lane      Number    77\nBath             Date      3 May\n\n\
-        Item        Qty   Amount\nFern          2     8.00\nRed maple     1    45.50\nIvy          12    30.00";
+    let text = "Green Lane Ltd      TAX INVOICE\n4 Mill Lane      Number    77\n\
+        Bath             Date      3 May\n\n\
+        Item        Qty   Amount\nFern          2     8.00\nRed maple     1    45.50\n\
+            Ivy          12    30.00";
     assert_eq!(rows(text), PLANTS);
     assert!(
         text_of(text)
@@ -171,7 +192,8 @@ fn commas_in_prose_and_addresses_make_no_table() {
     for text in [
         "Green Lane Ltd\nLot 5,Mill Lane,\nOld Town,Bath,\nTotal 1,200\nTax 2,400",
         "Rent: 1.250,- €\nDeposit: 2.500,- €",
-        "Green Lane Ltd\nNo.41G,Mill Lane,Old Town\nNorth,47400 Bath,Avon\nWest,12 Row,Kent\nThanks",
+        "Green Lane Ltd\nNo.41G,Mill Lane,Old Town\nNorth,47400 Bath,Avon\nWest,12 Row,Kent\n\
+         Thanks",
         "Order number\nOrder date\nDue date\n\n2027-118\n2027-04-09\n2027-05-09",
         "Dear Ida, hello\nWell, it came\nThanks, Tom",
     ] {
