@@ -33,5 +33,5 @@ mod text;
 pub use kind::{AddressPart, Kind, Role};
 pub use ranges::{overlaps, range_of};
 pub use source::Part;
-pub use spelling::{is_inside_word, one_line, words_of_name};
-pub use text::{COLUMN_GAP, Document, Excerpt};
+pub use spelling::{COLUMN_GAP, is_inside_word, one_line, words_of_name};
+pub use text::{Document, Excerpt};

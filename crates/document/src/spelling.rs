@@ -1,5 +1,8 @@
 //! Words and lines, in any language.
 
+/// What parts the cells of a line in a document's text.
+pub const COLUMN_GAP: &str = " | ";
+
 pub fn one_line(phrase: &str) -> String {
     crate::passages::tidy(phrase).replace('\n', " ")
 }

@@ -8,13 +8,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::grid::{Break, Cell, Line, is_invisible};
-use crate::range_of;
 use crate::source::{Part, Source};
 use crate::tables::{self, Block, Row};
+use crate::{COLUMN_GAP, range_of};
 
 /// Keeps the place of a table's cell that has nothing in it.
 const EMPTY_CELL: char = '∅';
-pub const COLUMN_GAP: &str = " | ";
 const COUNTED_BYTES: usize = 256;
 
 /// A part of a caller's text, as it was written. The offsets count code points.

@@ -5,8 +5,6 @@ mod day;
 mod moment;
 mod order;
 mod sameness;
-#[cfg(test)]
-mod tests;
 
 use std::ops::Range;
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::clock::{Clock, Setting, clock};
 use super::day::{Day, Spelling, day, full_year, month, weekday};
+use crate::COLUMN_GAP;
 use crate::cursor::{Cursor, DASHES, scan};
 use crate::english::calendar::{BEFORE_CLOCK, BEFORE_DAY, CLOCK_KEYS, DAY_AFTER_CLOCK};
-use crate::text::COLUMN_GAP;
 
 /// More than any moment takes, with its weekday and its zone.
 const MAX_MOMENT_BYTES: usize = 120;

@@ -1,5 +1,6 @@
 //! What a document's lines say about its values: keys, tables and sections.
 
+mod group;
 mod groups;
 mod pairs;
 mod purchases;
@@ -12,7 +13,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use self::groups::Group;
+pub use self::group::Group;
 pub use self::pairs::Pair;
 pub use self::roles::multiply_to;
 use crate::patterns::values;

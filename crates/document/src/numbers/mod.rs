@@ -8,8 +8,6 @@ mod numeral;
 mod scale;
 mod sign;
 pub(crate) mod spelled;
-#[cfg(test)]
-mod tests;
 mod units;
 
 use std::ops::Range;

@@ -1,5 +1,10 @@
 //! Values that their spelling gives away: amounts, dates, addresses of several sorts, identifiers.
 
+#[cfg(test)]
+mod date_tests;
+#[cfg(test)]
+mod number_tests;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 

@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::*;
+use crate::Kind;
 use crate::english::amounts::{NUMBER_WORDS, TENS_WORDS};
+use crate::numbers::*;
 use crate::patterns::{phrases, values};
 
 /// Each numeric value of `text`, as it is written and as it is read.

@@ -3,7 +3,8 @@ use jiff::civil::date;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::*;
+use crate::Kind;
+use crate::dates::*;
 use crate::patterns::values;
 
 fn spans(text: &str) -> Vec<&str> {
