@@ -14,6 +14,8 @@ def accuracy(server, path):
 
 def test_accuracy_does_not_fall(server):
     assert accuracy(server, DOCUMENTS) >= 0.85
+    assert accuracy(server, ROOT / "eval/paperwork.jsonl") >= 0.9
+    assert accuracy(server, ROOT / "eval/messy.jsonl") >= 0.9
     assert accuracy(server, ROOT / "eval/states.jsonl") >= 0.7
 
 

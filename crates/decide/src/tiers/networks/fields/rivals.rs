@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use weirgate_document::english::is_function_word;
 use weirgate_document::letterhead::{has_trade_word, is_title};
 use weirgate_document::terms::{Relation, Term};
-use weirgate_document::{Kind, Part, numbers};
+use weirgate_document::{Kind, Part, numbers, overlaps};
 
 use super::candidate::Candidate;
 use super::candidates::Sheet;
@@ -216,7 +216,11 @@ impl<'a> Rivals<'a> {
         features.same_side = flag(relation == Some(Relation::Same) && is_fit);
         features.other_side = flag(relation == Some(Relation::Other));
         features.side_elsewhere = flag(self.has_own_side && relation != Some(Relation::Same));
-        features.letterhead_for_another_side = flag(is_writers == Some(false) && is_on_top);
+        // The first name in a letterhead is the writer's beyond doubt, so it counts twice.
+        let mut first = letterhead.headings.iter().filter(|it| it.is_first);
+        let is_first = first.any(|it| overlaps(&it.range, &candidate.range));
+        features.letterhead_for_another_side =
+            flag(is_writers == Some(false)) * (flag(is_on_top) + flag(is_first));
         features.contact_of_no_side =
             flag(is_writers == Some(false) && relation.is_none() && !self.wanted.seeks_a_name());
         if self.wanted.kind == Some(Kind::Address) {
