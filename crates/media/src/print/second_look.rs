@@ -154,8 +154,15 @@ fn voted(readings: &[Vec<Word>], height: f32) -> Vec<Word> {
     all.chunk_by(overlaps).flat_map(choose).collect()
 }
 
+/// For comparing. A comma before the cents says what a point does.
 fn spelling(words: &[Word]) -> String {
-    words.iter().map(|word| word.text.as_str()).collect()
+    let pointed = |word: &Word| match word.text.rsplit_once(',') {
+        Some((whole, cents)) if cents.len() == 2 && cents.parse::<u8>().is_ok() => {
+            format!("{whole}.{cents}")
+        }
+        _ => word.text.clone(),
+    };
+    words.iter().map(pointed).collect()
 }
 
 fn mean_score(words: &[Word]) -> f32 {
@@ -190,7 +197,8 @@ fn chosen(readings: Vec<Vec<Word>>) -> Vec<Word> {
     let are_digits_disputed = read().any(|other| digits(other) != digits(best));
     let rescored = |word: &Word| {
         let doubt = (100.0 - word.score) / agreeing as f32;
-        let is_undisputed = read().all(|other| spelling(other).contains(&word.text));
+        let own = spelling(std::slice::from_ref(word));
+        let is_undisputed = read().all(|other| spelling(other).contains(&own));
         let most = match is_undisputed {
             _ if word.has_digit() && are_digits_disputed => 10.0 + 70.0 * share,
             true => 100.0,
@@ -224,5 +232,13 @@ mod tests {
         let words = voted(&readings, 20.0);
         let words: Vec<_> = words.iter().map(|it| (&it.text[..], it.score >= SURE_SCORE)).collect();
         assert_eq!(words, [("Total", true), ("9.60", false)]);
+    }
+
+    #[test]
+    fn a_comma_disputes_a_point_only_where_it_could_part_thousands() {
+        let readings = [["14,00", "1,400"], ["14.00", "1.400"], ["14.00", "1.400"]]
+            .map(|words| reading(words.map(|text| (text, 90.0))));
+        let words = voted(&readings, 20.0);
+        assert_eq!([0, 1].map(|at| words[at].score >= SURE_SCORE), [true, false]);
     }
 }
