@@ -8,6 +8,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TOKEN = "~"
 PROMPT_TOKENS = 10
+USAGE = {"input_tokens": PROMPT_TOKENS, "output_tokens": 0}
+MESSAGE = {"type": "message", "content": [], "usage": USAGE}
+RESPONSE = {"status": "completed", "output": [], "usage": USAGE}
+# The least that each other route takes for an answer: whole, and as the events of a stream.
+OTHER_ANSWERS: dict[str, tuple[object, list[object]]] = {
+    "/v1/embeddings": ({"data": [{"embedding": [0.0]}]}, []),
+    "/v1/messages/count_tokens": ({"input_tokens": PROMPT_TOKENS}, []),
+    "/v1/messages": (
+        MESSAGE,
+        [{"type": "message_start", "message": MESSAGE}, {"type": "message_stop"}],
+    ),
+    "/v1/responses": (RESPONSE, [{"type": "response.completed", "response": RESPONSE}]),
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -19,6 +32,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path in OTHER_ANSWERS:
+            whole, parts = OTHER_ANSWERS[self.path]
+            stream = "".join(f"data: {json.dumps(part)}\n\n" for part in parts)
+            return self.answer(stream if parts and request.get("stream") else json.dumps(whole))
         count = request.get("max_tokens", 0)
         usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": count}
         if not request.get("stream"):

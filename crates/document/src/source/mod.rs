@@ -38,7 +38,7 @@ pub struct Source {
 impl Source {
     pub fn new(original: &str) -> Self {
         let Unwrapped { shown, hidden } =
-            mime::unwrap(original).unwrap_or_else(|| markup::unwrap(Traced::original(original)));
+            mime::unwrap(original).unwrap_or_else(|| markup::unwrap(Traced::as_typed(original)));
         let (mut traced, mut parts) = thread::split(shown);
         if !hidden.text.is_empty() {
             traced = traced.slice(traced.all());

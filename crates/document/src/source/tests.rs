@@ -20,6 +20,14 @@ fn written(original: &str, words: &str) -> String {
 }
 
 #[test]
+fn how_a_text_was_saved_changes_nothing() {
+    let typed = "# Notes\n\n- **Tea** is late\n\nYours sincerely,\nIda Brandt\nGreen Lane Ltd";
+    let saved = format!("\u{feff}{}", typed.replace(' ', "\u{a0}").replace('\n', "\r\n"));
+    let [typed, saved] = [typed, &saved].map(Source::new);
+    assert_eq!((saved.text, saved.parts), (typed.text, typed.parts));
+}
+
+#[test]
 fn ordinary_texts_stay_as_they_are() {
     for text in [
         "If a<b and c>d then 2*3*4 is 24, and x < 5.",

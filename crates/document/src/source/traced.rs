@@ -30,6 +30,25 @@ impl Traced {
         Self { text: text.to_owned(), origins: Vec::new() }
     }
 
+    /// With plain spaces and line ends, and no byte-order mark, so that no later step sees how it
+    /// was saved.
+    pub fn as_typed(text: &str) -> Self {
+        if !text.contains(['\u{a0}', '\u{feff}', '\r']) {
+            return Self::original(text);
+        }
+        let mut typed = Self::default();
+        for (at, character) in text.char_indices() {
+            let bytes = at..at + character.len_utf8();
+            match character {
+                '\u{feff}' => {}
+                '\r' if text[at..].starts_with("\r\n") => {}
+                '\u{a0}' => typed.put(" ", bytes),
+                _ => typed.put(&text[bytes.clone()], bytes),
+            }
+        }
+        typed
+    }
+
     pub fn all(&self) -> Range<usize> {
         0..self.text.len()
     }
