@@ -86,7 +86,8 @@ def test_a_full_disk_refuses_calls_and_service_resumes(tmp_path):
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
 
         tokens = int(call().headers["x-input-tokens"])
-        limit_files((server.data / "weirgate.db-wal").stat().st_size)
+        # After a checkpoint the store writes over its old log, so no size but 0 stops it.
+        limit_files(0)
         assert [call().status for _ in range(5)] == [503] * 5
         assert server.call("", "GET /readyz").status == 503
         limit_files(resource.RLIM_INFINITY)
