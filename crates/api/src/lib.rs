@@ -27,6 +27,7 @@ mod rounded;
 pub mod schemas;
 mod scoring;
 mod service;
+pub mod sheet;
 
 pub use audio::{Transcribe, TranscriptFormat, Transcription};
 pub use capabilities::{CAPABILITIES, Capability, Form, Sample, SampleInput, named_schemas};

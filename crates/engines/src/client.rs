@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::Uri;
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
@@ -21,7 +21,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
 const BUFFER_BYTES: usize = 8 << 10;
 
-pub type Client = hyper_util::client::legacy::Client<HttpsConnector<HttpConnector>, Outgoing>;
+pub type Client<Sent = Outgoing> =
+    hyper_util::client::legacy::Client<HttpsConnector<HttpConnector>, Sent>;
 
 /// A replica's address up to its `/v1`.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
@@ -49,7 +50,9 @@ impl BaseUrl {
     }
 }
 
-pub fn build(urls: &[BaseUrl]) -> Result<Client, rustls::Error> {
+pub fn build<Sent: Body<Data: Send> + Send>(
+    urls: &[BaseUrl],
+) -> Result<Client<Sent>, rustls::Error> {
     // A machine that only speaks plain HTTP need not have any certificates.
     let tls = match urls.iter().any(|url| url.0.to_ascii_lowercase().starts_with("https")) {
         true => ClientConfig::with_platform_verifier()?,

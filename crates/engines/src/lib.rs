@@ -28,7 +28,7 @@ mod tally;
 
 pub use answer::{Event, EventStream, Whole};
 pub use call::Call;
-pub use client::BaseUrl;
+pub use client::{BaseUrl, Client as HttpClient, build as http_client};
 pub use dialect::{CHAT, COMPLETIONS, COUNT_TOKENS, Dialect, EMBEDDINGS, MESSAGES, RESPONSES};
 pub use engine::{Engine, EngineSettings};
 pub use error::{EngineError, RequestError};

@@ -126,14 +126,6 @@ fn as_csv(group_by: &[Dimension], rows: &[UsageRow]) -> csv::Result<Vec<u8>> {
     writer.into_inner().map_err(|error| error.into_error().into())
 }
 
-/// A spreadsheet would run a name that starts like a formula; an apostrophe keeps it text. Some
-/// split at semicolons instead of commas, which starts a cell there too.
 fn cell(value: &Value) -> String {
-    let Value::String(text) = value else { return value.to_string() };
-    let defuse =
-        |part: &str| match part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']) {
-            true => format!("'{part}"),
-            false => part.to_owned(),
-        };
-    text.split(';').map(defuse).collect::<Vec<_>>().join(";")
+    value.as_str().map_or_else(|| value.to_string(), weirgate_api::sheet::defused)
 }
