@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use weirgate_decide::work::{
-    MAX_WORK_TOKENS, Rows, estimated_tokens, of_asking, of_embedding, of_judging,
+    MAX_WORK_TOKENS, Rows, estimated_tokens, of_asking, of_embedding, of_example, of_judging,
 };
-use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape, plain};
+use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape, Teaching, plain};
 
 use crate::ApiError;
 use crate::json::{compact_length, utf16_length};
@@ -26,6 +26,8 @@ const FIT_MEMORY_BYTES: usize = 4;
 const USUAL_SPAN_BYTES: usize = 600;
 /// What the models read around a caller's phrase, such as "What is the".
 const FRAME_TOKENS: usize = 6;
+/// An example's embedding, and its share of the matrices of a fit.
+const EXAMPLE_MEMORY_BYTES: usize = 32 << 10;
 const JUDGED_LABELS: usize = 4;
 const JUDGED_MEMBERS: usize = 8;
 const PASSES_FOR_ENTITIES: usize = 8;
@@ -227,6 +229,18 @@ impl Effort {
             + leaves.len() * text.len() * FIT_MEMORY_BYTES
             + values * VALUE_MEMORY_BYTES;
         Self { cells, ..Self::part(tokens, reply_bytes, memory + data_bytes) }
+    }
+
+    /// With the learning of a request's own examples, as if none were remembered.
+    pub fn taught(mut self, teaching: Option<&Teaching>) -> Self {
+        if let (Some(Teaching::Examples(examples)), [first, ..]) =
+            (teaching, &mut self.part_tokens[..])
+        {
+            *first +=
+                examples.iter().map(|it| of_example(estimated_tokens(&it.text))).sum::<usize>();
+            self.memory_bytes += examples.len() * EXAMPLE_MEMORY_BYTES;
+        }
+        self
     }
 
     /// For a reply that repeats words of the request, or escapes its own.

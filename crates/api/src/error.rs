@@ -180,6 +180,10 @@ impl From<DecideError> for ApiError {
             DecideError::ModelUnavailable => Self::ModelUnavailable,
             DecideError::Overloaded => Self::Overloaded,
             DecideError::FailedTwice => Self::FailedTwice,
+            DecideError::CannotLearn => Self::UnsupportedRequest(
+                "Examples and classifiers need the built-in models, which this server does not use \
+                 for that input.",
+            ),
             DecideError::Audio(error) => error.into(),
             DecideError::Image(error) => error.into(),
             DecideError::Pdf(error) => error.into(),

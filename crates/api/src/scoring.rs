@@ -128,10 +128,19 @@ fn words_of(value: &Value) -> String {
 }
 
 /// The name that `value` spells, exactly if there is one and else in any letter case.
-fn find(names: &[&str], value: &Value) -> Option<usize> {
+pub fn find(names: &[&str], value: &Value) -> Option<usize> {
     let text = words_of(value);
     let loosely = |name: &&str| name.trim().to_lowercase() == text.trim().to_lowercase();
     names.iter().position(|name| *name == text).or_else(|| names.iter().position(loosely))
+}
+
+/// By its name or its index.
+pub fn level_of(scale: &[String], value: &Value) -> Option<usize> {
+    let number = words_of(value).trim().parse::<f64>().ok();
+    let index = number.filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| n as usize);
+    let names: Vec<&str> = scale.iter().map(String::as_str).collect();
+    let level = if value.is_string() { find(&names, value).or(index)? } else { index? };
+    (level < scale.len()).then_some(level)
 }
 
 pub fn truth_of(value: &Value) -> Option<bool> {
@@ -162,13 +171,8 @@ impl Expected {
         find(&names, value).map(|index| Self::Label(names[index].to_owned()))
     }
 
-    /// By its name or its index.
     pub(crate) fn level(scale: &[String], value: &Value) -> Option<Self> {
-        let number = words_of(value).trim().parse::<f64>().ok();
-        let index = number.filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| n as usize);
-        let names: Vec<&str> = scale.iter().map(String::as_str).collect();
-        let level = if value.is_string() { find(&names, value).or(index)? } else { index? };
-        Some(Self::Level { level, name: scale.get(level)?.clone() })
+        level_of(scale, value).map(|level| Self::Level { level, name: scale[level].clone() })
     }
 
     pub(crate) fn answers(value: &Value) -> Option<Self> {

@@ -1,5 +1,7 @@
 //! The tiers in their order, and the passing of questions down them.
 
+use std::sync::Arc;
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use weirgate_media::pdf::PdfReader;
@@ -7,16 +9,17 @@ use weirgate_perceive::Audience;
 use weirgate_slots::{Slots, Turns};
 
 use crate::DecideError;
+use crate::learning::METHOD_VERSION;
 use crate::models::{Group, Models, Stage};
 use crate::profile::{Calibration, Profile};
 use crate::tasks::{Outcome, Task, Verdict};
-use crate::tiers::{Means, Tier};
+use crate::tiers::{LearntTier, Means, Tier};
 
 /// One request's single questions to a tier at a time.
 const CONCURRENT_QUESTIONS: usize = 4;
 
 struct Step {
-    tier: Box<dyn Tier>,
+    tier: Arc<dyn Tier>,
     /// An earlier tier's verdict is put to this one if its confidence is below this.
     asked_below: f64,
 }
@@ -26,6 +29,9 @@ pub struct Cascade {
     slots: Slots,
     pub(crate) profile: Profile,
     models: Models,
+    /// The first step.
+    pub(crate) learnt: Arc<LearntTier>,
+    learning_identity: String,
     steps: Vec<Step>,
     pub(crate) pdf_reader: PdfReader,
 }
@@ -44,10 +50,18 @@ struct Standing {
 type Held = Option<(usize, Verdict)>;
 
 impl Cascade {
-    /// It has no tier yet.
+    /// It has only the tier for tasks that bring examples.
     pub fn new(slots: Slots, models: Models, calibration: &Calibration) -> Self {
         let (profile, pdf_reader) = (calibration.profile.clone(), PdfReader::of_this_program());
-        Self { slots, models, profile, steps: Vec::new(), pdf_reader }
+        let learnt = Arc::new(LearntTier::default());
+        let steps = vec![Step { tier: learnt.clone(), asked_below: 0.0 }];
+        let learning_identity = format!("{METHOD_VERSION} {}", calibration.encoders());
+        Self { slots, models, profile, learnt, learning_identity, steps, pdf_reader }
+    }
+
+    /// Embeddings and heads that were made under another identity are void.
+    pub fn learning_identity(&self) -> &str {
+        &self.learning_identity
     }
 
     /// For a process that cannot be started again as a reader of PDFs.
@@ -58,7 +72,7 @@ impl Cascade {
     /// Adds a tier, which gets the questions that have no verdict yet, or one whose confidence is
     /// below `asked_below`.
     pub fn then(mut self, tier: impl Tier + 'static, asked_below: f64) -> Self {
-        self.steps.push(Step { tier: Box::new(tier), asked_below });
+        self.steps.push(Step { tier: Arc::new(tier), asked_below });
         self
     }
 
@@ -90,9 +104,10 @@ impl Cascade {
         self.slots.busy()
     }
 
+    /// Of the tiers for tasks without examples.
     pub(crate) fn audience(&self) -> Audience {
         Audience {
-            needs_text: !self.tiers().all(Tier::sees_images),
+            needs_text: !self.tiers().skip(1).all(Tier::sees_images),
             sees_images: self.tiers().any(Tier::sees_images),
         }
     }

@@ -1,3 +1,6 @@
+/// Keeps logarithms finite.
+const LEAST_SHARE: f64 = 1e-9;
+
 /// Probabilities that sum to 1, in the order of the caller's options.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Distribution(Vec<f64>);
@@ -14,10 +17,29 @@ impl Distribution {
         Self(weights)
     }
 
+    pub(crate) fn even(option_count: usize) -> Self {
+        Self::from_weights(vec![1.0; option_count])
+    }
+
+    pub(crate) fn logarithms(&self) -> Vec<f32> {
+        self.0.iter().map(|share| share.max(LEAST_SHARE).ln() as f32).collect()
+    }
+
+    /// `option` gets `share` of the others' probability.
+    pub(crate) fn leaning_to(&self, option: usize, share: f64) -> Self {
+        let only = (0..self.0.len()).map(|at| f64::from(u8::from(at == option))).collect();
+        self.mixed(&Self(only), share)
+    }
+
+    /// Itself, but `other` keeps `share` if it has another winner.
+    pub(crate) fn doubted_by(self, other: &Self, share: f64) -> Self {
+        if self.winner() == other.winner() { self } else { self.mixed(other, share) }
+    }
+
     /// The weighted geometric mean of the two, where `other` has `weight`.
     pub fn blended(&self, other: &Self, weight: f64) -> Self {
         let logit = |(own, other): (&f64, &f64)| {
-            let [own, other] = [own, other].map(|share| share.max(1e-9).ln());
+            let [own, other] = [own, other].map(|share| share.max(LEAST_SHARE).ln());
             (own + weight * (other - own)) as f32
         };
         Self::from_logits(

@@ -16,6 +16,8 @@ pub enum DecideError {
     TooMuchPrint(usize),
     #[error("it needs far more work than its size let expect")]
     TooMuchWork,
+    #[error("examples need the built-in models")]
+    CannotLearn,
     #[error(transparent)]
     Audio(#[from] AudioError),
     #[error(transparent)]

@@ -11,6 +11,7 @@ use weirgate_slots::{Progress, Turns};
 
 use crate::cascade::{Cascade, Standings};
 use crate::doubts::Doubts;
+use crate::learning::{Assessment, Embedding, Example, Learnt};
 use crate::scores::Observation;
 use crate::tasks::{
     Answer, Entity, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome, Task,
@@ -121,19 +122,42 @@ impl<'cascade> Inquiry<'cascade> {
         Ok(weirgate_perceive::transcribe(&self.turns, senses, recording, language_code).await?)
     }
 
-    async fn decide<T>(
-        &self,
-        task: Task<'_>,
-        value_of: fn(Outcome) -> Option<T>,
-    ) -> Result<Vec<T>, DecideError> {
-        let means = Means {
+    fn means(&self) -> Means<'_> {
+        Means {
             turns: &self.turns,
             models: self.cascade.models(),
             profile: &self.cascade.profile,
             image_url: self.image_url.as_deref(),
             observations: self.observations.as_ref(),
-        };
-        let mut outcomes = self.cascade.decide(means, task, &self.standings).await?;
+        }
+    }
+
+    pub async fn embed_examples(&self, texts: &[Arc<str>]) -> Result<Vec<Embedding>, DecideError> {
+        self.cascade.learnt.embed(self.means(), texts).await
+    }
+
+    /// A classifier to keep. There is an embedding for each example.
+    pub async fn learn(
+        &self,
+        labels: &[Label],
+        examples: &[Example],
+        embeddings: &[Embedding],
+    ) -> Result<(Learnt, Assessment), DecideError> {
+        let task = Task::Classify { texts: &[], labels, framing: &Framing::default() };
+        self.cascade.learnt.learn(self.means(), task, examples, embeddings).await
+    }
+
+    async fn decide<T>(
+        &self,
+        task: Task<'_>,
+        value_of: fn(Outcome) -> Option<T>,
+    ) -> Result<Vec<T>, DecideError> {
+        // No text was read from an image that only an engine was meant to see.
+        let is_unread = self.image_url.is_some() && !self.cascade.audience().needs_text;
+        if is_unread && task.teaching().is_some() {
+            return Err(DecideError::CannotLearn);
+        }
+        let mut outcomes = self.cascade.decide(self.means(), task, &self.standings).await?;
         outcomes.iter_mut().for_each(|outcome| self.doubts.lower(task, outcome));
         outcomes.into_iter().map(value_of).collect::<Option<_>>().ok_or(UNSUITED)
     }
@@ -174,8 +198,9 @@ impl<'cascade> Inquiry<'cascade> {
         &self,
         texts: &[Arc<str>],
         tree: &'tree [Node],
+        framing: &Framing,
     ) -> Result<Vec<Vec<Level<'tree>>>, DecideError> {
-        let task = Task::ClassifyTree { texts, tree };
+        let task = Task::ClassifyTree { texts, tree, framing };
         let walks = self.decide(task, outcome!(Walk)).await?;
         Ok(walks.into_iter().map(|walk| Level::along(tree, walk)).collect())
     }

@@ -11,6 +11,7 @@ mod doubts;
 mod error;
 pub mod fit;
 mod inquiry;
+mod learning;
 mod models;
 mod profile;
 mod scores;
@@ -22,6 +23,10 @@ pub use cascade::Cascade;
 pub use distribution::Distribution;
 pub use error::DecideError;
 pub use inquiry::Inquiry;
+pub use learning::{
+    Assessment, Confusion, Embedding, Example, Learnt, MAX_TAUGHT_LABELS, Suspect, Teaching,
+    Threshold,
+};
 pub use models::{
     Claim, Class, Encoder, Group, Measure, ModelNames, Models, Name, Networks, Question, Role,
     Span, SpanFinders, Stage,
@@ -33,7 +38,7 @@ pub use tasks::{
     Answer, Entity, Evidence, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome,
     Shape, Task, Verdict, Verification,
 };
-pub use tiers::{ChatEngine, EngineTier, Means, NetworksTier, Tier};
+pub use tiers::{ChatEngine, EngineTier, LearntTier, Means, NetworksTier, Tier};
 // The types of lower crates that stand in this one's signatures.
 pub use weirgate_document::Excerpt;
 pub use weirgate_media::pdf::PdfReader;

@@ -33,6 +33,11 @@ pub fn of_embedding(tokens: usize) -> usize {
     tokens.div_ceil(FAST_TOKENS_PER_COST)
 }
 
+/// An example goes through both encoders.
+pub fn of_example(tokens: usize) -> usize {
+    tokens + of_embedding(tokens)
+}
+
 /// A long phrase is read in pieces, and the text again for each.
 fn in_pieces(read_tokens: usize, phrase_tokens: usize) -> usize {
     read_tokens * phrase_tokens.div_ceil(HYPOTHESIS_TOKENS).max(1) + phrase_tokens

@@ -7,6 +7,8 @@
 mod approximate;
 mod compute;
 mod config;
+mod direction;
+mod discriminant;
 mod error;
 mod generation;
 mod geometry;
@@ -22,6 +24,8 @@ mod vocabulary;
 mod weights;
 
 pub use compute::ComputePool;
+pub use direction::Direction;
+pub use discriminant::{Basis, Discriminant, Moments, Solution};
 pub use error::LoadError;
 pub use hub::{Hub, ModelFiles, identity};
 pub use layers::{Precision, dot};

@@ -118,7 +118,8 @@ async fn sentence_encoders_match_their_references() {
         let (fixture, files) = fixture(family).await;
         for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 0.015)] {
             let model = Embedder::load(&files, precision).unwrap();
-            fixture.check(model.tokenizer(), tolerance, |batch| model.embed(batch));
+            let last = |batch: &[_]| model.embed(batch).into_iter().map(|[it, _]| it).collect();
+            fixture.check(model.tokenizer(), tolerance, last);
         }
     }
 }

@@ -4,6 +4,7 @@
 mod answer;
 mod classify;
 mod entities;
+mod examples;
 mod extract;
 mod labels;
 mod one_or_many;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use weirgate_decide::Framing;
 
+use super::examples::{self, parse_examples};
 use super::results::Results;
 use super::sample::{Form, Sample, SampleInput, TICKET};
 use super::{Capability, Subject, Task};
@@ -11,6 +12,7 @@ use crate::effort::Effort;
 use crate::limits::{LEVELS, PHRASE};
 use crate::rounded::Rounded;
 use crate::schemas::{array, string, written};
+use crate::scoring::level_of;
 use crate::{ApiError, Expected};
 
 pub static CAPABILITY: Capability = Capability {
@@ -27,13 +29,19 @@ pub static CAPABILITY: Capability = Capability {
     },
     image_tokens: 1_000,
     reads_documents: false,
-    properties: |_| vec![("scale", array(string(PHRASE), LEVELS), "From low to high.")],
+    properties: |_| {
+        vec![
+            ("scale", array(string(PHRASE), LEVELS), "From low to high."),
+            examples::property("A level's name, or its index from 0."),
+        ]
+    },
     result: written::<Rating>,
     parse: |checker, _| Ok(Box::new(Rate::parse(checker))),
 };
 
 struct Rate {
     scale: Vec<String>,
+    framing: Framing,
 }
 
 #[derive(serde::Serialize, schemars::JsonSchema)]
@@ -48,24 +56,23 @@ struct Rating<'a> {
 
 impl Rate {
     fn parse(checker: &mut Checker) -> Self {
-        Self {
-            scale: checker
-                .strings("scale", LEVELS, PHRASE)
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
-        }
+        let levels = checker.strings("scale", LEVELS, PHRASE);
+        let scale: Vec<String> = levels.into_iter().map(str::to_owned).collect();
+        let index_of =
+            |label: &Value| level_of(&scale, label).ok_or("a level, or its index from 0");
+        let teaching = parse_examples(checker, scale.len(), index_of);
+        Self { scale, framing: Framing { teaching, ..Framing::default() } }
     }
 }
 
 #[async_trait::async_trait]
 impl Task for Rate {
     fn effort(&self, texts: &[Arc<str>]) -> Effort {
-        Effort::rate(texts, &self.scale)
+        Effort::rate(texts, &self.scale).taught(self.framing.teaching.as_ref())
     }
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
-        let decided = subject.inquiry.rate(subject.texts, &self.scale, &Framing::default()).await?;
+        let decided = subject.inquiry.rate(subject.texts, &self.scale, &self.framing).await?;
         results.extend(decided.iter().map(|levels| Rating {
             score: Rounded(levels.expectation()),
             level: levels.winner(),

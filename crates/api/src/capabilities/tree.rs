@@ -2,8 +2,9 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use weirgate_decide::{Label, Level, Node};
+use weirgate_decide::{Framing, Label, Level, Node};
 
+use super::examples::{self, parse_examples};
 use super::labels::{Choice, check_name};
 use super::results::Results;
 use super::sample::{Form, Sample, SampleInput, TICKET};
@@ -14,6 +15,7 @@ use crate::json::{compact_length, tokens_of_length};
 use crate::limits::PHRASE_OR_EMPTY;
 use crate::rounded::Rounded;
 use crate::schemas::{Property, any_of, entries, object, string, written};
+use crate::scoring::find;
 use crate::{ApiError, Expected, Limits};
 
 const MAX_DEPTH: usize = 8;
@@ -55,11 +57,12 @@ fn properties(limits: &Limits) -> Vec<Property> {
          Up to {MAX_DEPTH} levels deep, and {} labels in all.",
         limits.labels
     ));
-    vec![("tree", tree, "")]
+    vec![("tree", tree, ""), examples::property("A leaf's name, or the names down to it.")]
 }
 
 struct ClassifyTree {
     tree: Vec<Node>,
+    framing: Framing,
 }
 
 #[derive(serde::Serialize, schemars::JsonSchema)]
@@ -86,19 +89,22 @@ impl ClassifyTree {
         let mut label_count = 0;
         let tree = parse_level(checker, path, checker.field("tree"), 1, &mut label_count);
         checker.size(path, ("tree", "labels"), label_count, 0..=limits.labels.get());
-        Self { tree }
+        let paths = Node::paths(&tree);
+        let names = leaf_names(&paths);
+        let teaching = parse_examples(checker, paths.len(), |label| leaf_of(&paths, &names, label));
+        Self { framing: Framing { teaching, ..Framing::default() }, tree }
     }
 }
 
 #[async_trait::async_trait]
 impl Task for ClassifyTree {
     fn effort(&self, texts: &[Arc<str>]) -> Effort {
-        Effort::classify_tree(texts, &self.tree)
+        Effort::classify_tree(texts, &self.tree).taught(self.framing.teaching.as_ref())
     }
 
     async fn decide(&self, subject: Subject<'_>, results: &mut Results) -> Result<(), ApiError> {
         let Subject { inquiry, texts, .. } = subject;
-        let walks = inquiry.classify_tree(texts, &self.tree).await?;
+        let walks = inquiry.classify_tree(texts, &self.tree, &self.framing).await?;
         // All levels are decided together, so each reports an even share of the time.
         let level_count = walks.iter().map(Vec::len).sum::<usize>().max(1) as u64;
         let level_ms = inquiry.inference_time().as_millis() as u64 / level_count;
@@ -106,7 +112,7 @@ impl Task for ClassifyTree {
     }
 
     fn expected(&self, value: &Value) -> Option<Expected> {
-        Expected::label(leaf_names(&self.tree), value)
+        Expected::label(leaf_names(&Node::paths(&self.tree)), value)
     }
 }
 
@@ -193,14 +199,20 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn leaf_names(nodes: &[Node]) -> Vec<&str> {
-    let mut names = Vec::new();
-    for Node { label, children } in nodes {
-        names.extend(if children.is_empty() {
-            vec![label.name.as_str()]
-        } else {
-            leaf_names(children)
-        });
+fn leaf_names<'a>(paths: &[Vec<&'a Label>]) -> Vec<&'a str> {
+    paths.iter().filter_map(|path| Some(path.last()?.name.as_str())).collect()
+}
+
+fn leaf_of(paths: &[Vec<&Label>], names: &[&str], label: &Value) -> Result<usize, &'static str> {
+    if let Value::Array(steps) = label {
+        let is_named = |(label, step): (&&Label, _)| find(&[&label.name], step).is_some();
+        let is_it =
+            |path: &Vec<_>| path.len() == steps.len() && path.iter().zip(steps).all(is_named);
+        return paths.iter().position(is_it).ok_or("the names from the top down to a leaf");
     }
-    names
+    let leaf = find(names, label).ok_or("one of the tree's leaves")?;
+    match names[leaf + 1..].contains(&names[leaf]) {
+        true => Err("an array of names down to the leaf, since several have this name"),
+        false => Ok(leaf),
+    }
 }

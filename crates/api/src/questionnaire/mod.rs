@@ -126,6 +126,7 @@ impl Questionnaire {
             return Ok(if yes_index == 0 { vec![yes, 1.0 - yes] } else { vec![1.0 - yes, yes] });
         }
         let framing = Framing {
+            teaching: None,
             instructions: question.instructions.clone(),
             last_turn: self.last_turn.clone(),
         };

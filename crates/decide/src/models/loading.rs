@@ -45,6 +45,8 @@ pub struct Loader<Model: ?Sized> {
     names: Option<ModelNames>,
     build: Build<Model>,
     loaded: SetOnce<Arc<Model>>,
+    /// Held while they load, so that a call and the server's start do not both load them.
+    loading: tokio::sync::Mutex<()>,
     /// The loading that a call started.
     attempt: Mutex<Option<Shared<BoxFuture<'static, ()>>>>,
 }
@@ -52,7 +54,14 @@ pub struct Loader<Model: ?Sized> {
 impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
     pub fn new(group: Group, names: Option<&ModelNames>, build: Build<Model>) -> Arc<Self> {
         let names = names.cloned();
-        Arc::new(Self { group, names, build, loaded: SetOnce::new(), attempt: Mutex::default() })
+        Arc::new(Self {
+            group,
+            names,
+            build,
+            loaded: SetOnce::new(),
+            loading: Default::default(),
+            attempt: Mutex::default(),
+        })
     }
 
     /// Only the first counts.
@@ -66,6 +75,7 @@ impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
 
     /// Downloads what is missing, and loads the models one after another.
     pub async fn load(&self) -> Result<(), LoadError> {
+        let _loading = self.loading.lock().await;
         let Some(names) = self.names.clone().filter(|_| !self.loaded.initialized()) else {
             return Ok(());
         };
@@ -84,9 +94,21 @@ impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
             _ if self.loaded.initialized() => {}
             Stage::BeforeReady => {}
             Stage::AfterReady => drop(timeout(slot_wait, self.loaded.wait()).await),
-            Stage::OnFirstUse => drop(timeout(FIRST_USE_WAIT, self.attempt()).await),
+            Stage::OnFirstUse => return self.get_or_load().await,
         }
         self.now()
+    }
+
+    /// For a call that needs them even if the server did not load them at its start.
+    pub async fn get_or_load(self: &Arc<Self>) -> Option<Arc<Model>> {
+        if !self.loaded.initialized() {
+            drop(timeout(FIRST_USE_WAIT, self.attempt()).await);
+        }
+        self.now()
+    }
+
+    pub fn is_switched_off(&self) -> bool {
+        self.names.is_none()
     }
 
     /// It goes on if its caller gives up. After a failure the next call tries again.

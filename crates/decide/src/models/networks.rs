@@ -39,8 +39,17 @@ pub struct Measure {
 pub trait Networks: Send + Sync {
     fn measure(&self, text: &str) -> Result<Measure, ModelFault>;
 
+    /// For each text, a unit vector from the last layer and one from the middle.
+    fn embed_layers(
+        &self,
+        encoder: Encoder,
+        texts: &[Arc<str>],
+    ) -> Result<Vec<[Vec<f32>; 2]>, ModelFault>;
+
     /// A unit vector for each text.
-    fn embed(&self, encoder: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault>;
+    fn embed(&self, encoder: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault> {
+        Ok(self.embed_layers(encoder, texts)?.into_iter().map(|[last, _]| last).collect())
+    }
 
     /// The log-odds of each claim.
     fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault>;
@@ -115,7 +124,11 @@ impl Networks for BuiltinNetworks {
         Ok(Measure { tokens, familiar_letters })
     }
 
-    fn embed(&self, encoder: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault> {
+    fn embed_layers(
+        &self,
+        encoder: Encoder,
+        texts: &[Arc<str>],
+    ) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
         let model = match encoder {
             Encoder::Fast => &self.fast,
             Encoder::Precise => &self.precise,
@@ -130,7 +143,10 @@ impl Networks for BuiltinNetworks {
             sequences.extend(pieces.map(|piece| tokenizer.single(piece)));
         }
         let mut vectors = passes(&sequences).flat_map(|pass| model.embed(pass));
-        let whole = |count| direction_of_sum(&vectors.by_ref().take(count).collect::<Vec<_>>());
+        let whole = |count| {
+            let pieces: Vec<[Vec<f32>; 2]> = vectors.by_ref().take(count).collect();
+            [0, 1].map(|at| direction_of_sum(&pieces.iter().map(|it| &it[at]).collect::<Vec<_>>()))
+        };
         Ok(counts.into_iter().map(whole).collect())
     }
 

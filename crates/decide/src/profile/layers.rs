@@ -68,7 +68,9 @@ fn check_numbers(name: &str, value: &Value) -> Result<(), ProfileError> {
             }
         }
         (_, Some(number)) if !number.is_finite() => "must be a finite number",
-        (_, Some(..0.01)) if name.ends_with("temperature") => "must be at least 0.01",
+        (_, Some(..0.01)) if name.ends_with("temperature") || name.contains("deviation") => {
+            "must be at least 0.01"
+        }
         (_, Some(share)) if is_share(name) && !(0.0..=1.0).contains(&share) => "must be 0 to 1",
         _ => return Ok(()),
     };
@@ -76,7 +78,10 @@ fn check_numbers(name: &str, value: &Value) -> Result<(), ProfileError> {
 }
 
 fn is_share(name: &str) -> bool {
-    name.contains("blur") || name.ends_with("probability") || name.ends_with("legibility")
+    name.contains("blur")
+        || name.ends_with("probability")
+        || name.ends_with("legibility")
+        || name.starts_with("learning.") && name.ends_with("share")
 }
 
 fn starting_values() -> Table {
@@ -120,6 +125,7 @@ pub struct Calibration {
     pub unfitted: Vec<&'static str>,
     /// What counts of the operator's file, under these models' names. A fit adds to it.
     pub(crate) own: ProfileFile,
+    encoders: String,
 }
 
 impl Calibration {
@@ -179,7 +185,13 @@ impl Calibration {
             sections: own.map(suited).unwrap_or_default(),
         };
         let profile = values.try_into().expect("each file was checked when it was read");
-        Self { profile, unfitted, own }
+        let encoders = format!("{} {}", identities[&Role::Embed], identities[&Role::Shortlist]);
+        Self { profile, unfitted, own, encoders }
+    }
+
+    /// The identities of the two encoders.
+    pub(crate) fn encoders(&self) -> &str {
+        &self.encoders
     }
 
     /// Differs whenever the same request could be given other scores.

@@ -13,6 +13,7 @@ pub struct Profile {
     pub yes_no: YesNo,
     pub classify: Classify,
     pub rate: Rate,
+    pub learning: Learning,
     pub answer: Answer,
     pub entities: Entities,
     pub extract: Extract,
@@ -74,6 +75,37 @@ pub struct Rate {
     pub temperature: f32,
     pub blur_per_level: f32,
     pub max_blur: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Learning {
+    pub middle_layer_share: f32,
+    pub precise_encoder_share: f32,
+    pub shrinkage: f32,
+    pub sure_probability: f64,
+    pub blended_sure_probability: f64,
+    pub scale_per_log_label: f32,
+    pub quality_scale: f32,
+    pub scale_deviation_share: f32,
+    pub least_scale: f32,
+    pub untaught_score: f32,
+    pub usual_nearness: [f32; 2],
+    pub strange_shares_of_nearness: [f32; 2],
+    pub strange_share: f64,
+    pub blended_strange_share: f64,
+    pub catch_all_probability: f64,
+    pub known_probability: f64,
+    pub crowded_zero_shot_share: f32,
+    pub halving_examples: f32,
+    pub enough_examples: f32,
+    pub overlap_share: f32,
+    pub least_zero_shot_share: f32,
+    pub zero_shot_deviation: f32,
+    pub blend_deviation: f32,
+    pub bias_deviation: f32,
+    pub close_nearness: [f32; 2],
+    pub distant_freedom_share: f32,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

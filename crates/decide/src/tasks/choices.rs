@@ -5,6 +5,7 @@ use std::sync::Arc;
 use weirgate_document::{one_line, words_of_name};
 
 use crate::Distribution;
+use crate::learning::Teaching;
 
 #[derive(Clone, Debug)]
 pub struct Label {
@@ -38,6 +39,39 @@ pub struct Node {
     pub children: Vec<Node>,
 }
 
+impl Node {
+    /// The labels from the top down to each leaf, depth first.
+    pub fn paths(nodes: &[Self]) -> Vec<Vec<&Label>> {
+        let mut paths = Vec::new();
+        for Self { label, children } in nodes {
+            let below = if children.is_empty() { vec![Vec::new()] } else { Self::paths(children) };
+            paths.extend(below.into_iter().map(|below| [vec![label], below].concat()));
+        }
+        paths
+    }
+
+    fn leaf_count(&self) -> usize {
+        self.children.iter().map(Self::leaf_count).sum::<usize>().max(1)
+    }
+
+    /// From the leaves' probabilities, depth first. A branch's probability is the sum over its
+    /// leaves, and the walk takes the likeliest at each level.
+    pub(crate) fn walk(mut nodes: &[Self], leaves: &Distribution) -> Vec<Distribution> {
+        let mut leaves = leaves.probabilities();
+        let mut levels = Vec::new();
+        while !nodes.is_empty() {
+            let shares: Vec<&[f64]> =
+                nodes.iter().filter_map(|node| leaves.split_off(..node.leaf_count())).collect();
+            let distribution =
+                Distribution::from_weights(shares.iter().map(|share| share.iter().sum()).collect());
+            let winner = distribution.winner();
+            levels.push(distribution);
+            (nodes, leaves) = (&nodes[winner].children, shares[winner]);
+        }
+        levels
+    }
+}
+
 /// One step of the walk: the siblings, and their probabilities given the steps before.
 #[derive(Clone, Debug)]
 pub struct Level<'tree> {
@@ -57,17 +91,20 @@ impl<'tree> Level<'tree> {
 }
 
 /// What counts as yes and as no. They refine the statement, which is always judged too.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Hints {
     pub when_true: Option<String>,
     pub when_false: Option<String>,
+    /// Only for a single statement.
+    pub teaching: Option<Teaching>,
 }
 
-/// What a questionnaire knows about a choice or a score beside its options.
-#[derive(Clone, Debug, Default)]
+/// What is known about a choice or a score beside its options.
+#[derive(Clone, Default)]
 pub struct Framing {
     /// Only an engine reads them.
     pub instructions: Option<String>,
     /// Set if the text is a transcript.
     pub last_turn: Option<Arc<str>>,
+    pub teaching: Option<Teaching>,
 }

@@ -13,6 +13,7 @@ pub use self::schema::{Evidence, Extraction, Field, Shape, number_value};
 pub use self::spans::{Answer, Entity};
 pub use self::verification::Verification;
 use crate::Distribution;
+use crate::learning::Teaching;
 
 /// One or several questions of one capability.
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ pub enum Task<'a> {
     ClassifyTree {
         texts: &'a [Arc<str>],
         tree: &'a [Node],
+        framing: &'a Framing,
     },
     Rate {
         texts: &'a [Arc<str>],
@@ -56,7 +58,17 @@ pub enum Task<'a> {
     },
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    pub fn teaching(self) -> Option<&'a Teaching> {
+        match self {
+            Self::YesNo { hints, .. } => hints.teaching.as_ref(),
+            Self::Classify { framing, .. }
+            | Self::ClassifyTree { framing, .. }
+            | Self::Rate { framing, .. } => framing.teaching.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn question_count(self) -> usize {
         match self {
             Self::YesNo { texts, statements, .. } => texts.len() * statements.len(),

@@ -1,12 +1,14 @@
 //! Whatever takes decisions.
 
 mod engine;
+mod learnt;
 mod networks;
 
 use parking_lot::Mutex;
 use weirgate_slots::Turns;
 
 pub use self::engine::{ChatEngine, EngineTier};
+pub use self::learnt::LearntTier;
 pub use self::networks::NetworksTier;
 use crate::DecideError;
 use crate::models::{Group, Models};

@@ -106,7 +106,8 @@ async fn none_of_many_labels_is_dropped() {
 #[tokio::test]
 async fn a_question_is_answered_and_a_hint_does_not_displace_it() {
     let text = "The boiler has stopped and we have no hot water.";
-    let hints = Hints { when_true: Some("The text clearly says so".to_owned()), when_false: None };
+    let hints =
+        Hints { when_true: Some("The text clearly says so".to_owned()), ..Hints::default() };
     for hints in [Hints::default(), hints] {
         assert!(yes_no(text, "Is the boiler broken?", &hints).await > 0.5);
         assert!(yes_no(text, "Is the boiler working?", &hints).await < 0.5);
@@ -119,7 +120,8 @@ async fn leaves_of_the_same_name_are_told_apart_by_their_branches() {
     let branch = |name| node(name, vec![node("question", vec![]), node("complaint", vec![])]);
     let tree = [branch("billing"), branch("delivery")];
     let text = "Your driver threw my parcel over the fence. This is unacceptable!";
-    let walks = inquiry().await.classify_tree(&[text.into()], &tree).await.unwrap();
+    let walks =
+        inquiry().await.classify_tree(&[text.into()], &tree, &Framing::default()).await.unwrap();
     assert_eq!(
         walks[0].iter().map(|level| level.distribution.winner()).collect::<Vec<_>>(),
         [1, 1]
@@ -129,6 +131,7 @@ async fn leaves_of_the_same_name_are_told_apart_by_their_branches() {
 #[tokio::test]
 async fn hints_cannot_make_an_unrelated_statement_true() {
     let hints = Hints {
+        teaching: None,
         when_true: Some("The customer asks for money back".to_owned()),
         when_false: Some("No mention of money".to_owned()),
     };
@@ -161,7 +164,7 @@ async fn the_end_of_a_long_statement_hint_or_label_is_read() {
     assert!(yes_no(text, &long("The boiler works well."), &none).await < 0.5);
 
     let hinted = async |end| {
-        let hints = Hints { when_true: Some(filler(2_600) + end), when_false: None };
+        let hints = Hints { when_true: Some(filler(2_600) + end), ..Hints::default() };
         yes_no(text, "The flat is cold.", &hints).await
     };
     assert_ne!(hinted("A boiler is broken.").await, hinted("A parcel is late.").await);

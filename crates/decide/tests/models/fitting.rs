@@ -16,8 +16,12 @@ impl Networks for Fake {
         Ok(Measure { tokens: text.len() / 4, familiar_letters: text.len() })
     }
 
-    fn embed(&self, _: Encoder, texts: &[Arc<str>]) -> Result<Vec<Vec<f32>>, ModelFault> {
-        Ok(vec![vec![1.0]; texts.len()])
+    fn embed_layers(
+        &self,
+        _: Encoder,
+        texts: &[Arc<str>],
+    ) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
+        Ok(vec![[vec![1.0], vec![1.0]]; texts.len()])
     }
 
     fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {

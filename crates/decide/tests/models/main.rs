@@ -9,6 +9,7 @@ mod personal;
 mod ranking;
 mod schemas;
 mod tables;
+mod teaching;
 mod values;
 
 use std::num::NonZeroUsize;

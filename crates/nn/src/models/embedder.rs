@@ -1,6 +1,6 @@
 use super::Source;
 use super::encoder::Encoder;
-use crate::layers::Keep;
+use crate::layers::{Batch, Keep};
 use crate::{LoadError, ModelFiles, Precision, Sequence, Tokenizer};
 
 /// A sentence encoder: texts of similar meaning get vectors that point the same way.
@@ -19,17 +19,23 @@ impl Embedder {
         &self.tokenizer
     }
 
-    /// The mean of each sequence's last hidden states, at unit length, in one forward pass.
-    pub fn embed(&self, sequences: &[Sequence]) -> Vec<Vec<f32>> {
-        let batch = self.encoder.forward(sequences, None, Keep::AllRows);
-        let pool = |(start, length): (usize, &usize)| {
-            let mut sum = vec![0.0; batch.hidden.columns];
-            for row in start..start + length {
-                sum.iter_mut().zip(batch.hidden.row(row)).for_each(|(sum, value)| *sum += value);
-            }
-            let norm = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
-            sum.iter().map(|value| value / norm).collect()
-        };
-        batch.starts().zip(&batch.lengths).map(pool).collect()
+    /// The means of each sequence's last hidden states and of its middle ones, at unit length.
+    pub fn embed(&self, sequences: &[Sequence]) -> Vec<[Vec<f32>; 2]> {
+        let mut middles = Vec::new();
+        let halfway = |batch: &Batch| middles = means(batch);
+        let last = self.encoder.forward_by_halves(sequences, None, Keep::AllRows, halfway);
+        means(&last).into_iter().zip(middles).map(Into::into).collect()
     }
+}
+
+fn means(batch: &Batch) -> Vec<Vec<f32>> {
+    let pool = |(start, length): (usize, &usize)| {
+        let mut sum = vec![0.0; batch.hidden.columns];
+        for row in start..start + length {
+            sum.iter_mut().zip(batch.hidden.row(row)).for_each(|(sum, value)| *sum += value);
+        }
+        let norm = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+        sum.iter().map(|value| value / norm).collect()
+    };
+    batch.starts().zip(&batch.lengths).map(pool).collect()
 }

@@ -57,9 +57,23 @@ impl Encoder {
 
     /// `memory` makes the stack a decoder: it is what the cross-attention reads.
     pub fn forward(&self, sequences: &[Sequence], memory: Option<&Batch>, keep: Keep) -> Batch {
+        self.forward_by_halves(sequences, memory, keep, |_| {})
+    }
+
+    /// `halfway` sees the states after the first half of the layers.
+    pub fn forward_by_halves(
+        &self,
+        sequences: &[Sequence],
+        memory: Option<&Batch>,
+        keep: Keep,
+        mut halfway: impl FnMut(&Batch),
+    ) -> Batch {
         let mut batch = self.embeddings.apply(sequences);
         let mut scratch = Scratch::default();
         for (index, layer) in self.layers.iter().enumerate() {
+            if index == self.layers.len() / 2 {
+                halfway(&batch);
+            }
             let keep = if index + 1 == self.layers.len() { keep } else { Keep::AllRows };
             layer.apply(&mut batch, memory, keep, &mut scratch);
         }

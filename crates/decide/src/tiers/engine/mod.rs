@@ -38,8 +38,9 @@ impl Tier for EngineTier {
         Self::NAME
     }
 
-    fn takes(&self, _: Task<'_>) -> bool {
-        true
+    /// It would overrule examples that it has not seen.
+    fn takes(&self, task: Task<'_>) -> bool {
+        task.teaching().is_none()
     }
 
     async fn decide(&self, means: Means<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError> {
@@ -80,7 +81,7 @@ async fn decide_single(
             let instructions = framing.instructions.as_deref();
             Outcome::Choice(choices::classify(chat, &texts[0], labels, instructions).await?)
         }
-        Task::ClassifyTree { texts, tree } => {
+        Task::ClassifyTree { texts, tree, .. } => {
             Outcome::Walk(choices::classify_tree(chat, &texts[0], tree).await?)
         }
         Task::Rate { texts, scale, framing } => {

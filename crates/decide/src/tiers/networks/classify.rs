@@ -175,10 +175,10 @@ pub async fn compete(
     texts: &[Arc<str>],
     contest: &Contest<'_>,
 ) -> Result<Vec<Distribution>, DecideError> {
-    let all = readings::read(primitives, texts).await;
-    let each = judge(primitives, &readings::to_judge(&all), contest).await?;
+    let all = Readings::of_each(primitives.turns, texts).await;
+    let each = judge(primitives, &Readings::to_judge(&all), contest).await?;
     let mut settled = Vec::new();
-    for (readings, judged) in all.iter().zip(readings::paired(&all, each)) {
+    for (readings, judged) in all.iter().zip(Readings::paired(&all, each)) {
         settled.push(settle(primitives, readings, judged, contest).await?);
     }
     Ok(settled)

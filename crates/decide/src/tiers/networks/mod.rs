@@ -16,16 +16,37 @@ mod verify;
 mod yes_no;
 
 use self::primitives::{Caches, Primitives};
+pub(super) use self::readings::Readings;
 use super::{Means, Tier};
-use crate::DecideError;
 use crate::models::Group;
-use crate::tasks::{Outcome, Task, Verdict};
+use crate::tasks::{Node, Outcome, Task, Verdict};
+use crate::{DecideError, Distribution};
 
 #[derive(Default)]
 pub struct NetworksTier(Caches);
 
 impl NetworksTier {
     pub const NAME: &str = "builtin";
+
+    /// For each text, the probability of each option of a task that can take examples.
+    pub(super) async fn options(
+        &self,
+        means: Means<'_>,
+        task: Task<'_>,
+    ) -> Result<Vec<Distribution>, DecideError> {
+        if task.question_count() == 0 {
+            return Ok(Vec::new());
+        }
+        if let Task::ClassifyTree { texts, tree, .. } = task {
+            return tree::leaves(&Primitives::new(means, &self.0)?, texts, tree).await;
+        }
+        let options = |verdict: Verdict| match verdict.outcome {
+            Outcome::YesNo(yes) => Some(Distribution::from_weights(vec![1.0 - yes, yes])),
+            Outcome::Choice(options) => Some(options),
+            _ => None,
+        };
+        Ok(self.decide(means, task).await?.into_iter().filter_map(options).collect())
+    }
 }
 
 fn verdicts<T>(values: impl IntoIterator<Item = T>, outcome: fn(T) -> Outcome) -> Vec<Verdict> {
@@ -38,8 +59,8 @@ impl Tier for NetworksTier {
         Self::NAME
     }
 
-    fn takes(&self, _: Task<'_>) -> bool {
-        true
+    fn takes(&self, task: Task<'_>) -> bool {
+        task.teaching().is_none()
     }
 
     async fn decide(&self, means: Means<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError> {
@@ -54,8 +75,9 @@ impl Tier for NetworksTier {
                 let scores = classify::with_last_turn(primitives, texts, labels, last_turn).await?;
                 verdicts(scores, Outcome::Choice)
             }
-            Task::ClassifyTree { texts, tree } => {
-                verdicts(tree::classify_tree(primitives, texts, tree).await?, Outcome::Walk)
+            Task::ClassifyTree { texts, tree, .. } => {
+                let leaves = tree::leaves(primitives, texts, tree).await?;
+                verdicts(leaves.iter().map(|leaves| Node::walk(tree, leaves)), Outcome::Walk)
             }
             Task::Rate { texts, scale, .. } => {
                 verdicts(rate::rate(primitives, texts, scale).await?, Outcome::Choice)

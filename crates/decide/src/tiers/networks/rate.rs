@@ -7,7 +7,7 @@ use weirgate_document::words_of_name;
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
 use super::primitives::Primitives;
-use super::readings::{self, Judged};
+use super::readings::{self, Judged, Readings};
 use crate::profile::sections::Prompts;
 use crate::scores::{self, Observation, Proposal, Scores};
 use crate::{DecideError, Distribution};
@@ -18,8 +18,8 @@ pub async fn rate(
     texts: &[Arc<str>],
     scale: &[String],
 ) -> Result<Vec<Distribution>, DecideError> {
-    let all = readings::read(primitives, texts).await;
-    let each = judge(primitives, &readings::to_judge(&all), scale).await?;
+    let all = Readings::of_each(primitives.turns, texts).await;
+    let each = judge(primitives, &Readings::to_judge(&all), scale).await?;
     if each.len() == texts.len() {
         return Ok(each);
     }
@@ -32,7 +32,7 @@ pub async fn rate(
         Some(whole) => readings::doubted(primitives, newest, &whole),
         None => newest,
     };
-    Ok(readings::paired(&all, each).into_iter().map(settle).collect())
+    Ok(Readings::paired(&all, each).into_iter().map(settle).collect())
 }
 
 async fn judge(

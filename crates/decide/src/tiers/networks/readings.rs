@@ -9,6 +9,7 @@ use std::sync::Arc;
 use weirgate_document::Part;
 use weirgate_document::english::mail::{asks_about_contents, leans_on_history};
 use weirgate_document::source::Source;
+use weirgate_slots::Turns;
 
 use super::primitives::{Primitives, similarity};
 use crate::models::{Claim, Encoder};
@@ -35,7 +36,7 @@ pub struct Judged<T> {
 }
 
 impl Readings {
-    fn new(text: &str) -> Self {
+    pub fn new(text: &str) -> Self {
         let source = Source::new(text);
         let message = source.new_words();
         if message.len() == source.text.len() || message.trim().is_empty() {
@@ -55,29 +56,29 @@ impl Readings {
             _ => Self { newest: message.into(), thread, whole, rest },
         }
     }
-}
 
-pub async fn read(primitives: &Primitives<'_>, texts: &[Arc<str>]) -> Vec<Readings> {
-    let mut all = Vec::with_capacity(texts.len());
-    for text in texts {
-        all.push(Readings::new(text));
-        primitives.turns.pause().await;
+    pub async fn of_each(turns: &Turns<'_>, texts: &[Arc<str>]) -> Vec<Self> {
+        let mut all = Vec::with_capacity(texts.len());
+        for text in texts {
+            all.push(Self::new(text));
+            turns.pause().await;
+        }
+        all
     }
-    all
-}
 
-/// The texts to judge, whose results [`paired`] gives back to their readings.
-pub fn to_judge(all: &[Readings]) -> Vec<Arc<str>> {
-    all.iter().flat_map(|it| [&it.newest].into_iter().chain(&it.whole)).cloned().collect()
-}
+    /// The texts to judge, whose results [`Self::paired`] gives back to their readings.
+    pub fn to_judge(all: &[Self]) -> Vec<Arc<str>> {
+        all.iter().flat_map(|it| [&it.newest].into_iter().chain(&it.whole)).cloned().collect()
+    }
 
-pub fn paired<T>(all: &[Readings], results: Vec<T>) -> Vec<Judged<T>> {
-    let mut results = results.into_iter();
-    let pair = |readings: &Readings| {
-        let newest = results.next()?;
-        Some(Judged { newest, whole: readings.whole.as_ref().and_then(|_| results.next()) })
-    };
-    all.iter().filter_map(pair).collect()
+    pub fn paired<T>(all: &[Self], results: Vec<T>) -> Vec<Judged<T>> {
+        let mut results = results.into_iter();
+        let pair = |readings: &Readings| {
+            let newest = results.next()?;
+            Some(Judged { newest, whole: readings.whole.as_ref().and_then(|_| results.next()) })
+        };
+        all.iter().filter_map(pair).collect()
+    }
 }
 
 /// For each statement, label or level, whether it may be a search of all that a text contains:
@@ -119,8 +120,5 @@ pub fn doubted(
     chosen: Distribution,
     set_aside: &Distribution,
 ) -> Distribution {
-    match chosen.winner() == set_aside.winner() {
-        true => chosen,
-        false => chosen.mixed(set_aside, primitives.profile.mail.set_aside_probability),
-    }
+    chosen.doubted_by(set_aside, primitives.profile.mail.set_aside_probability)
 }

@@ -1,7 +1,6 @@
 //! Which leaf of a tree fits a text?
 //!
-//! All leaves compete at once, since a vague branch name often hides the one leaf that fits. A
-//! branch's probability is the sum over its leaves, and the walk takes the likeliest at each level.
+//! All leaves compete at once, since a vague branch name often hides the one leaf that fits.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,18 +12,17 @@ use super::classify::{Contest, compete};
 use super::primitives::Primitives;
 use crate::{DecideError, Distribution, Node};
 
-/// For each text, the levels from the top of `tree` down to a leaf.
-pub async fn classify_tree(
+/// For each text, the probability of each leaf, depth first.
+pub async fn leaves(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
     tree: &[Node],
-) -> Result<Vec<Vec<Distribution>>, DecideError> {
+) -> Result<Vec<Distribution>, DecideError> {
     let mut name_counts = HashMap::new();
     count_leaf_names(tree, &mut name_counts);
     let mut contest = Contest::new(primitives.profile);
     gather(tree, &mut Vec::new(), &name_counts, &mut contest);
-    let leaves = compete(primitives, texts, &contest).await?;
-    Ok(leaves.iter().map(|leaves| walk(tree, leaves.probabilities())).collect())
+    compete(primitives, texts, &contest).await
 }
 
 fn count_leaf_names<'tree>(nodes: &'tree [Node], counts: &mut HashMap<&'tree str, usize>) {
@@ -59,23 +57,4 @@ fn gather<'tree>(
             path.pop();
         }
     }
-}
-
-fn leaf_count(node: &Node) -> usize {
-    node.children.iter().map(leaf_count).sum::<usize>().max(1)
-}
-
-/// `leaves` holds the probabilities of the leaves below `nodes`, depth first.
-fn walk(mut nodes: &[Node], mut leaves: &[f64]) -> Vec<Distribution> {
-    let mut levels = Vec::new();
-    while !nodes.is_empty() {
-        let shares: Vec<&[f64]> =
-            nodes.iter().filter_map(|node| leaves.split_off(..leaf_count(node))).collect();
-        let distribution =
-            Distribution::from_weights(shares.iter().map(|share| share.iter().sum()).collect());
-        let winner = distribution.winner();
-        levels.push(distribution);
-        (nodes, leaves) = (&nodes[winner].children, shares[winner]);
-    }
-    levels
 }

@@ -28,8 +28,8 @@ pub async fn yes_no(
     statements: &[String],
     hints: &Hints,
 ) -> Result<Vec<Vec<f64>>, DecideError> {
-    let all = readings::read(primitives, texts).await;
-    let each = judge(primitives, &readings::to_judge(&all), statements, hints).await?;
+    let all = Readings::of_each(primitives.turns, texts).await;
+    let each = judge(primitives, &Readings::to_judge(&all), statements, hints).await?;
     if each.len() == texts.len() {
         return Ok(each);
     }
@@ -41,7 +41,7 @@ pub async fn yes_no(
         are_searches.fill(true);
     }
     let mut settled = Vec::new();
-    for (readings, judged) in all.iter().zip(readings::paired(&all, each)) {
+    for (readings, judged) in all.iter().zip(Readings::paired(&all, each)) {
         settled.push(settle(primitives, readings, judged, &probes, &are_searches).await?);
     }
     Ok(settled)
