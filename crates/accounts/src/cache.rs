@@ -1,10 +1,10 @@
-//! Keys and organizations, kept in memory so that admission does not wait for the database.
+//! Keys, organizations and their classifiers' editions, kept in memory so that admission does not wait for the database.
 //!
 //! The audit table doubles as the feed of changes. The cache is trusted only while that feed was
 //! read a moment ago, so a change by another process holds within [`CACHE_STALENESS_BOUND`].
 //! Other nodes' spending is not in that feed, so in a shared store an organization also expires.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,13 +17,14 @@ use tokio::time::Instant;
 use crate::database::Database;
 use crate::rows::Columns;
 use crate::secret::SecretHash;
-use crate::{Accounts, AccountsError, Key, KeyKind, Organization, OrganizationId, Secret, keys};
+use crate::{Accounts, AccountsError, Edition, Key, KeyKind, Organization, OrganizationId, Secret, keys};
 
 pub const CACHE_STALENESS_BOUND: Duration = Duration::from_millis(500);
 /// An organization that is in use is read again at half this age, so that no call waits for it.
 const SHARED_ORGANIZATION_LIFETIME: Duration = Duration::from_secs(1);
 const CACHED_KEYS: usize = 200_000;
 const CACHED_ORGANIZATIONS: usize = 100_000;
+const CACHED_CLASSIFIER_LISTS: usize = 10_000;
 /// With more changes than this to catch up on, the whole cache is dropped.
 const MAX_CHANGES_PER_READ: usize = 1_000;
 
@@ -46,6 +47,7 @@ pub struct Cache {
     /// Each with the time at which it was read.
     organizations: Lru<OrganizationId, (Arc<Organization>, Instant)>,
     ageing: Mutex<HashSet<i64>>,
+    editions: Lru<OrganizationId, Arc<HashMap<String, Edition>>>,
     feed: RwLock<Feed>,
 }
 
@@ -65,6 +67,7 @@ impl Cache {
             keys: Lru::new(CACHED_KEYS),
             organizations: Lru::new(CACHED_ORGANIZATIONS),
             ageing: Mutex::default(),
+            editions: Lru::new(CACHED_CLASSIFIER_LISTS),
             feed: RwLock::new(Feed { last_change_id, read_at, generation: 0 }),
         })
     }
@@ -139,6 +142,25 @@ impl Accounts {
         Ok(loaded)
     }
 
+    /// Which classifier has `name` now, if any.
+    pub async fn classifier_edition(
+        &self,
+        organization: OrganizationId,
+        name: &str,
+    ) -> Result<Option<Edition>, AccountsError> {
+        let cache = &self.cache;
+        self.check_current().await?;
+        let generation = cache.feed.read().generation;
+        if let Some(editions) = cache.editions.get(&organization) {
+            return Ok(editions.get(name).copied());
+        }
+        let all = self.classifiers(organization).await?;
+        let editions: HashMap<_, _> = all.iter().map(|it| (it.name.clone(), it.edition())).collect();
+        let edition = editions.get(name).copied();
+        cache.keep(generation, || cache.editions.insert(organization, editions.into()));
+        Ok(edition)
+    }
+
     /// Fails if the store has not answered a moment ago, and does not now.
     pub async fn check_current(&self) -> Result<(), AccountsError> {
         let is_current = self.cache.feed.read().read_at.elapsed() < CACHE_STALENESS_BOUND;
@@ -195,12 +217,14 @@ impl Accounts {
         if changes.len() == MAX_CHANGES_PER_READ {
             cache.keys.clear();
             cache.organizations.clear();
+            cache.editions.clear();
         }
         for change in &changes {
             feed.generation += 1;
             last_id = last_id.max(change.try_get("id")?);
             if let Some(id) = change.optional_integer("organization_id")? {
                 cache.organizations.remove(&OrganizationId(id));
+                cache.editions.remove(&OrganizationId(id));
             }
             let hash: Option<Vec<u8>> = change.try_get("hash")?;
             if let Some(Ok(hash)) = hash.map(SecretHash::try_from) {

@@ -8,11 +8,14 @@ use crate::database::{Write, WriteKind};
 use crate::{Accounts, AccountsError, Usd};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 12] = [
+const TABLES: [&str; 15] = [
     "organizations", "api_keys", "admin_tokens", "payments", "refunds", "ledger", "calls",
-    "usage_days", "audit", "console_passes", "sent_forms", "store_secrets",
+    "usage_days", "audit", "console_passes", "sent_forms", "store_secrets", "classifiers",
+    "classifier_files", "classifier_chunks",
 ];
 const ROWS_PER_READ: usize = 1_024;
+/// Each of these rows may take a quarter of a megabyte.
+const CHUNKS_PER_READ: usize = 16;
 const BALANCES: &str = "SELECT id, funded - spent,
          (SELECT CAST(COALESCE(SUM(amount), 0) AS BIGINT) FROM ledger WHERE organization_id = o.id)
      FROM organizations o ORDER BY id";
@@ -72,7 +75,8 @@ async fn copy_table(
         sqlx::query_as(described).bind(table).fetch_all(&mut **write).await?;
     let names = columns.iter().map(|(name, ..)| name.as_str()).collect::<Vec<_>>().join(", ");
     let select = sqlx::query(AssertSqlSafe(format!("SELECT {names} FROM {table}")));
-    let (mut chunks, mut count) = (select.fetch(source).try_chunks(ROWS_PER_READ), 0);
+    let rows_per_read = if table == "classifier_chunks" { CHUNKS_PER_READ } else { ROWS_PER_READ };
+    let (mut chunks, mut count) = (select.fetch(source).try_chunks(rows_per_read), 0);
     while let Some(rows) = chunks.try_next().await.map_err(|error| error.1)? {
         let inserting = write.insert_all((table, &names, ""), &rows, |statement, row: &AnyRow| {
             // Both stores' tables are strictly typed, and their columns match.

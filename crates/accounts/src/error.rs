@@ -7,6 +7,10 @@ pub enum AccountsError {
     /// The request is well-formed, but contradicts what is stored.
     #[error("{0}")]
     Conflict(String),
+    #[error(
+        "A production key made this classifier. A test key can use it, but not read or change it."
+    )]
+    ProductionClassifier,
     #[error("{field}: {reason}")]
     Invalid { field: &'static str, reason: String },
     #[error(

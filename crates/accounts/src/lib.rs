@@ -9,6 +9,7 @@ mod billing;
 mod bounds;
 mod cache;
 mod calls;
+mod classifiers;
 mod copy;
 mod database;
 mod error;
@@ -43,6 +44,9 @@ pub use billing::Access;
 pub use bounds::Bounds;
 pub use cache::{CACHE_STALENESS_BOUND, Caller};
 pub use calls::{Books, CallRecord, Outcome, Usage};
+pub use classifiers::{
+    Classifier, ClassifierChange, ClassifierFile, ClassifierQuota, Edition, NewVersion,
+};
 pub use copy::Copied;
 pub use error::{AccountsError, StoreFault};
 pub use ids::{AdminTokenId, CallId, KeyId, OrganizationId};

@@ -11,6 +11,7 @@ pub fn sqlite() -> Migrator {
             include_str!("../migrations/sqlite/0002_passes_and_reversals.sql"),
         ),
         ("confinement", include_str!("../migrations/sqlite/0003_confinement.sql")),
+        ("classifiers", include_str!("../migrations/sqlite/0004_classifiers.sql")),
     ])
 }
 
@@ -22,6 +23,7 @@ pub fn postgres() -> Migrator {
             include_str!("../migrations/postgres/0002_passes_and_reversals.sql"),
         ),
         ("confinement", include_str!("../migrations/postgres/0003_confinement.sql")),
+        ("classifiers", include_str!("../migrations/postgres/0004_classifiers.sql")),
     ])
 }
 

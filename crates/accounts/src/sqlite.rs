@@ -64,7 +64,8 @@ async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, Account
         usage_writer: pool(
             1,
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY;
-             PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864",
+             PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864;
+             PRAGMA secure_delete = ON",
         ),
         write_turn: tokio::sync::Mutex::default(),
         watch: Some(watch),

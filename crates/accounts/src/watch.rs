@@ -52,6 +52,16 @@ impl Watch {
         }
     }
 
+    /// Even an emptied log holds old pages, and so what was erased from them. Nobody may write
+    /// meanwhile, so this gives way to a long read, and the pages are then overwritten in time.
+    pub async fn wipe_log(&self) {
+        if let Some(anchor) = &mut *self.anchor.lock().await {
+            let _ = anchor.execute("PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE)").await;
+            let _ = anchor.execute("PRAGMA busy_timeout = 5000").await;
+            let _ = self.check();
+        }
+    }
+
     pub async fn look_for_damage(&self) -> Result<(), AccountsError> {
         self.check()?;
         let checked = sqlite_file::inspect(&self.path, async |connection| {

@@ -55,6 +55,8 @@ pub enum ApiError {
     InvalidAdminToken,
     #[error("This token's scope does not cover this call.")]
     Forbidden,
+    #[error("{0}")]
+    NotForTestKeys(String),
     #[error(transparent)]
     Meter(#[from] MeterError),
     #[error("Unknown route. {0}")]
@@ -128,7 +130,7 @@ impl ApiError {
             Self::UnsupportedMediaType(_) => (415, "unsupported_media_type"),
             Self::MissingKey | Self::MissingAdminToken => (401, "missing_api_key"),
             Self::InvalidKey | Self::InvalidAdminToken => (401, "invalid_api_key"),
-            Self::Forbidden => (403, "forbidden"),
+            Self::Forbidden | Self::NotForTestKeys(_) => (403, "forbidden"),
             Self::Meter(Suspended) | Self::Meter(NoProductionAccess { .. }) => {
                 (403, "production_access_disabled")
             }
@@ -266,6 +268,7 @@ impl From<AccountsError> for ApiError {
         match error {
             AccountsError::NotFound(_) => Self::NotFound(error.to_string()),
             AccountsError::Conflict(message) => Self::Conflict(message),
+            AccountsError::ProductionClassifier => Self::NotForTestKeys(error.to_string()),
             AccountsError::Invalid { .. } => Self::InvalidRequest(error.to_string()),
             _ => {
                 tracing::error!("{error}");

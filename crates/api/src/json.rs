@@ -15,15 +15,19 @@ fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
 }
 
 pub fn parse_json(bytes: &[u8]) -> Result<Value, ApiError> {
+    parse_json_within(bytes, MAX_VALUES)
+}
+
+pub fn parse_json_within(bytes: &[u8], max_values: usize) -> Result<Value, ApiError> {
     let bytes = without_byte_order_mark(bytes);
-    check_ceilings(bytes)?;
+    check_ceilings(bytes, max_values)?;
     // Syntax errors give a position, and never quote the input.
     serde_json::from_slice(bytes)
         .map_err(|error| ApiError::InvalidRequest(format!("body: Invalid JSON: {error}")))
 }
 
 /// Refuses what is too deep or too many before any of it is built in memory.
-fn check_ceilings(bytes: &[u8]) -> Result<(), ApiError> {
+fn check_ceilings(bytes: &[u8], max_values: usize) -> Result<(), ApiError> {
     let mut depth = 0_usize;
     let mut values = 0;
     let mut in_string = false;
@@ -40,8 +44,8 @@ fn check_ceilings(bytes: &[u8]) -> Result<(), ApiError> {
         if depth > MAX_DEPTH {
             let message = format!("body: Too deep: expected JSON nested at most {MAX_DEPTH} deep");
             return Err(ApiError::InvalidRequest(message));
-        } else if values > MAX_VALUES {
-            let message = format!("body: Too big: expected at most {MAX_VALUES} JSON values");
+        } else if values > max_values {
+            let message = format!("body: Too big: expected at most {max_values} JSON values");
             return Err(ApiError::InvalidRequest(message));
         }
     }

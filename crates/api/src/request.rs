@@ -1,9 +1,12 @@
 //! What every valid request for the built-in models can say and do.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde_json::Value;
-use weirgate_decide::Inquiry;
-use weirgate_meter::Metering;
+use weirgate_accounts::Edition;
+use weirgate_decide::{Inquiry, Label, Learnt};
+use weirgate_meter::{Counts, Metering, Offer, Policy, Price, Tariff};
 
 use crate::effort::Effort;
 use crate::{ApiError, Expected, MODEL};
@@ -35,6 +38,24 @@ impl Bill {
             is_in_reply: input_characters.is_none(),
         }
     }
+
+    pub fn price(&self, offer: &Offer) -> Price {
+        Price {
+            model: self.model.into(),
+            policy: Policy::Builtin,
+            units: self.units,
+            tariff: Tariff::input_only(offer.builtin_price),
+            most: Counts::of_input(self.input_tokens),
+            metering: self.metering,
+        }
+    }
+}
+
+/// What a request needs of a stored classifier.
+pub struct LoadedClassifier {
+    pub edition: Edition,
+    pub labels: Vec<Label>,
+    pub learnt: Arc<Learnt>,
 }
 
 /// A reply as it is sent.
@@ -57,6 +78,15 @@ impl Written {
 
 #[async_trait::async_trait]
 pub trait Request: Send + Sync {
+    /// The stored classifier that it names, which it must be given before anything else.
+    fn classifier_name(&self) -> Option<&str> {
+        None
+    }
+
+    fn use_classifier(&mut self, _loaded: Arc<LoadedClassifier>) -> Result<(), ApiError> {
+        Ok(())
+    }
+
     /// Opens its PDF, if it has one, which its bill depends on. Returns the effort with that text.
     async fn open(&self, _inquiry: &Inquiry<'_>) -> Result<Option<Effort>, ApiError> {
         Ok(None)

@@ -1,7 +1,7 @@
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A probability or a score on the wire: three decimals, and whole values as `0` and `1`.
-#[derive(Clone, Copy, Debug, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, schemars::JsonSchema)]
 #[schemars(description = "")]
 pub struct Rounded(pub f64);
 

@@ -4,31 +4,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use weirgate_accounts::{Accounts, ClassifierQuota, OrganizationId};
 use weirgate_decide::{Cascade, Inquiry, NetworksTier};
 use weirgate_meter::{
-    Budget, BudgetShare, Call, Counts, Offer, Policy, Price, Served, Tariff, Ticket,
+    BudgetShare, Call, Counts, Offer, Price, Served, Ticket,
 };
 
+use crate::classifiers::Classifiers;
 use crate::effort::Effort;
+use crate::memory::{WorkMemory, budgeted};
 use crate::request::{Bill, Written};
 use crate::{ApiError, Limits, Request};
 
-/// The memory that large decisions and their replies may take together.
-const WORK_BUDGET_BYTES: usize = 640 << 20;
-/// Small calls stay outside the budget, so that large ones cannot shut them out.
-const UNBUDGETED_BYTES: usize = 1 << 20;
-const BUDGET_RETRY: Duration = Duration::from_millis(50);
 /// A body up to this size is parsed in well under a millisecond.
 const SMALL_BODY_BYTES: usize = 4 << 10;
 /// A caller who leaves after more of the models' time pays for the share that was done.
 const FREE_WORK: Duration = Duration::from_secs(1);
 
 pub struct Service {
-    pub cascade: Cascade,
+    pub cascade: Arc<Cascade>,
     pub limits: Limits,
-    work_budget: Budget,
-    /// How long a call may wait for memory.
-    wait: Duration,
+    pub classifiers: Arc<Classifiers>,
+    memory: Arc<WorkMemory>,
 }
 
 /// A request that is ready for the meter.
@@ -64,21 +61,32 @@ impl AsRef<[u8]> for HeldReply {
     }
 }
 
-fn budgeted(bytes: usize) -> usize {
-    bytes.saturating_sub(UNBUDGETED_BYTES).min(WORK_BUDGET_BYTES)
-}
-
 impl Service {
-    pub fn new(cascade: Cascade, limits: Limits, wait: Duration) -> Arc<Self> {
-        Arc::new(Self { cascade, limits, work_budget: Budget::new(WORK_BUDGET_BYTES), wait })
+    /// A call may `wait` so long for memory.
+    pub fn new(
+        cascade: Cascade,
+        accounts: Arc<Accounts>,
+        limits: Limits,
+        quota: ClassifierQuota,
+        wait: Duration,
+    ) -> Arc<Self> {
+        let (cascade, memory) = (Arc::new(cascade), Arc::new(WorkMemory::new(wait)));
+        let classifiers =
+            Classifiers::new(accounts, Arc::clone(&cascade), Arc::clone(&memory), quota);
+        Arc::new(Self { cascade, limits, classifiers, memory })
     }
 
-    /// A PDF is opened here, in the tenant's turn, since its pages set the price.
+    /// A PDF is opened here, in the tenant's turn, since its pages set the price. So is a stored
+    /// classifier, whose labels set the effort.
     pub async fn decision(
         self: &Arc<Self>,
         tenant: u64,
-        request: Box<dyn Request>,
+        mut request: Box<dyn Request>,
     ) -> Result<Decision, ApiError> {
+        if let Some(name) = request.classifier_name() {
+            let loaded = self.classifiers.load(OrganizationId(tenant.cast_signed()), name).await?;
+            request.use_classifier(loaded)?;
+        }
         let mut effort = None;
         if request.has_media() {
             let inquiry = Inquiry::new(&self.cascade, tenant);
@@ -101,17 +109,6 @@ impl Service {
         };
         self.decision(tenant, request).await
     }
-
-    async fn make_room(&self, tenant: u64, bytes: usize) -> Result<BudgetShare, ApiError> {
-        let mut memory = self.work_budget.share(tenant);
-        let waiting = async {
-            while !memory.resize(budgeted(bytes)) {
-                tokio::time::sleep(BUDGET_RETRY).await;
-            }
-        };
-        tokio::time::timeout(self.wait, waiting).await.map_err(|_| ApiError::Overloaded)?;
-        Ok(memory)
-    }
 }
 
 impl Call for Decision {
@@ -119,14 +116,7 @@ impl Call for Decision {
     type Error = ApiError;
 
     fn price(&self, offer: &Offer) -> Price {
-        Price {
-            model: self.bill.model.into(),
-            policy: Policy::Builtin,
-            units: self.bill.units,
-            tariff: Tariff::input_only(offer.builtin_price),
-            most: Counts::of_input(self.bill.input_tokens),
-            metering: self.bill.metering,
-        }
+        self.bill.price(offer)
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served<Answer>, ApiError> {
@@ -138,7 +128,7 @@ impl Call for Decision {
             false => 0.0,
         });
         let effort = effort.as_ref().unwrap_or(request.effort());
-        let mut memory = service.make_room(ticket.tenant(), effort.memory_bytes()).await?;
+        let mut memory = service.memory.make_room(ticket.tenant(), effort.memory_bytes()).await?;
         let turns = inquiry.turns();
         let writing = request.answer(&mut inquiry, ticket.gate().accounts.now());
         let Written { media_type, mut body, input_tokens } =

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use weirgate_accounts::Accounts;
+use weirgate_api::classifiers::Classifiers;
 use weirgate_api::{AUDIO_MODEL, ApiError, MODEL, Service};
 use weirgate_decide::{Cascade, PdfReader};
 use weirgate_limits::Store;
@@ -55,7 +56,10 @@ impl App {
         let decides = config.models.builtin || config.decisions.engine.is_some();
         let cascade = decides.then(|| new_cascade(&config, catalogs.subscribe())).transpose()?;
         let cascade = cascade.map(|cascade| cascade.reading_pdfs_with(pdf_reader));
-        let request_limits = config.limits.of_requests();
+        let (request_limits, quota) = (config.limits.of_requests(), config.limits.of_classifiers());
+        let service = cascade.map(|cascade| {
+            Service::new(cascade, Arc::clone(&accounts), request_limits, quota, config.slots.wait)
+        });
         let metrics = Arc::new(Metrics::default());
         let in_force = catalogs.subscribe();
         let gate = Gate::open(GateParts {
@@ -66,7 +70,7 @@ impl App {
             observer: metrics.clone(),
         });
         Ok(Arc::new(Self {
-            service: cascade.map(|it| Service::new(it, request_limits, config.slots.wait)),
+            service,
             catalogs,
             metrics,
             last_scraper: Mutex::default(),
@@ -81,13 +85,21 @@ impl App {
     }
 
     pub fn cascade(&self) -> Option<&Cascade> {
-        self.service.as_ref().map(|service| &service.cascade)
+        self.service.as_ref().map(|service| &*service.cascade)
     }
 
     /// `model` is one of the built-in ones.
     pub(crate) fn service_for(&self, model: &str) -> Result<&Arc<Service>, ApiError> {
         let is_served = model != AUDIO_MODEL || self.config.models.builtin;
         self.service.as_ref().filter(|_| is_served).ok_or_else(|| self.unknown_model(model))
+    }
+
+    /// They are learnt on the built-in models.
+    pub fn classifiers(&self) -> Result<&Arc<Classifiers>, ApiError> {
+        let service = self.service.as_ref().filter(|_| self.config.models.builtin);
+        service.map(|service| &service.classifiers).ok_or(ApiError::UnsupportedRequest(
+            "Classifiers need the built-in models, which this server does not load.",
+        ))
     }
 
     /// The error for a body that names a model which is not served. It never repeats a pasted key.

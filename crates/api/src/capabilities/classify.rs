@@ -5,6 +5,7 @@ use serde_json::Value;
 use weirgate_decide::{Framing, Label};
 
 use super::examples::{self, parse_examples};
+use super::by_classifier::ByClassifier;
 use super::labels::{Choice, parse_labels, property};
 use super::results::Results;
 use super::sample::{Form, Sample, SampleInput, TICKET};
@@ -32,10 +33,13 @@ pub static CAPABILITY: Capability = Capability {
     image_tokens: 1_000,
     reads_documents: false,
     properties: |limits| {
-        vec![property("labels", LISTED_LABELS, limits), examples::property("A label's name.")]
+        vec![property("labels?", LISTED_LABELS, limits), examples::property("A label's name."), ByClassifier::property()]
     },
     result: written::<Choice>,
-    parse: |checker, limits| Ok(Box::new(Classify::parse(checker, limits))),
+    parse: |checker, limits| match ByClassifier::parse(checker) {
+        Some(stored) => Ok(Box::new(stored)),
+        None => Ok(Box::new(Classify::parse(checker, limits))),
+    },
 };
 
 struct Classify {

@@ -2,6 +2,7 @@
 //! follow from that.
 
 mod answer;
+mod by_classifier;
 mod classify;
 mod entities;
 mod examples;
@@ -21,12 +22,14 @@ use std::sync::Arc;
 use serde_json::Value;
 use weirgate_decide::Inquiry;
 
+pub(crate) use self::labels::{parse_labels, property as labels_property};
 use self::results::Results;
 pub use self::sample::{Form, Sample, SampleInput};
 pub use self::tree::named_schemas;
 use crate::attachment::Origin;
 use crate::checker::Checker;
 use crate::effort::Effort;
+use crate::request::LoadedClassifier;
 use crate::schemas::Property;
 use crate::{ApiError, Expected, Limits};
 
@@ -74,6 +77,13 @@ trait Task: Send + Sync {
     fn batch_size(&self) -> Option<usize> {
         None
     }
+
+    /// The stored classifier that it names, which it is given before it decides.
+    fn classifier_name(&self) -> Option<&str> {
+        None
+    }
+
+    fn use_classifier(&mut self, _loaded: Arc<LoadedClassifier>) {}
 
     fn check_for_image(&self) -> Result<(), ApiError> {
         Ok(())

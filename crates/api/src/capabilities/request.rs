@@ -16,7 +16,7 @@ use crate::image::{DETAILS, SentImage};
 use crate::json::{billed_tokens, compact_length, utf16_length};
 use crate::limits::{BATCH_ITEMS, NOT_EMPTY, TEXT_LENGTH, TEXT_OR_EMPTY};
 use crate::pdf::SentPdf;
-use crate::request::{Bill, JSON, Written};
+use crate::request::{Bill, JSON, LoadedClassifier, Written};
 use crate::schemas::{any_of, array, list, object, string};
 use crate::{ApiError, Expected, Limits, MODEL, Request};
 
@@ -124,6 +124,16 @@ impl CapabilityRequest {
 
 #[async_trait::async_trait]
 impl Request for CapabilityRequest {
+    fn classifier_name(&self) -> Option<&str> {
+        self.task.classifier_name()
+    }
+
+    fn use_classifier(&mut self, loaded: Arc<LoadedClassifier>) -> Result<(), ApiError> {
+        self.task.use_classifier(loaded);
+        self.effort = self.task.effort(&self.texts.items).checked()?;
+        Ok(())
+    }
+
     async fn open(&self, inquiry: &Inquiry<'_>) -> Result<Option<Effort>, ApiError> {
         let Some(file) = &self.file else { return Ok(None) };
         file.open(inquiry).await?.map(|text| self.task.effort(&[text]).checked()).transpose()

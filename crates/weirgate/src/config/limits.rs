@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Deserializer, de};
+use weirgate_accounts::ClassifierQuota;
 use weirgate_limits::PerMinute;
 use weirgate_meter::{RateLimits, Rates};
 
@@ -70,6 +71,9 @@ pub struct Limits {
     schema_fields: NonZeroUsize,
     /// The options of a systemone choice.
     choice_options: NonZeroUsize,
+    /// How many an organization may keep, and their size together.
+    classifiers: usize,
+    classifier_bytes: u64,
 }
 
 impl Default for Limits {
@@ -88,6 +92,8 @@ impl Default for Limits {
             labels,
             schema_fields,
             choice_options,
+            classifiers: 100,
+            classifier_bytes: 512 << 20,
         }
     }
 }
@@ -110,6 +116,10 @@ impl Limits {
     pub fn lift_rates(&mut self) {
         let requests_per_minute = PerMinute::new(PerMinute::MAX).map(Size);
         self.tier1 = RateSettings { requests_per_minute, tokens_per_minute: Some(None) };
+    }
+
+    pub fn of_classifiers(&self) -> ClassifierQuota {
+        ClassifierQuota { count: self.classifiers, bytes: self.classifier_bytes }
     }
 
     pub fn of_requests(&self) -> weirgate_api::Limits {

@@ -63,13 +63,21 @@ impl Incoming {
         &mut self,
         app: &App,
     ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
+        self.read_form_within(app, app.config.limits.audio_bytes.get()).await
+    }
+
+    pub async fn read_form_within(
+        &mut self,
+        app: &App,
+        max_bytes: usize,
+    ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
         let boundary = (self.parts.headers.get(header::CONTENT_TYPE))
             .and_then(|value| multer::parse_boundary(value.to_str().ok()?).ok());
         let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
             "Send multipart/form-data with the audio as the field named file.",
         ))?;
         let (form, memory) =
-            self.read_within(app, app.config.limits.audio_bytes.get(), Buffer::new).await?;
+            self.read_within(app, max_bytes, Buffer::new).await?;
         let fields = form_fields(form, boundary).await;
         Ok((fields.map_err(|_| invalid("Invalid multipart form"))?, memory))
     }

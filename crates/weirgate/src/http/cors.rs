@@ -21,7 +21,7 @@ pub fn allow<State: Clone + Send + Sync + 'static>(
     };
     let cors = CorsLayer::new()
         .allow_origin(allowed)
-        .allow_methods([Method::GET, Method::POST])
+        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request());
     router.layer(
         cors.expose_headers(RESPONSE_HEADERS.map(|(name, _)| HeaderName::from_static(name)))

@@ -21,6 +21,7 @@ const ABOUT: &str = "Send your key as `Authorization: Bearer KEY`. Every error i
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumIter)]
 pub enum Group {
     Decisions,
+    Classifiers,
     Audio,
     #[strum(serialize = "Compatible routes")]
     Compatible,
@@ -75,6 +76,7 @@ fn headers(group: Group, is_error: bool) -> Value {
         Group::Admin | Group::Operations => *name == "x-request-id",
         _ if name.contains("retry") => is_error,
         _ if name.contains("-plan-") || name.contains("typesafe") => group == Group::Compatible,
+        Group::Classifiers => name.starts_with("x-r") || (!is_error && *name == "x-input-tokens"),
         _ => name.starts_with("x-r") || (!is_error && group != Group::Account),
     };
     let names = RESPONSE_HEADERS.into_iter().map(|(name, _)| name).filter(applies);
@@ -95,6 +97,7 @@ impl Operation {
         let applies = |status: &String| match group {
             Group::Operations => false,
             Group::Admin => !["415", "429", "502"].contains(&status.as_str()),
+            Group::Classifiers => true,
             _ => status != "409",
         };
         for status in errors().into_keys().filter(applies) {
@@ -159,6 +162,11 @@ impl Operation {
     pub fn body_as(mut self, media_type: &str, schema: Value) -> Self {
         self.fields["requestBody"] =
             json!({ "required": true, "content": { media_type: { "schema": schema } } });
+        self
+    }
+
+    pub fn or_body_as(mut self, media_type: &str, schema: Value) -> Self {
+        self.fields["requestBody"]["content"][media_type] = json!({ "schema": schema });
         self
     }
 

@@ -12,6 +12,7 @@ use weirgate_limits::Scope;
 use crate::app::App;
 
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+const ERASING_INTERVAL: Duration = Duration::from_mins(5);
 /// Upkeep commits in steps, so the next round goes on where one was given up.
 const UPKEEP_DEADLINE: Duration = Duration::from_mins(30);
 
@@ -26,6 +27,7 @@ pub async fn start(app: &Arc<App>) -> JoinSet<()> {
     tasks.spawn(follow_changes(Arc::clone(app)));
     tasks.spawn(watch_limits(Arc::clone(app)));
     tasks.spawn(keep_books(Arc::clone(app)));
+    tasks.spawn(erase_unused_examples(Arc::clone(app)));
     tasks.spawn(watch_engines(Arc::clone(app)));
     tasks
 }
@@ -47,6 +49,21 @@ async fn watch_engines(app: Arc<App>) {
 
 async fn load_models(app: Arc<App>) {
     crate::models::load_for_serving(app.cascade()).await;
+    if let Ok(classifiers) = app.classifiers()
+        && let Err(error) = classifiers.refit_outdated().await
+    {
+        tracing::warn!("outdated classifiers are left until they are used: {error}");
+    }
+}
+
+/// A change erases what it replaces, so this finds only what a crash or an outage left.
+async fn erase_unused_examples(app: Arc<App>) {
+    loop {
+        if let Err(error) = app.accounts.erase_unused_classifier_files().await {
+            tracing::error!("unused examples were not erased: {error}");
+        }
+        sleep(ERASING_INTERVAL).await;
+    }
 }
 
 async fn follow_changes(app: Arc<App>) {

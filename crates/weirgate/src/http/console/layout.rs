@@ -17,12 +17,13 @@ const OPERATOR_PAGES: [(&str, &str); 3] = [
     ("Plans", "/console/plans"),
     ("Status", "/console/status"),
 ];
-const ORGANIZATION_PAGES: [(&str, &str); 6] = [
+const ORGANIZATION_PAGES: [(&str, &str); 7] = [
     ("Keys", "keys"),
     ("Billing", "billing"),
     ("Limits", "limits"),
     ("Usage", "usage"),
     ("Playground", "playground/classify"),
+    ("Classifiers", "classifiers"),
     ("Settings", "settings"),
 ];
 
@@ -100,6 +101,7 @@ impl Visit {
         match page {
             "Settings" => self.is_operator(),
             "Playground" => self.app.cascade().is_some(),
+            "Classifiers" => self.app.classifiers().is_ok(),
             _ => true,
         }
     }

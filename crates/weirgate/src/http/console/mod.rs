@@ -4,6 +4,8 @@
 //! rules of its own about what is valid.
 
 mod billing;
+mod classifiers;
+mod key_choice;
 mod keys;
 mod layout;
 mod limits;
@@ -11,6 +13,7 @@ mod once;
 mod organizations;
 mod playground;
 mod reference;
+mod results;
 mod settings;
 mod sign_in;
 mod status;
@@ -61,6 +64,9 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
         .route("/usage", get(usage::show))
         .route("/usage.csv", get(usage::csv))
         .route("/playground/{task}", get(playground::show).post(playground::run))
+        .route("/classifiers", get(classifiers::list).post(classifiers::teach))
+        .route("/classifiers/{name}", get(classifiers::show).post(classifiers::try_out))
+        .route("/classifiers/{name}/delete", post(classifiers::delete))
         .route("/settings", get(settings::show).post(settings::change))
         .route("/links", post(settings::issue_link))
         .route("/links/revoke", post(settings::revoke_links));

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, Method, Request, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::Value;
 use tower::ServiceExt;
-use weirgate_accounts::{Key, Organization, PageRequest, Viewer};
+use weirgate_accounts::{Caller, Key, Organization, PageRequest, Viewer};
 use weirgate_api::ApiError;
 
 use super::{Failure, Page};
@@ -116,6 +116,13 @@ impl Visit {
         matches!(self.viewer, Viewer::Operator(_))
     }
 
+    /// Shows why a form's call was refused on the form's own page.
+    pub fn note(&mut self, failure: Failure) {
+        if let Failure::Page(status, message) = failure {
+            self.problem = Some((status, message));
+        }
+    }
+
     /// Calls the admin API in the viewer's name. The caller has checked that they may.
     pub async fn admin(
         &self,
@@ -190,6 +197,12 @@ impl Member {
             .into_iter()
             .filter(|key| key.is_valid_at(self.0.app.accounts.now()))
             .collect())
+    }
+
+    /// Stands for a call with one of the organization's keys, which must be valid.
+    pub async fn caller(&self, key_id: &str) -> Result<Caller, Failure> {
+        let key = Some(self.key(key_id).await?).filter(|it| it.is_valid_at(self.0.app.accounts.now()));
+        Ok(Caller { key: key.ok_or(ApiError::InvalidKey)?.into(), organization: self.1.clone().into() })
     }
 
     /// Another organization's key is not found.

@@ -1,6 +1,7 @@
 //! The public routes. Each is declared once, with its description.
 
 mod account;
+mod classifiers;
 mod engines;
 mod entry;
 mod metered;
@@ -40,6 +41,7 @@ static DIALECTS: [&dyn Dialect; 6] =
 
 pub fn all(limits: &Limits) -> Vec<Route> {
     let mut routes = capabilities(limits);
+    routes.extend(classifiers::routes());
     routes.extend(audio());
     routes.extend(questionnaires(limits));
     routes.extend(DIALECTS.map(forwarded));
@@ -146,7 +148,7 @@ pub async fn unknown(
         "Use POST /v1/{MODEL}/{{{capabilities}}}, \
          POST /v1/{{rakeaudio/transcribe|audio/transcriptions|systemone|decisions|\
          {engine_paths}}}, \
-         or GET /v1/models."
+         PUT /v1/classifiers/{{name}}, or GET /v1/models."
     ));
     Ok(respond::<()>(app.gate.refuse(&caller, error.into()).await))
 }

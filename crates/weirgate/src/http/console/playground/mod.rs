@@ -1,6 +1,5 @@
 //! Tries a capability with one of the organization's keys. The call is metered like any other.
 
-mod results;
 mod snippets;
 
 use std::collections::HashMap;
@@ -10,16 +9,17 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::Value;
-use weirgate_accounts::{Caller, Key, KeyId, KeyKind};
+use weirgate_accounts::Key;
 use weirgate_api::{
     AUDIO_MODEL, ApiError, CAPABILITIES, Capability, Decision, Form, Limits, MODEL, SampleInput,
     Transcribe, TranscriptFormat,
 };
 use weirgate_media::pdf::PdfFile;
 
-use super::layout::{key_title, tab};
+use super::key_choice::{key_field, usual_key};
+use super::layout::tab;
 use super::visit::Member;
-use super::{Failure, Page};
+use super::{Failure, Page, results};
 use crate::app::App;
 use crate::http::body::Incoming;
 
@@ -132,9 +132,7 @@ pub async fn run(mut member: Member, request: Request) -> Page {
         return page(&member, &trial, html! { p.quiet { "Nothing was charged." } }).await;
     }
     let outcome = call(&member, &mut trial).await.unwrap_or_else(|failure| {
-        if let Failure::Page(status, message) = failure {
-            member.0.problem = Some((status, message));
-        }
+        member.0.note(failure);
         html! { p.quiet { "The call was refused." } }
     });
     page(&member, &trial, outcome).await
@@ -143,12 +141,7 @@ pub async fn run(mut member: Member, request: Request) -> Page {
 async fn call(member: &Member, trial: &mut Trial) -> Result<Markup, Failure> {
     let app = &member.0.app;
     let file = trial.fields.remove("file").unwrap_or_default();
-    let key = Some(member.key(&trial.typed("key", "")).await?)
-        .filter(|key| key.is_valid_at(app.accounts.now()));
-    let caller = Caller {
-        key: key.ok_or(ApiError::InvalidKey)?.into(),
-        organization: member.1.clone().into(),
-    };
+    let caller = member.caller(&trial.typed("key", "")).await?;
     let body = trial.body()?;
     let parsed = trial.parse(app, member.1.id.0.cast_unsigned(), body.clone(), file).await;
     let answer = app.gate.serve(&caller, parsed.map_err(Into::into)).await.result?;
@@ -159,25 +152,6 @@ async fn call(member: &Member, trial: &mut Trial) -> Result<Markup, Failure> {
         p.quiet { (tokens) " tokens, " (answer.inference_time.as_millis()) " ms of inference" }
         details { summary { "JSON" } pre tabindex="0" { (format!("{result:#}")) } }
     })
-}
-
-/// A key that spends credits is offered unasked only where there has never been a test key.
-fn usual_key(keys: &[Key], valid: &[&Key]) -> Option<KeyId> {
-    let is_test = |key: &Key| key.kind == KeyKind::Test;
-    let has_test_keys = keys.iter().any(is_test);
-    valid.iter().find(|key| is_test(key) || !has_test_keys).map(|key| key.id)
-}
-
-/// If the chosen key is no longer valid, no other takes its place.
-fn key_field(valid: &[&Key], chosen: Option<KeyId>) -> Markup {
-    html! { label { "Key to charge" select name="key" required {
-        @if valid.iter().all(|key| Some(key.id) != chosen) {
-            option value="" selected { "Choose a key" }
-        }
-        @for key in valid {
-            option value=(key.id) selected[Some(key.id) == chosen] { (key_title(key)) }
-        }
-    } } }
 }
 
 async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {

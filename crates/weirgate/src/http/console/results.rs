@@ -3,7 +3,9 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use crate::http::console::layout::{bar, table};
+use super::layout::{bar, table};
+
+const LIKELIEST_LABELS: usize = 5;
 
 fn words(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
@@ -58,6 +60,15 @@ fn verdict(result: &Value) -> Option<(String, Option<&'static str>)> {
         (None, None) => return Some((words(result.get("label")?), None)),
     };
     Some((said.to_owned(), Some(of)))
+}
+
+/// A choice among labels that may be too many to show.
+pub fn likeliest(result: &Value) -> Markup {
+    let mut scores: Vec<_> = entries(&result["scores"]).collect();
+    let share = |score: &Value| score.as_f64().unwrap_or(0.0);
+    scores.sort_by(|(_, a), (_, b)| share(b).total_cmp(&share(a)));
+    scores.truncate(LIKELIEST_LABELS);
+    html! { p.verdict { (words(&result["label"])) } (bars(scores)) }
 }
 
 /// It goes by the result's fields, so it shows any capability's.
