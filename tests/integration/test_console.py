@@ -4,26 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
-from browsing import chromium, sign_in
+from browsing import chromium, look, press, sign_in
 from recordings import FIXTURES
-from weirgate_process import ROOT
 
 NAME = "Harbour <img src=x> & <b>Sons</b>"
 TASKS = ["yes-no", "classify-tree", "rate", "answer", "entities", "extract", "verify"]
-
-
-def look(page, name):
-    """Wide and light, then narrow and dark. Neither may scroll sideways, or run a name."""
-    for width, scheme in ((390, "dark"), (1200, "light")):
-        page.set_viewport_size({"width": width, "height": 720})
-        page.emulate_media(color_scheme=scheme)
-        page.screenshot(path=ROOT / f"target/screenshots/{name}-{width}.png", full_page=True)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-    assert page.locator("b, img[src=x]").count() == 0
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).click()
 
 
 def test_from_an_organization_to_a_revoked_key(server):

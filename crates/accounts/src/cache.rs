@@ -17,7 +17,9 @@ use tokio::time::Instant;
 use crate::database::Database;
 use crate::rows::Columns;
 use crate::secret::SecretHash;
-use crate::{Accounts, AccountsError, Edition, Key, KeyKind, Organization, OrganizationId, Secret, keys};
+use crate::{
+    Accounts, AccountsError, Edition, Key, KeyKind, Organization, OrganizationId, Secret, keys,
+};
 
 pub const CACHE_STALENESS_BOUND: Duration = Duration::from_millis(500);
 /// An organization that is in use is read again at half this age, so that no call waits for it.
@@ -155,7 +157,8 @@ impl Accounts {
             return Ok(editions.get(name).copied());
         }
         let all = self.classifiers(organization).await?;
-        let editions: HashMap<_, _> = all.iter().map(|it| (it.name.clone(), it.edition())).collect();
+        let editions: HashMap<_, _> =
+            all.iter().map(|it| (it.name.clone(), it.edition())).collect();
         let edition = editions.get(name).copied();
         cache.keep(generation, || cache.editions.insert(organization, editions.into()));
         Ok(edition)

@@ -56,7 +56,8 @@ impl Watch {
     /// meanwhile, so this gives way to a long read, and the pages are then overwritten in time.
     pub async fn wipe_log(&self) {
         if let Some(anchor) = &mut *self.anchor.lock().await {
-            let _ = anchor.execute("PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE)").await;
+            let _ =
+                anchor.execute("PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE)").await;
             let _ = anchor.execute("PRAGMA busy_timeout = 5000").await;
             let _ = self.check();
         }

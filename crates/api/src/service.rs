@@ -6,9 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use weirgate_accounts::{Accounts, ClassifierQuota, OrganizationId};
 use weirgate_decide::{Cascade, Inquiry, NetworksTier};
-use weirgate_meter::{
-    BudgetShare, Call, Counts, Offer, Price, Served, Ticket,
-};
+use weirgate_meter::{BudgetShare, Call, Counts, Offer, Price, Served, Ticket};
 
 use crate::classifiers::Classifiers;
 use crate::effort::Effort;

@@ -21,10 +21,18 @@ pub struct ClassifierQuota {
 #[derive(Clone)]
 pub enum ClassifierChange {
     /// Makes the classifier, or takes the place of whatever has its name.
-    Replace { key: Arc<Key>, name: String },
-    Add { key: Arc<Key>, base: Classifier },
+    Replace {
+        key: Arc<Key>,
+        name: String,
+    },
+    Add {
+        key: Arc<Key>,
+        base: Classifier,
+    },
     /// The same examples, learnt by another encoder. No quota refuses that.
-    Refit { base: Classifier },
+    Refit {
+        base: Classifier,
+    },
 }
 
 pub struct NewVersion {

@@ -19,6 +19,8 @@ impl Classifiers {
         let workbench = self.workbenches.of(&(own.key.organization_id, name.to_owned()));
         workbench.join(&own);
         let _turn = workbench.turn.lock().await;
+        // Dropped before the turn, so that the next caller never finds it still waiting.
+        let own = own;
         let mut known = KnownEmbeddings::new();
         for _ in 0..MAX_ATTEMPTS {
             if own.outcome.lock().is_some() {

@@ -55,8 +55,7 @@ impl ExampleSet {
         let (labels, answers) = self.labels_with(upload)?;
         let is_new = |text: &&Arc<str>| !self.index_by_text.contains_key(*text);
         let texts = upload.rows.iter().map(|row| &row.text);
-        let count =
-            self.examples.len() + texts.filter(is_new).collect::<HashSet<_>>().len();
+        let count = self.examples.len() + texts.filter(is_new).collect::<HashSet<_>>().len();
         if count > MAX_EXAMPLES {
             return Err(invalid(format!(
                 "examples: Too big: a classifier holds at most {MAX_EXAMPLES} examples, and this \
@@ -81,7 +80,8 @@ impl ExampleSet {
     /// The labels once `upload` is added, and the label of each of its rows.
     fn labels_with(&self, upload: &Upload) -> Result<(Vec<Label>, Vec<usize>), ApiError> {
         let mut list = LabelList::default();
-        for Label { name, description } in self.labels.iter().chain(upload.labels.iter().flatten()) {
+        for Label { name, description } in self.labels.iter().chain(upload.labels.iter().flatten())
+        {
             if name.trim().is_empty() {
                 return Err(invalid("labels: Too small: expected more than spaces".to_owned()));
             }
@@ -109,7 +109,8 @@ impl ExampleSet {
     /// The examples that the store lacks. Such files can be joined end to end.
     pub fn examples_file(&self) -> Vec<u8> {
         let mut file = Vec::new();
-        for (example, embedding) in self.examples.iter().zip(&self.embeddings).skip(self.stored_count)
+        for (example, embedding) in
+            self.examples.iter().zip(&self.embeddings).skip(self.stored_count)
         {
             for field in [example.text.as_bytes(), embedding.as_bytes()] {
                 file.extend((field.len() as u32).to_le_bytes());

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use weirgate_accounts::{
-    Classifier, ClassifierChange, ClassifierFile, NewVersion, OrganizationId,
-};
+use weirgate_accounts::{Classifier, ClassifierChange, ClassifierFile, NewVersion, OrganizationId};
 use weirgate_decide::{Embedding, Inquiry};
 use weirgate_meter::BudgetShare;
 
@@ -123,7 +121,11 @@ impl Classifiers {
         for (index, step) in missing.chunks(EXAMPLES_PER_STEP).enumerate() {
             // What cannot fit is refused before most of the work.
             let each_bytes = set.embeddings.first().map_or(0, |it| it.as_bytes().len());
-            change.check(&all, (text_bytes + each_bytes * set.examples.len()) as u64, self.quota)?;
+            change.check(
+                &all,
+                (text_bytes + each_bytes * set.examples.len()) as u64,
+                self.quota,
+            )?;
             let mut texts: Vec<Arc<str>> = step.iter().map(|it| Arc::clone(&it.text)).collect();
             texts.retain(|text| !known.contains_key(text));
             let inquiry = Inquiry::new(&self.cascade, tenant_of(organization));

@@ -82,11 +82,14 @@ impl Classifiers {
             let upload = body.parse()?;
             let mut set = ExampleSet::default();
             match kind {
-                LessonKind::Replace => set.add(&upload).map(|()| (upload.tokens, Content::Whole(set))),
+                LessonKind::Replace => {
+                    set.add(&upload).map(|()| (upload.tokens, Content::Whole(set)))
+                }
                 LessonKind::Add => Ok((upload.tokens, Content::Addition(upload))),
             }
         };
-        let (tokens, content) = self.cascade.turns(tenant_of(organization)).at_desk(parsing).await??;
+        let (tokens, content) =
+            self.cascade.turns(tenant_of(organization)).at_desk(parsing).await??;
         Ok(Lesson { classifiers: Arc::clone(self), key: Arc::clone(key), name, tokens, content })
     }
 

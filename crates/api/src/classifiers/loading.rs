@@ -76,9 +76,11 @@ impl Classifiers {
     /// sooner starts its refit itself.
     pub async fn refit_outdated(self: &Arc<Self>) -> Result<(), ApiError> {
         let (identity, mut last) = (self.cascade.learning_identity(), None);
-        while let Some(next) = self.accounts.next_outdated_classifier(identity, last.as_ref()).await?
+        while let Some(next) =
+            self.accounts.next_outdated_classifier(identity, last.as_ref()).await?
         {
-            if let Err(error) = self.read_or_refit(&(next.organization_id, next.name.clone())).await {
+            if let Err(error) = self.read_or_refit(&(next.organization_id, next.name.clone())).await
+            {
                 tracing::warn!(cause = error.cause(), "a classifier's refit is left for later");
             }
             last = Some(next);

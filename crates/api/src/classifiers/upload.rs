@@ -72,7 +72,11 @@ impl LessonBody<'_> {
 
     pub(super) fn parse(self) -> Result<Upload, ApiError> {
         let upload = match self {
-            Self::Json(bytes) => of_json(&parse_json_within(bytes, MAX_JSON_VALUES)?)?,
+            Self::Json(bytes) => {
+                of_json(&parse_json_within(bytes, MAX_JSON_VALUES).map_err(|error| {
+                    ApiError::InvalidRequest(format!("{error}. Send a CSV file as text/csv."))
+                })?)?
+            }
             Self::Csv(bytes, columns) => of_csv(bytes, &columns)?,
         };
         upload.rows.iter().try_for_each(Row::check)?;
@@ -106,8 +110,11 @@ fn of_csv(bytes: &[u8], columns: &Columns) -> Result<Upload, ApiError> {
         let count = rows.len();
         return Err(invalid(format!("expected 1 to {MAX_EXAMPLES} examples, received {count}")));
     }
-    let rows = (rows.into_iter())
-        .map(|row| Row { place: Place::Line(row.line), text: row.text.into(), label: row.label });
+    let rows = (rows.into_iter()).map(|row| Row {
+        place: Place::Line(row.line),
+        text: row.text.into(),
+        label: row.label,
+    });
     Ok(Upload { labels: None, rows: rows.collect(), tokens: billed_tokens(utf16_length(bytes)) })
 }
 

@@ -51,6 +51,10 @@ impl Workbench {
 
     pub fn waiting(&self) -> Vec<Arc<Addition>> {
         let additions = self.additions.lock();
-        additions.iter().filter_map(Weak::upgrade).filter(|it| it.outcome.lock().is_none()).collect()
+        additions
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|it| it.outcome.lock().is_none())
+            .collect()
     }
 }

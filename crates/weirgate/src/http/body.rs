@@ -76,8 +76,7 @@ impl Incoming {
         let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
             "Send multipart/form-data with the audio as the field named file.",
         ))?;
-        let (form, memory) =
-            self.read_within(app, max_bytes, Buffer::new).await?;
+        let (form, memory) = self.read_within(app, max_bytes, Buffer::new).await?;
         let fields = form_fields(form, boundary).await;
         Ok((fields.map_err(|_| invalid("Invalid multipart form"))?, memory))
     }

@@ -90,7 +90,8 @@ async fn a_classifier_is_learnt_listed_used_and_replaced_whole() {
     let listed = server.call(&key, "GET /v1/classifiers", "").await.ok();
     assert_eq!(listed["data"][0]["name"], "tickets");
 
-    let texts = json!({ "texts": ["a parcel to track", "invoice refund"], "classifier": "tickets" });
+    let texts =
+        json!({ "texts": ["a parcel to track", "invoice refund"], "classifier": "tickets" });
     let results = &server.decide(&key, "classify", texts).await.ok()["results"];
     assert_eq!([&results[0]["label"], &results[1]["label"]], ["shipping", "billing"]);
 
@@ -183,14 +184,18 @@ async fn deleting_erases_the_examples_from_every_file() {
     server.add(&key, &[(secret, "shipping")]).await.ok();
     assert_eq!(server.delete(&key).await.ok(), json!({ "name": "tickets", "deleted": true }));
 
-    for reply in [server.show(&key).await, server.sort(&key, "a").await, server.delete(&key).await] {
+    for reply in [server.show(&key).await, server.sort(&key, "a").await, server.delete(&key).await]
+    {
         assert_eq!(reply.error(), (404, "not_found"));
     }
     server.assert_rows("classifier_files", 0).await;
     server.assert_rows("classifier_chunks", 0).await;
     for file in std::fs::read_dir(server.folder.path()).unwrap() {
         let path = file.unwrap().path();
-        assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(secret), "{path:?}");
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(secret),
+            "{path:?}"
+        );
     }
     assert!(server.app.accounts.find_fault().is_none());
     assert_eq!(server.put(&key, examples(&TICKETS)).await.ok()["version"], 1);

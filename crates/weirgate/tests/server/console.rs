@@ -57,7 +57,7 @@ async fn link(server: &Server, organization: &str) -> String {
     link["url"].as_str().unwrap().strip_prefix("http://localhost/console").unwrap().to_owned()
 }
 
-const MEMBER_ROUTES: [&str; 10] = [
+const MEMBER_ROUTES: [&str; 14] = [
     "GET /keys",
     "GET /billing",
     "GET /limits",
@@ -65,6 +65,10 @@ const MEMBER_ROUTES: [&str; 10] = [
     "GET /usage",
     "GET /usage.csv",
     "GET /playground/classify",
+    "GET /classifiers",
+    "POST /classifiers",
+    "POST /classifiers/tickets",
+    "POST /classifiers/tickets/delete",
     "POST /keys",
     "POST /billing/refresh",
     "POST /playground/classify",

@@ -11,14 +11,17 @@ use serde_json::{Value, json};
 use tower::ServiceExt;
 use weirgate::app::{App, Parts};
 use weirgate::config::Config;
+use weirgate_accounts::Accounts;
 use weirgate_decide::{
     Claim, Encoder, Measure, ModelFault, Name, Networks, PdfReader, Question, Span, SpanFinders,
 };
+use weirgate_limits::Store;
 
 use crate::stores;
 
 pub const ADMIN_TOKEN: &str = "the admin token of the tests";
 pub const ENGINE_KEY: &str = "the-engines-own-key";
+pub const HELD_TEXT: &str = "a text whose embedding can be held up";
 pub const DAY: Duration = Duration::from_hours(24);
 
 /// Says yes to a claim whose last word is in its premise.
@@ -27,6 +30,12 @@ pub struct FakeNetworks {
     pub fails: AtomicBool,
     pub started_calls: AtomicUsize,
     pub asked_questions: AtomicUsize,
+    /// Otherwise every text has the same embedding.
+    pub embeds_words: AtomicBool,
+    pub fails_to_embed: AtomicBool,
+    pub embedded: Mutex<Vec<Arc<str>>>,
+    /// Embedding [`HELD_TEXT`] waits while this is set.
+    pub holds_text: AtomicBool,
     /// How many more entailment calls may finish; `None` for all.
     allowance: Mutex<Option<usize>>,
     allowed: Condvar,
@@ -38,9 +47,24 @@ impl FakeNetworks {
         self.allowed.notify_all();
     }
 
+    pub fn release_text(&self) {
+        self.holds_text.store(false, Ordering::SeqCst);
+        self.allow(None);
+    }
+
     pub async fn wait_for_calls(&self, count: usize) {
         eventually(async || self.started_calls.load(Ordering::SeqCst) >= count).await;
     }
+}
+
+/// Texts are the more alike, the more words they share.
+fn bag_of_words(text: &str) -> Vec<f32> {
+    let mut counts = vec![0.0_f32; 128];
+    for word in text.split(' ') {
+        counts[word.bytes().fold(7, |sum, byte| (sum * 31 + usize::from(byte)) % 127)] += 1.0;
+    }
+    let length = counts.iter().map(|count| count * count).sum::<f32>().sqrt();
+    counts.iter().map(|count| count / length).collect()
 }
 
 impl Networks for FakeNetworks {
@@ -53,7 +77,18 @@ impl Networks for FakeNetworks {
         _: Encoder,
         texts: &[Arc<str>],
     ) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
-        Ok(vec![[vec![1.0], vec![1.0]]; texts.len()])
+        if !self.embeds_words.load(Ordering::SeqCst) {
+            return Ok(vec![[vec![1.0], vec![1.0]]; texts.len()]);
+        }
+        self.embedded.lock().extend_from_slice(texts);
+        if texts.iter().any(|text| &**text == HELD_TEXT) {
+            let is_held = |_: &mut _| self.holds_text.load(Ordering::SeqCst);
+            self.allowed.wait_while(&mut self.allowance.lock(), is_held);
+        }
+        match self.fails_to_embed.load(Ordering::SeqCst) {
+            true => Err(ModelFault("told to fail")),
+            false => Ok(texts.iter().map(|text| [text; 2].map(|it| bag_of_words(it))).collect()),
+        }
     }
 
     fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
@@ -165,10 +200,30 @@ impl Server {
             for_limits.load(Ordering::SeqCst) as u64
         })
         .await;
+        Self::on(config, (accounts, limits), folder.into(), now_ms)
+    }
+
+    /// On the same stores, with nothing loaded. Its clock is ahead, so that its calls' ids differ.
+    pub async fn second_node(&self) -> Self {
+        let (config, now) = (Config::default(), self.app.accounts.now() + Duration::from_secs(60));
+        let accounts = stores::open_again(&config, self.folder.path(), Arc::new(move || now)).await;
+        let stores = (accounts, Arc::clone(&self.app.gate.limits));
+        let node = Self::on(config, stores, Arc::clone(&self.folder), Arc::clone(&self.now_ms));
+        node.networks.embeds_words.store(true, Ordering::SeqCst);
+        node.provide_models();
+        node
+    }
+
+    fn on(
+        config: Config,
+        (accounts, limits): (Arc<Accounts>, Arc<dyn Store>),
+        folder: Arc<tempfile::TempDir>,
+        now_ms: Arc<AtomicI64>,
+    ) -> Self {
         let pdf_reader = PdfReader { program: env!("CARGO_BIN_EXE_weirgate").into() };
         let app = App::start(Parts { config, accounts, limits, secrets, pdf_reader }).unwrap();
         let router = weirgate::http::router(Arc::clone(&app));
-        Self { app, networks: Arc::default(), folder: Arc::new(folder), router, now_ms }
+        Self { app, networks: Arc::default(), folder, router, now_ms }
     }
 
     pub fn provide_models(&self) {

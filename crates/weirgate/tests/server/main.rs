@@ -4,6 +4,7 @@ mod admin;
 mod billing;
 mod bounds;
 mod capabilities;
+mod classifiers;
 mod command_line;
 mod compatible;
 mod confinement;

@@ -30,6 +30,15 @@ pub async fn execute(folder: &Path, sql: &str) -> sqlx::Result<()> {
         .map(drop)
 }
 
+/// As another node would.
+pub async fn open_again(config: &Config, folder: &Path, clock: Clock) -> Arc<Accounts> {
+    let rules = config.billing.rules();
+    Arc::new(match postgres(folder) {
+        Some((url, _)) => Accounts::open_postgres(&url, rules, Some(clock)).await.unwrap(),
+        None => Accounts::open_sqlite(&folder.join(FILE), rules, clock).await.unwrap(),
+    })
+}
+
 /// A SQLite store that is in `folder` already gets copied to PostgreSQL.
 pub async fn open(
     config: &Config,

@@ -201,8 +201,12 @@ impl Member {
 
     /// Stands for a call with one of the organization's keys, which must be valid.
     pub async fn caller(&self, key_id: &str) -> Result<Caller, Failure> {
-        let key = Some(self.key(key_id).await?).filter(|it| it.is_valid_at(self.0.app.accounts.now()));
-        Ok(Caller { key: key.ok_or(ApiError::InvalidKey)?.into(), organization: self.1.clone().into() })
+        let key =
+            Some(self.key(key_id).await?).filter(|it| it.is_valid_at(self.0.app.accounts.now()));
+        Ok(Caller {
+            key: key.ok_or(ApiError::InvalidKey)?.into(),
+            organization: self.1.clone().into(),
+        })
     }
 
     /// Another organization's key is not found.

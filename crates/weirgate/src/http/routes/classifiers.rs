@@ -11,10 +11,10 @@ use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use weirgate_accounts::Caller;
+use weirgate_api::ApiError;
 use weirgate_api::classifiers::{Classifiers, LessonBody, LessonKind, Listing, Report, Taught};
 use weirgate_api::schemas::{object, of_type, written};
 use weirgate_api::sheet::Columns;
-use weirgate_api::ApiError;
 use weirgate_meter::Metered;
 
 use super::Route;

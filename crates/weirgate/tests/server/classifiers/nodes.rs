@@ -1,6 +1,6 @@
 //! Changes that overlap, and a second node on the same store.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures_util::future::join_all;
 use serde_json::json;
@@ -21,15 +21,15 @@ async fn held_add(server: &Server, key: &str) -> tokio::task::JoinHandle<serde_j
     adding
 }
 
+/// Waits until the key's calls, but for these looks, have taken that many request units.
 async fn wait_for_admitted(server: &Server, key: &str, units: u64) {
-    let mut asked = 0;
-    loop {
-        asked += 1;
+    let looks = AtomicU64::new(0);
+    eventually(async || {
         let reply = server.call(key, "GET /v1/models", "").await;
-        if reply.number("x-ratelimit-remaining-requests") + asked + units <= 10_000 {
-            return;
-        }
-    }
+        let left = reply.number("x-ratelimit-remaining-requests");
+        left + looks.fetch_add(1, Ordering::SeqCst) + units < 10_000
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -36,7 +36,8 @@ pub async fn teach(mut member: Member, request: Request) -> Page {
     let mut request = Incoming::new(request, Some(member.1.id));
     let max_bytes = member.0.app.config.limits.body_bytes.get();
     let (mut form, _memory) = request.read_form_within(&member.0.app, max_bytes).await?;
-    let is_first = member.0.is_first_sending(&mut form, "Choose the file again to repeat it.").await?;
+    let is_first =
+        member.0.is_first_sending(&mut form, "Choose the file again to repeat it.").await?;
     let file = form.remove("file").unwrap_or_default();
     let fields: Fields =
         form.into_iter().map(|(name, it)| (name, String::from_utf8_lossy(&it).into())).collect();
