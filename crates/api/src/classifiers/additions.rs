@@ -10,7 +10,7 @@ use weirgate_accounts::ClassifierChange;
 
 use super::learning::{KnownEmbeddings, Opened};
 use super::report::Report;
-use super::workbench::{Addition, Workbench};
+use super::workbench::Addition;
 use super::{Classifiers, MAX_ATTEMPTS, MAX_EXAMPLES, tenant_of};
 use crate::ApiError;
 
@@ -22,26 +22,32 @@ impl Classifiers {
         // Dropped before the turn, so that the next caller never finds it still waiting.
         let own = own;
         let mut known = KnownEmbeddings::new();
+        let mut merges = true;
         for _ in 0..MAX_ATTEMPTS {
             if own.outcome.lock().is_some() {
                 break;
             }
-            self.learn_waiting(name, &workbench, &own, &mut known).await?;
+            let mut merged = if merges { workbench.waiting() } else { vec![Arc::clone(&own)] };
+            // They get one report, which must not show a test key what a production key sent.
+            merged.retain(|addition| addition.key.kind == own.key.kind);
+            let has_company = merged.len() > 1;
+            match self.learn_together(name, merged, &own, &mut known).await {
+                // It may be only another's rows that the quota has no room for.
+                Err(ApiError::Conflict(_)) if has_company => merges = false,
+                other => other?,
+            }
         }
         own.outcome.lock().take().unwrap_or(Err(ApiError::Overloaded))
     }
 
-    async fn learn_waiting(
+    async fn learn_together(
         &self,
         name: &str,
-        workbench: &Workbench,
+        mut merged: Vec<Arc<Addition>>,
         own: &Addition,
         known: &mut KnownEmbeddings,
     ) -> Result<(), ApiError> {
         let organization = own.key.organization_id;
-        let mut merged = workbench.waiting();
-        // They get one report, which must not show a test key what a production key sent.
-        merged.retain(|addition| addition.key.kind == own.key.kind);
         let row_count: usize = merged.iter().map(|addition| addition.upload.rows.len()).sum();
         let Opened { base, mut set, memory: _memory } =
             self.open(organization, name, row_count.min(MAX_EXAMPLES)).await?;
