@@ -4,8 +4,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use weirgate_decide::{Framing, Label};
 
-use super::examples::{self, parse_examples};
 use super::by_classifier::ByClassifier;
+use super::examples::{self, parse_examples};
 use super::labels::{Choice, parse_labels, property};
 use super::results::Results;
 use super::sample::{Form, Sample, SampleInput, TICKET};
@@ -33,7 +33,11 @@ pub static CAPABILITY: Capability = Capability {
     image_tokens: 1_000,
     reads_documents: false,
     properties: |limits| {
-        vec![property("labels?", LISTED_LABELS, limits), examples::property("A label's name."), ByClassifier::property()]
+        vec![
+            property("labels?", LISTED_LABELS, limits),
+            examples::property("A label's name."),
+            ByClassifier::property(),
+        ]
     },
     result: written::<Choice>,
     parse: |checker, limits| match ByClassifier::parse(checker) {
