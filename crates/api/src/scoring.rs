@@ -167,7 +167,7 @@ impl Expected {
         truth_of(value).map(|value| Self::Flag { field, value })
     }
 
-    pub(crate) fn label(names: Vec<&str>, value: &Value) -> Option<Self> {
+    pub fn label(names: Vec<&str>, value: &Value) -> Option<Self> {
         find(&names, value).map(|index| Self::Label(names[index].to_owned()))
     }
 

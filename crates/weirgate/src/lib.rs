@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 pub mod app;
+mod batch;
+mod calls;
 pub mod catalog;
 pub mod cli;
 pub mod config;
@@ -10,6 +12,8 @@ mod eval;
 mod fit;
 mod health;
 pub mod http;
+mod learn;
 mod metrics;
 mod models;
+mod rows;
 pub mod server;

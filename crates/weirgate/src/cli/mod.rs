@@ -17,13 +17,14 @@ use tracing_subscriber::EnvFilter;
 use weirgate_accounts::AccountsError;
 use weirgate_media::pdf::worker;
 
+use crate::batch::{self, BatchError};
+use crate::calls::Site;
 use crate::config::{Config, ConfigError, core_count};
 use crate::eval::{self, EvalError};
 use crate::fit::{self, FitError};
+use crate::learn::{self, LearnError};
 use crate::server::data_folder::DataFolder;
-use crate::server::{self, StartError};
-
-const DEFAULT_ADDRESS: &str = "127.0.0.1:8700";
+use crate::server::{self, DEFAULT_ADDRESS, StartError};
 
 /// Turns this machine into a metered inference API.
 #[derive(Parser)]
@@ -69,13 +70,12 @@ enum Command {
         )]
         listen: String,
     },
-    /// Measure accuracy and latency on a .jsonl file of labelled cases
-    Eval {
-        file: PathBuf,
-        /// Also report the threshold at which this share of answers is right, such as 0.95
-        #[arg(long, value_name = "SHARE", default_value = "0.9", value_parser = eval::parse_share)]
-        precision: f64,
-    },
+    /// Teach a stored classifier from a CSV or JSONL file of labelled texts
+    Learn(learn::Arguments),
+    /// Run one request over a CSV or JSONL file, or over a folder of documents
+    Batch(batch::Arguments),
+    /// Measure accuracy and latency on a CSV or JSONL file of labelled cases
+    Eval(eval::Arguments),
     /// Fit a profile for the configured models on .jsonl files of labelled cases
     Fit(fit::Arguments),
     #[command(flatten)]
@@ -111,6 +111,10 @@ enum CliError {
     Start(#[from] StartError),
     #[error(transparent)]
     Accounts(#[from] AccountsError),
+    #[error(transparent)]
+    Learn(#[from] LearnError),
+    #[error(transparent)]
+    Batch(#[from] BatchError),
     #[error(transparent)]
     Eval(#[from] EvalError),
     #[error(transparent)]
@@ -170,6 +174,10 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn printed(report: impl serde::Serialize + std::fmt::Display, json: bool) -> String {
+    if json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() }
+}
+
 /// Returns what to print.
 async fn run(
     Arguments { config, data_dir, json, command, .. }: Arguments,
@@ -184,23 +192,16 @@ async fn run(
         _ => config,
     };
     let config = Config::load(config_file.as_deref())?;
+    let site = Site { config_file: config_file.clone(), data_dir: data_dir.clone() };
     match command {
         Command::Serve { listen } => {
             server::serve(config, config_file.as_deref(), &folder()?, &listen).await?;
             Ok(String::new())
         }
-        Command::Eval { file, precision } => {
-            let summary = eval::run(&file, config).await?.summary(precision);
-            Ok(if json {
-                format!("{:#}\n", serde_json::json!(summary))
-            } else {
-                summary.to_string()
-            })
-        }
-        Command::Fit(arguments) => {
-            let report = fit::run(&arguments, &config).await?;
-            Ok(if json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() })
-        }
+        Command::Learn(arguments) => Ok(printed(learn::run(&arguments, site).await?, json)),
+        Command::Batch(arguments) => Ok(printed(batch::run(&arguments, site).await?, json)),
+        Command::Eval(arguments) => Ok(printed(eval::run(&arguments, site).await?, json)),
+        Command::Fit(arguments) => Ok(printed(fit::run(&arguments, &config).await?, json)),
         Command::Admin(command) => admin_call::run(command, config, &folder()?, json).await,
         Command::Engines(EnginesCommand::Check) => engines_check::run(&config).await,
         Command::Models(models::ModelsCommand::Pull) => models::pull(&config).await,

@@ -112,10 +112,11 @@ impl Limits {
         }
     }
 
-    /// For the operator's own calls in process, whose organization is of the first tier.
+    /// For the operator's own calls in process.
     pub fn lift_rates(&mut self) {
         let requests_per_minute = PerMinute::new(PerMinute::MAX).map(Size);
-        self.tier1 = RateSettings { requests_per_minute, tokens_per_minute: Some(None) };
+        let lifted = RateSettings { requests_per_minute, tokens_per_minute: Some(None) };
+        [self.tier1, self.tier2, self.tier3, self.tier4] = [lifted; 4];
     }
 
     pub fn of_classifiers(&self) -> ClassifierQuota {

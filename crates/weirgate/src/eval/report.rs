@@ -7,19 +7,29 @@ use std::time::Duration;
 use serde::Serialize;
 use weirgate_api::Grade;
 
+use super::EvalError;
 use super::calibration::{self, Threshold};
 
 const SHOWN_CONFUSIONS: usize = 8;
+const SHOWN_REFUSALS: usize = 10;
 
 pub struct Report {
     by_capability: BTreeMap<String, Vec<Graded>>,
+    refusals: Vec<Refused>,
     has_engine: bool,
+}
+
+#[derive(Serialize)]
+struct Refused {
+    line: usize,
+    reason: String,
 }
 
 struct Graded {
     line: usize,
     grade: Grade,
-    latency: Duration,
+    /// `None` if it was refused.
+    latency: Option<Duration>,
     is_escalated: bool,
 }
 
@@ -30,6 +40,9 @@ pub struct Summary {
     /// The share of cases that the engine decided, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     escalated: Option<f64>,
+    /// They are among the cases, and count as wrong.
+    refused: usize,
+    refusals: Vec<Refused>,
     capabilities: BTreeMap<String, CapabilitySummary>,
 }
 
@@ -77,28 +90,36 @@ fn escalated<'a>(cases: impl Iterator<Item = &'a Graded>) -> Option<f64> {
 
 impl Report {
     pub(super) fn new(has_engine: bool) -> Self {
-        Self { by_capability: BTreeMap::new(), has_engine }
+        Self { by_capability: BTreeMap::new(), refusals: Vec::new(), has_engine }
     }
 
     pub(super) fn add(
         &mut self,
-        capability: String,
+        capability: &str,
         line: usize,
         grade: Grade,
         latency: Duration,
         is_escalated: bool,
     ) {
-        self.by_capability.entry(capability).or_default().push(Graded {
-            line,
-            grade,
-            latency,
-            is_escalated,
-        });
+        let graded = Graded { line, grade, latency: Some(latency), is_escalated };
+        self.by_capability.entry(capability.to_owned()).or_default().push(graded);
     }
 
-    pub fn summary(&self, precision: f64) -> Summary {
-        Summary {
-            cases: self.by_capability.values().map(Vec::len).sum(),
+    pub(super) fn add_refused(&mut self, capability: &str, line: usize, reason: String) {
+        let grade = Grade { expected: 1, answered: 1, ..Grade::default() };
+        let graded = Graded { line, grade, latency: None, is_escalated: false };
+        self.by_capability.entry(capability.to_owned()).or_default().push(graded);
+        self.refusals.push(Refused { line, reason });
+    }
+
+    pub fn summary(mut self, precision: f64) -> Result<Summary, EvalError> {
+        let cases = self.by_capability.values().map(Vec::len).sum();
+        if self.refusals.len() == cases && cases > 0 {
+            let Refused { line, reason } = self.refusals.swap_remove(0);
+            return Err(EvalError::AllRefused { line, reason });
+        }
+        Ok(Summary {
+            cases,
             accuracy: accuracy(self.by_capability.values().flatten()),
             escalated: escalated(self.by_capability.values().flatten()).filter(|_| self.has_engine),
             capabilities: self
@@ -106,15 +127,18 @@ impl Report {
                 .iter()
                 .map(|(name, cases)| (name.clone(), summarize(cases, self.has_engine, precision)))
                 .collect(),
-        }
+            refused: self.refusals.len(),
+            refusals: self.refusals,
+        })
     }
 }
 
 fn summarize(cases: &[Graded], has_engine: bool, precision: f64) -> CapabilitySummary {
-    let mut latencies: Vec<Duration> = cases.iter().map(|case| case.latency).collect();
+    let mut latencies: Vec<Duration> = cases.iter().filter_map(|case| case.latency).collect();
     latencies.sort_unstable();
     let percentile = |percent: usize| {
-        latencies[(cases.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1_000.0
+        let rank = (latencies.len() * percent).div_ceil(100).saturating_sub(1);
+        latencies.get(rank).map_or(0.0, |latency| latency.as_secs_f64() * 1_000.0)
     };
     let stated: Vec<_> = cases
         .iter()
@@ -189,6 +213,16 @@ impl fmt::Display for Summary {
                     lines.len(),
                     lines[0]
                 )?;
+            }
+            writeln!(out)?;
+        }
+        if self.refused > 0 {
+            writeln!(out, "{} refused, and counted as wrong", self.refused)?;
+            for Refused { line, reason } in self.refusals.iter().take(SHOWN_REFUSALS) {
+                writeln!(out, "  line {line}: {reason}")?;
+            }
+            if self.refused > SHOWN_REFUSALS {
+                writeln!(out, "  --json lists them all")?;
             }
             writeln!(out)?;
         }

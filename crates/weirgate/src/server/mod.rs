@@ -1,7 +1,7 @@
 //! `weirgate serve`: starting, running in the background, and stopping.
 
 pub(crate) mod data_folder;
-mod first_start;
+pub(crate) mod first_start;
 mod housekeeping;
 pub mod limits_store;
 pub mod listener;
@@ -23,6 +23,8 @@ use self::data_folder::DataFolder;
 use self::store_care::StoreCare;
 use crate::app::{App, Parts};
 use crate::config::{Config, ConfigError, secret_from_environment};
+
+pub(crate) const DEFAULT_ADDRESS: &str = "127.0.0.1:8700";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {

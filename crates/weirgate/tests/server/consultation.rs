@@ -13,7 +13,8 @@ use crate::media::PNG;
 type Requests = Arc<Mutex<Vec<Value>>>;
 
 /// Each character is a token at 80%, with `B` as its rival at 20%. `null` makes the engine fail.
-async fn serving(settings: &str, script: fn(&str) -> Value) -> (Server, String, Requests) {
+/// Returns its entry for a config.
+pub async fn scripted_engine(script: fn(&str) -> Value) -> (String, Requests) {
     let requests = Requests::default();
     let seen = Arc::clone(&requests);
     let complete = async move |Json(body): Json<Value>| {
@@ -40,6 +41,11 @@ async fn serving(settings: &str, script: fn(&str) -> Value) -> (Server, String, 
     let engine = format!(
         "[[engines]]\nmodel = 'big'\nkind = 'vllm'\nurls = ['http://{address}']\nprice = {{ input = '9', output = '9' }}"
     );
+    (engine, requests)
+}
+
+async fn serving(settings: &str, script: fn(&str) -> Value) -> (Server, String, Requests) {
+    let (engine, requests) = scripted_engine(script).await;
     let server = Server::start(&format!("{engine}\n[decisions]\nengine = 'big'\n{settings}")).await;
     let key = server.unmetered_key().await;
     (server, key, requests)

@@ -15,6 +15,7 @@ mod harness;
 mod media;
 mod pdf;
 mod rate_limits;
+mod rows;
 mod slots;
 mod store_faults;
 mod stored_formats;
