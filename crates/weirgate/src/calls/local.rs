@@ -145,14 +145,14 @@ impl Local {
         kind: LessonKind,
         body: &Value,
     ) -> Result<Value, ApiError> {
-        let (classifiers, body) = (&self.app.service_for(MODEL)?.classifiers, body.to_string());
+        let (classifiers, body) = (self.app.classifiers()?, body.to_string());
         let body = LessonBody::Json(body.as_bytes());
         let lesson = classifiers.lesson(&self.caller, name, kind, body).await?;
         Ok(json!(self.app.gate.serve(&self.caller, Ok(lesson)).await.result?.report))
     }
 
     pub async fn classifier(&self, name: &str) -> Result<Value, ApiError> {
-        Ok(json!(self.app.service_for(MODEL)?.classifiers.show(&self.caller, name).await?))
+        Ok(json!(self.app.classifiers()?.show(&self.caller, name).await?))
     }
 
     /// Calls that were cut short are still to be recorded.

@@ -4,10 +4,11 @@ mod parts;
 mod summary;
 mod teacher;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use weirgate_api::classifiers::LessonKind;
+use weirgate_api::classifiers::{LessonKind, MAX_EXAMPLES};
 use weirgate_api::sheet::Role;
 
 pub use self::summary::Summary;
@@ -52,6 +53,8 @@ pub enum LearnError {
     NoLabelledRows,
     #[error("there must be two labels or more. Label more rows, or name the labels with --labels")]
     TooFewLabels,
+    #[error("the file has {0} examples, and a classifier holds at most {MAX_EXAMPLES}")]
+    TooManyExamples(usize),
     #[error("the teacher was sure of no row. Label some rows, or lower --min-probability")]
     NothingSure,
     #[error("the teacher failed: {0}")]
@@ -86,13 +89,20 @@ struct Material {
     lines_without_text: Vec<usize>,
 }
 
+impl Material {
+    /// A classifier keeps a text once, with the last label that it was given.
+    fn distinct_count(&self) -> usize {
+        self.examples.iter().map(|example| &example.text).collect::<HashSet<_>>().len()
+    }
+}
+
 impl Arguments {
     /// A file's name may hold spaces and brackets, which a classifier's may not.
     fn name(&self) -> String {
         let stem = self.file.file_stem().unwrap_or_default().to_string_lossy();
         let words = stem.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c));
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-        self.name.clone().unwrap_or(words.join("-"))
+        self.name.clone().unwrap_or(words.join("-").trim_matches(['.', '_', '-']).to_owned())
     }
 
     fn read(&self) -> Result<Material, LearnError> {
@@ -119,6 +129,8 @@ impl Arguments {
             Err(LearnError::NoLabelledRows)
         } else if material.labels.count() < 2 && (self.teacher || !self.add) {
             Err(LearnError::TooFewLabels)
+        } else if material.distinct_count() > MAX_EXAMPLES {
+            Err(LearnError::TooManyExamples(material.distinct_count()))
         } else {
             Ok(material)
         }

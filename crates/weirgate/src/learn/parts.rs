@@ -1,13 +1,10 @@
 //! Sends examples to a classifier, in as few bodies as the server takes.
 
 use serde_json::{Value, json};
-use weirgate_api::classifiers::LessonKind;
+use weirgate_api::classifiers::{LessonKind, MAX_EXAMPLES};
 
 use super::{Example, LearnError, Material};
 use crate::calls::{Client, Fault};
-
-/// A body may hold only so many JSON values, and an example is three.
-const MOST_EXAMPLES: usize = 50_000;
 
 /// The API names an example by its place in the body, which the file's owner never saw.
 fn with_lines(message: &str, examples: &[Example]) -> String {
@@ -34,7 +31,7 @@ pub async fn send(
         let mut body = json!({ "labels": labels.to_json() });
         let (mut bytes, mut part) =
             (body.to_string().len() + r#","examples":[]"#.len(), Vec::new());
-        for example in examples[sent_count..].iter().take(MOST_EXAMPLES).map(Example::to_json) {
+        for example in examples[sent_count..].iter().take(MAX_EXAMPLES).map(Example::to_json) {
             let more_bytes = example.to_string().len() + 1;
             if bytes + more_bytes > part_bytes && !part.is_empty() {
                 break;

@@ -18,6 +18,8 @@ pub struct Summary {
     report: Value,
     unlabelled_lines: Vec<usize>,
     lines_without_text: Vec<usize>,
+    /// The rows whose text a later row has too.
+    repeated: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     teacher: Option<Taught>,
 }
@@ -45,11 +47,15 @@ impl Summary {
             report,
             unlabelled_lines: material.unlabelled.iter().map(|(line, _)| *line).collect(),
             lines_without_text: material.lines_without_text.clone(),
+            repeated: material.examples.len() - material.distinct_count(),
             teacher,
         }
     }
 
     fn write_rows(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.repeated > 0 {
+            writeln!(out, "  repeated texts     {}; each has its last label", self.repeated)?;
+        }
         let mut left_out = vec![("without a text", &self.lines_without_text)];
         match &self.teacher {
             Some(Taught { tier, min_probability, kept, left, refused_lines }) => {

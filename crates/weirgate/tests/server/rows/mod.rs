@@ -6,6 +6,7 @@ mod learn;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 use tokio::process::Command;
@@ -27,6 +28,7 @@ impl Desk {
     }
 
     async fn at(server: Server) -> Self {
+        server.networks.embeds_words.store(true, Ordering::SeqCst);
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let router = weirgate::http::router(Arc::clone(&server.app));
