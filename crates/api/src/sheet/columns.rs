@@ -44,7 +44,7 @@ pub fn plain(name: &str) -> String {
 
 pub fn is_usual(plain_name: &str) -> bool {
     let lists = [Role::Text, Role::Label].into_iter().flat_map(Role::usual_names);
-    plain_name == "id" || lists.into_iter().any(|names| names.contains(&plain_name))
+    lists.into_iter().any(|names| names.contains(&plain_name))
 }
 
 fn listed(names: &[String], columns: impl Iterator<Item = usize>) -> String {

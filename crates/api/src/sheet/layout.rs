@@ -11,6 +11,17 @@ use super::records::{NO_SEPARATOR, Parser, Record, is_blank};
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 const MAX_TITLE_ROWS: usize = 30;
 const MAX_NAME_WORDS: usize = 4;
+/// These are seldom a title or a value.
+const PLAINEST_NAMES: [&str; 4] = ["text", "label", "expected", "id"];
+
+/// How much a row looks like the header, the likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Certain,
+    /// It is as wide as the rows below it.
+    Full,
+    Narrow,
+}
 
 pub struct Layout {
     pub separator: u8,
@@ -24,6 +35,10 @@ pub struct Layout {
 struct Reading {
     separator: u8,
     records: Vec<Record>,
+}
+
+fn is_certain(plain_name: &str, chosen: &[String]) -> bool {
+    PLAINEST_NAMES.contains(&plain_name) || chosen.iter().any(|name| name == plain_name)
 }
 
 fn filled_count(record: &Record) -> usize {
@@ -62,20 +77,33 @@ impl Reading {
         !is_blank(&cells[column]) && self.records.iter().any(repeats)
     }
 
-    /// How many chosen or usual names a row holds. One usual word alone may be a value, so it
-    /// counts only in a row that stands where a header would.
-    fn known_names(&self, row: usize, chosen: &[String]) -> usize {
-        let (record, above) = (&self.records[row], &self.records[..row]);
-        let names: Vec<String> = record.cells.iter().map(|cell| plain(cell)).collect();
-        let is_chosen = |name: &String| chosen.contains(name) && name.parse::<usize>().is_err();
-        let known: HashSet<_> = names.iter().filter(|it| is_chosen(it) || is_usual(it)).collect();
-        if known.len() != 1 || names.iter().any(is_chosen) {
-            return known.len();
+    /// A usual word may as well be a title or a value, so it needs company or a header's place.
+    fn likeness(&self, row: usize, chosen: &[String]) -> Option<Likeness> {
+        let (above, record) = (&self.records[..row], &self.records[row]);
+        let (mut certain, mut usual) = (HashSet::new(), HashSet::new());
+        for (column, name) in record.cells.iter().map(|cell| plain(cell)).enumerate() {
+            if is_certain(&name, chosen) {
+                certain.insert(name);
+            } else if is_usual(&name) && !self.recurs(row, column) {
+                usual.insert(name);
+            }
         }
+        let below = &self.records[row + 1..];
+        let wide_count = below.iter().filter(|it| it.cells.len() > 1).count();
+        let heads_rows = record.cells.len() == 1 || 2 * wide_count >= below.len().max(1);
         let is_below_titles = above.iter().all(|title| filled_count(title) < filled_count(record))
-            || above.last().is_some_and(|title| title.line + 1 < record.line && row < 10);
-        let column = names.iter().position(|name| is_usual(name));
-        usize::from(is_below_titles && column.is_some_and(|column| !self.recurs(row, column)))
+            || above.last().is_some_and(|title| title.line + 1 < record.line);
+        let is_named = certain.iter().any(|name| chosen.contains(name) || row == 0);
+        match (certain.len(), certain.len() + usual.len()) {
+            (_, 0) => None,
+            (1.., 2..) => Some(Likeness::Certain),
+            (_, count) if is_named || (heads_rows && (count > 1 || is_below_titles)) => {
+                let usual_count = commonest(below.iter().map(filled_count)).map_or(0, |it| it.0);
+                let is_full = record.cells.len() == 1 || record.cells.len() >= usual_count;
+                Some(if is_full { Likeness::Full } else { Likeness::Narrow })
+            }
+            _ => None,
+        }
     }
 
     fn below_header(&self, row: usize) -> Layout {
@@ -141,21 +169,25 @@ impl Layout {
         let separators = declared.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
         let read = |separator: &u8| Reading::new(head, *separator);
         let readings: Vec<Reading> = separators.iter().map(read).collect();
-        let chosen: Vec<String> = chosen.iter().map(|name| plain(name)).collect();
+        let names = chosen.iter().filter(|name| name.trim().parse::<usize>().is_err());
+        let chosen: Vec<String> = names.map(|name| plain(name)).collect();
+        let tables = readings.iter().filter_map(|reading| Some((reading, reading.table()?)));
+        let table = tables.min_by_key(|(_, (_, count))| Reverse(*count));
 
         let rows = readings.iter().flat_map(|reading| {
             (0..reading.records.len().min(MAX_TITLE_ROWS)).map(move |row| (reading, row))
         });
         let named = rows.filter_map(|(reading, row)| {
-            let (count, record) = (reading.known_names(row, &chosen), &reading.records[row]);
-            let rank = (Reverse(count), record.line, Reverse(record.cells.len()));
-            (count > 0).then_some((rank, reading, row))
+            let (Record { line, cells }, likeness) =
+                (&reading.records[row], reading.likeness(row, &chosen)?);
+            let is_title =
+                cells.len() == 1 && table.is_some() && !is_certain(&plain(&cells[0]), &chosen);
+            (!is_title).then_some(((likeness, *line, Reverse(cells.len())), reading, row))
         });
         if let Some((_, reading, row)) = named.min_by_key(|(rank, ..)| *rank) {
             return reading.below_header(row);
         }
-        let tables = readings.iter().filter_map(|reading| Some((reading, reading.table()?)));
-        let (separator, names) = match tables.min_by_key(|(_, (_, count))| Reverse(*count)) {
+        let (separator, names) = match table {
             Some((reading, (width, _))) => match reading.unknown_header() {
                 Some(row) => return reading.below_header(row),
                 None => (reading.separator, reading.names_without_header(width)),

@@ -94,11 +94,11 @@ impl<Source: Read> Sheet<Source> {
             }
         }
         let first = head.first().ok_or(SheetError::Empty)?.text.trim();
+        let objects: Vec<_> = head.iter().filter_map(|line| object_of(line).ok()).collect();
         let format = if first == "[" || first.starts_with("[{") {
             return Err(SheetError::OtherFormat("a JSON array"));
-        } else if first.starts_with('{') {
-            let objects = head.iter().filter_map(|line| object_of(line).ok());
-            Format::Jsonl(objects.flatten().map(|(key, _)| key).collect())
+        } else if first.starts_with('{') || 2 * objects.len() > head.len() {
+            Format::Jsonl(objects.into_iter().flatten().map(|(key, _)| key).collect())
         } else {
             let chosen = [&chosen.text, &chosen.label].map(Option::as_deref);
             let layout = Layout::of(&head, &chosen.into_iter().flatten().collect::<Vec<_>>());

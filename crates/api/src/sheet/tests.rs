@@ -49,7 +49,8 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_clean_files_rows() {
 
 #[test]
 fn what_cannot_be_read_is_named_with_its_line() {
-    let cases: [(&[u8], &str); 12] = [
+    let cases: [(&[u8], &str); 13] = [
+        (b"# Export\n{\"text\": \"x\", \"label\": 1}\n{}", "line 1: expected one JSON object"),
         (b"text,label\r\n\r\ncaf\xe9,a\r\n", "line 3 is not UTF-8"),
         (b"t\0e\0x\0t\0", "line 1 is not UTF-8"),
         (b"PK\x03\x04\x14\0\xff", ".xlsx"),
@@ -83,6 +84,19 @@ fn columns_are_chosen_by_name_or_number() {
 fn a_label_that_is_also_a_usual_name_makes_no_header() {
     let rows = read("Why so?,question\nIt broke,fault\nHow so?,question\n", &Columns::default());
     assert_eq!(rows.unwrap().len(), 3);
+}
+
+#[test]
+fn a_usual_name_in_a_title_or_in_a_row_does_not_displace_the_header() {
+    for file in [
+        "Feedback\nName,Message\nIda,It broke\nBo,Thanks\n",
+        "Feedback, March\nName,Message,Day\nIda,It broke,1\nBo,Thanks,2\n",
+        "Body,Kind,Way,Mood\nIt broke,ticket,message,feedback\nThanks,a,b,c\n",
+        "Team,Support\nid,text\n1,It broke\n2,Thanks\n",
+    ] {
+        assert_eq!(texts(file), ["It broke", "Thanks"], "{file}");
+    }
+    assert_eq!(texts("It broke\nHello, team\nThanks\n").len(), 3);
 }
 
 #[test]

@@ -27,6 +27,7 @@ pub struct Asker<'a> {
     template: &'a Template,
     /// A row that any working server answers.
     probe: Map<String, Value>,
+    is_probe_answered: Cell<bool>,
     /// It shrinks to what the server's limits allow.
     group_size: Cell<usize>,
 }
@@ -39,6 +40,7 @@ impl<'a> Asker<'a> {
             client,
             template,
             probe,
+            is_probe_answered: Cell::new(false),
             group_size: Cell::new(if is_grouped { MOST_TEXTS } else { 1 }),
         }
     }
@@ -85,9 +87,11 @@ impl<'a> Asker<'a> {
                     }
                 }
                 Err(refusal) => {
-                    // Without the probe, an outage would be written down as the fault of each row.
-                    if refusal.fault != Fault::Invalid {
+                    // Without the probe, an outage or a request that this server refuses would be
+                    // written down as the fault of each row.
+                    if refusal.fault != Fault::Invalid || !self.is_probe_answered.get() {
                         self.send(&[&self.probe]).await?;
+                        self.is_probe_answered.set(true);
                     }
                     outcomes.push(Err(refusal.message));
                 }

@@ -105,9 +105,10 @@ async fn an_output_of_anything_else_is_left_alone() {
 
 #[tokio::test]
 async fn what_would_fail_every_row_stops_the_run() {
-    let mut desk = Desk::new("").await;
+    let mut desk = Desk::new("limits.labels = 2").await;
     desk.write("in.csv", TICKETS);
     for (options, cause) in [
+        ("--labels a,b,c", "0 of 3 rows"),
         ("--capability classify", "say what to ask"),
         ("--capability yes-no", "not valid for yes-no"),
         ("--capability rate --labels a,b", "rate takes no labels"),
