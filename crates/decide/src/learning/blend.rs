@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::honesty::Honesty;
 use super::weighing::{Prior, Trial, likeliest_weights, weighted_sum};
 use crate::Distribution;
 use crate::profile::sections::Learning;
@@ -21,6 +22,8 @@ pub struct Guess {
     pub(super) logits: Vec<f32>,
     /// 1 for a text unlike every example and name.
     pub(super) strangeness: f32,
+    pub(super) catch_all: Option<usize>,
+    pub(super) honesty: Honesty,
     /// The fast encoder's similarity to the nearest example.
     pub(super) nearness: f32,
 }
@@ -40,6 +43,32 @@ pub struct Coverage {
     /// Of the labels, those that have examples.
     pub taught_share: f32,
     pub tested_examples: usize,
+}
+
+impl Guess {
+    /// From the head alone.
+    pub fn alone(&self, profile: &Learning) -> Distribution {
+        self.doubted(self.honesty.corrected(&Distribution::from_logits(&self.logits)), 0.0, profile)
+    }
+
+    /// By the head's own odds, as they were when the examples were tested.
+    pub fn reaches(&self, probability: f64) -> bool {
+        self.strangeness == 0.0
+            && Distribution::from_logits(&self.logits).winning_probability() >= probability
+    }
+
+    /// A strange text leans to the catch-all, or to no label at all. It does so less as the
+    /// zero-shot score has a say, which can know such a text, and has its own catch-all.
+    fn doubted(&self, answer: Distribution, zero_shot: f64, profile: &Learning) -> Distribution {
+        let mut fallback = Distribution::even(self.logits.len());
+        if let Some(catch_all) = self.catch_all {
+            let share = profile.catch_all_probability * (1.0 - zero_shot * zero_shot);
+            fallback = fallback.leaning_to(catch_all, share);
+        }
+        let (alone, blended) = (profile.strange_share, profile.blended_strange_share);
+        let share = alone + zero_shot * (blended - alone);
+        answer.mixed(&fallback, share * f64::from(self.strangeness))
+    }
 }
 
 /// `freedom` scales how far the trials can move the weights.
@@ -90,7 +119,6 @@ impl Blend {
         if self.heads_can_decide { profile.blended_sure_probability } else { f64::INFINITY }
     }
 
-    /// The head knows nothing of a strange text, and the zero-shot score has its own catch-all.
     pub fn weigh(
         &self,
         guess: &Guess,
@@ -103,10 +131,13 @@ impl Blend {
         let between = |(distant, close): (&f32, &f32)| distant + closeness * (close - distant);
         let mut weights: Vec<f32> =
             self.distant_weights.iter().zip(&self.close_weights).map(between).collect();
+        // The head knows little of a strange text.
         weights[HEAD] *= 1.0 - profile.strange_share as f32 * guess.strangeness;
         let logits = weighted_sum(&Self::evidence(Some(&guess.logits), zero_shot), &weights);
-        let doubt = if doubts_the_strange { f64::from(guess.strangeness) } else { 0.0 };
-        let even = Distribution::even(logits.len());
-        Distribution::from_logits(&logits).mixed(&even, profile.blended_strange_share * doubt)
+        let answer = Distribution::from_logits(&logits);
+        match doubts_the_strange {
+            true => guess.doubted(answer, weights[ZERO_SHOT].min(1.0).into(), profile),
+            false => answer,
+        }
     }
 }

@@ -1,14 +1,16 @@
-//! Fits the heads, in parts that each take one turn, and calibrates them by leaving examples out.
+//! Fits the heads, and calibrates them by leaving examples out.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use weirgate_nn::{Basis, Moments, Solution};
-use weirgate_slots::{ModelFault, SlotError, Turns};
+use weirgate_nn::Solution;
+use weirgate_slots::{SlotError, Turns};
 
 use super::assessment::{Assessment, Judged};
+use super::bench::{Bench, DAMAGED, PART_ROWS, Row};
 use super::embedding::{Embedding, Kernel, Sight};
+use super::honesty::Honesty;
 use super::learnt::{Head, Learnt};
 use super::weighing::{Prior, Trial, likeliest_weights};
 use super::{Example, text_key};
@@ -17,13 +19,8 @@ use crate::profile::sections::Learning;
 
 /// All examples shape a head, but a text is compared with at most this many.
 const MAX_LANDMARKS: usize = 1_536;
-const PART_ROWS: usize = 1_024;
-/// The products that take as long as a token of the largest model.
-const PRODUCTS_PER_TOKEN: usize = 40_000_000;
-const USUAL_CHANNELS: usize = 2_304;
 /// Added to a label's count, since the counts of a few examples say nothing of real texts.
 const ASSUMED_EXAMPLES: f32 = 10.0;
-const DAMAGED: ModelFault = ModelFault("an embedding is damaged");
 
 pub struct Lesson<'a> {
     /// Each label's own words count as one more example of it.
@@ -44,84 +41,6 @@ pub struct Fit {
     pub spread: Vec<usize>,
     /// The better head's logits for some of the examples, each left out.
     pub left_out: HashMap<usize, Vec<f32>>,
-}
-
-#[derive(Clone)]
-struct Row {
-    /// `None` for a label's name.
-    example: Option<usize>,
-    key: u64,
-    label: usize,
-    embedding: Embedding,
-}
-
-/// Rows against the landmarks, on the compute threads.
-#[derive(Clone)]
-struct Bench<'a> {
-    turns: &'a Turns<'a>,
-    landmarks: Arc<[Sight]>,
-    kernel: Kernel,
-}
-
-impl Bench<'_> {
-    async fn run<Output: Send + 'static>(
-        &self,
-        row_count: usize,
-        work: impl Fn() -> Result<Output, ModelFault> + Send + Sync + 'static,
-    ) -> Result<Output, SlotError> {
-        let size = self.landmarks.len();
-        self.turns
-            .run(row_count * size * (USUAL_CHANNELS + 2 * size) / PRODUCTS_PER_TOKEN, work)
-            .await
-    }
-
-    /// `work` gets the rows' likenesses to the landmarks, and their labels.
-    async fn on<Output: Send + 'static>(
-        &self,
-        rows: &[Row],
-        work: impl Fn(&[Vec<f32>], &[usize]) -> Output + Send + Sync + 'static,
-    ) -> Result<Output, SlotError> {
-        let (rows, landmarks, kernel) = (rows.to_vec(), Arc::clone(&self.landmarks), self.kernel);
-        let likenesses = move |row: &Row| Some(kernel.row(&row.embedding.sight()?, &landmarks));
-        self.run(rows.len(), move || {
-            let all: Option<Vec<_>> = rows.par_iter().map(&likenesses).collect();
-            Ok(work(&all.ok_or(DAMAGED)?, &rows.iter().map(|row| row.label).collect::<Vec<_>>()))
-        })
-        .await
-    }
-
-    /// The first of `rows` are the landmarks.
-    async fn solve(
-        &self,
-        rows: &[Row],
-        label_count: usize,
-        shrinkage: f32,
-    ) -> Result<Arc<Solution>, SlotError> {
-        let (first, rest) = rows.split_at(self.landmarks.len());
-        let begin = move |rows: &[Vec<f32>], labels: &[usize]| {
-            let basis = Basis::new(rows);
-            (basis.moments(rows, labels, label_count), Arc::new(basis))
-        };
-        let (mut moments, basis): (Moments, _) = self.on(first, begin).await?;
-        for part in rest.chunks(PART_ROWS) {
-            let basis = Arc::clone(&basis);
-            let sum = self.on(part, move |rows, labels| basis.moments(rows, labels, label_count));
-            moments.add(&sum.await?);
-        }
-        self.run(first.len(), move || Ok(Arc::new(basis.solve(&moments, shrinkage)))).await
-    }
-
-    async fn left_out(
-        &self,
-        solution: &Arc<Solution>,
-        rows: &[Row],
-    ) -> Result<Vec<Vec<f32>>, SlotError> {
-        if rows.is_empty() {
-            return Ok(Vec::new());
-        }
-        let solution = Arc::clone(solution);
-        self.on(rows, move |rows, labels| solution.left_out(rows, labels)).await
-    }
 }
 
 /// One row for each distinct text, with its last label. Their order is as good as random, and owes
@@ -235,7 +154,7 @@ pub async fn fit(
     let [fast, both] = Kernel::both(&profile);
     let (fast, both) = (fit_head(fast).await?, fit_head(both).await?);
 
-    let assessment = Assessment::of(&judge(&tested, &fast, &both, &profile).await?);
+    let (assessment, honesty) = assess(&tested, &fast, &both, &profile).await?;
     let logits = both.scores.iter().map(|scores| both.head.logits(scores));
     let left_out = sample.iter().filter_map(|row| row.example).zip(logits).collect();
     let learnt = Learnt {
@@ -243,6 +162,7 @@ pub async fn fit(
         are_examples: rows[..landmarks.len()].iter().map(|row| row.example.is_some()).collect(),
         heads: [fast.head, both.head],
         familiar_nearness,
+        honesty,
         catch_all: lesson.catch_all,
         known: examples.iter().map(|row| (row.key, row.label)).collect(),
         blend: None,
@@ -270,25 +190,37 @@ impl Fitted<'_> {
 }
 
 /// Each example goes the way of a text: to the second head only if the first is unsure.
-async fn judge(
+async fn assess(
     tested: &[Row],
     fast: &Fitted<'_>,
     both: &Fitted<'_>,
     profile: &Learning,
-) -> Result<Vec<Judged>, SlotError> {
+) -> Result<(Assessment, Honesty), SlotError> {
     let mut all = Vec::with_capacity(tested.len());
+    let mut honesty = Honesty::fit([].into_iter(), profile.honesty_deviation);
     for (part, rows) in tested.chunks(PART_ROWS).enumerate() {
+        let better = |(fast, both): (Distribution, Distribution)| {
+            if fast.winning_probability() >= profile.sure_probability { fast } else { both }
+        };
         let answers = fast.left_out(part, rows).await?.into_iter();
-        for (row, (fast, both)) in rows.iter().zip(answers.zip(both.left_out(part, rows).await?)) {
-            let is_sure = fast.winning_probability() >= profile.sure_probability;
-            let answer = if is_sure { fast } else { both };
+        let answers: Vec<_> = answers.zip(both.left_out(part, rows).await?).map(better).collect();
+        if part == 0 {
+            let stated = |(row, answer): (&Row, &Distribution)| {
+                (answer.winning_probability(), answer.winner() == row.label)
+            };
+            honesty =
+                Honesty::fit(rows.iter().zip(&answers).map(stated), profile.honesty_deviation);
+        }
+        for (row, answer) in rows.iter().zip(answers) {
+            let (label, answer) = (row.label, honesty.corrected(&answer));
+            let (taken_for, probability) = (answer.winner(), answer.winning_probability());
             all.extend(row.example.map(|example| Judged {
                 example,
-                label: row.label,
-                taken_for: answer.winner(),
-                probability: answer.winning_probability(),
+                label,
+                taken_for,
+                probability,
             }));
         }
     }
-    Ok(all)
+    Ok((Assessment::of(&all), honesty))
 }

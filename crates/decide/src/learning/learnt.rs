@@ -5,9 +5,8 @@ use weirgate_nn::Discriminant;
 
 use super::blend::{Blend, Guess};
 use super::embedding::{Kernel, Sight};
+use super::honesty::Honesty;
 use super::text_key;
-use crate::Distribution;
-use crate::profile::sections::Learning;
 
 #[derive(Deserialize, Serialize)]
 pub struct Learnt {
@@ -18,6 +17,7 @@ pub struct Learnt {
     /// As a text's nearness falls through this range, it becomes unlike every example.
     pub(super) familiar_nearness: [f32; 2],
     pub(super) catch_all: Option<usize>,
+    pub(super) honesty: Honesty,
     /// Each example's key and label, by key.
     pub(super) known: Vec<(u64, usize)>,
     /// `None` if the zero-shot score adds nothing.
@@ -55,10 +55,6 @@ impl Learnt {
         landmarks.chain(heads).sum::<usize>() + size_of_val(&self.known[..])
     }
 
-    fn label_count(&self) -> usize {
-        self.heads[0].offsets.len()
-    }
-
     /// By the better head that `sight` has the layers for.
     pub(crate) fn guess(&self, sight: &Sight) -> Guess {
         let head = &self.heads[usize::from(sight.precise.is_some())];
@@ -69,17 +65,13 @@ impl Learnt {
             sight.nearness(marked.filter(|(_, it)| **it == wanted).map(|(landmark, _)| landmark))
         });
         let strangeness = (familiar - nearness.max(to_names)) / (familiar - strange);
-        Guess { logits: head.logits(&scores), strangeness: strangeness.clamp(0.0, 1.0), nearness }
-    }
-
-    /// From a head alone. A strange text leans to the catch-all, or to no label at all.
-    pub(crate) fn alone(&self, guess: &Guess, profile: &Learning) -> Distribution {
-        let mut fallback = Distribution::even(self.label_count());
-        if let Some(catch_all) = self.catch_all {
-            fallback = fallback.leaning_to(catch_all, profile.catch_all_probability);
+        Guess {
+            logits: head.logits(&scores),
+            strangeness: strangeness.clamp(0.0, 1.0),
+            nearness,
+            catch_all: self.catch_all,
+            honesty: self.honesty,
         }
-        let share = profile.strange_share * f64::from(guess.strangeness);
-        Distribution::from_logits(&guess.logits).mixed(&fallback, share)
     }
 
     /// A text that is one of the examples has that example's label, so a correction always holds.

@@ -1,9 +1,11 @@
 //! What is learnt from examples, given their embeddings. Nothing here runs a model.
 
 mod assessment;
+mod bench;
 mod blend;
 mod embedding;
 mod fitting;
+mod honesty;
 mod learnt;
 mod weighing;
 

@@ -89,6 +89,7 @@ pub struct Learning {
     pub quality_scale: f32,
     pub scale_deviation_share: f32,
     pub least_scale: f32,
+    pub honesty_deviation: f32,
     pub untaught_score: f32,
     pub usual_nearness: [f32; 2],
     pub strange_shares_of_nearness: [f32; 2],

@@ -162,7 +162,7 @@ async fn look(
     let readings = Readings::of_each(means.turns, texts).await;
     let mut seen = eyes.glance(learnt, Readings::to_judge(&readings)).await?;
     let least = learnt.blend.as_ref().map_or(profile.sure_probability, |it| it.sure_from(profile));
-    let is_unsure = |it: &&mut Seen| learnt.alone(&it.guess, profile).winning_probability() < least;
+    let is_unsure = |it: &&mut Seen| !it.guess.reaches(least);
     eyes.look_again(learnt, seen.iter_mut().filter(is_unsure).collect()).await?;
     let paired = Readings::paired(&readings, seen).into_iter();
     Ok(paired.map(|it| Looks { newest: it.newest, whole: it.whole }).collect())
@@ -185,10 +185,10 @@ impl Tier for LearntTier {
         let profile = &means.profile.learning;
         let looks = look(eyes, means, &learnt, options.texts).await?;
         let alone = |Looks { newest, whole }: &Looks| {
-            let newest = learnt.alone(&newest.guess, profile);
+            let newest = newest.guess.alone(profile);
             let Some(whole) = whole else { return newest };
             let share = means.profile.mail.set_aside_probability;
-            newest.doubted_by(&learnt.alone(&whole.guess, profile), share)
+            newest.doubted_by(&whole.guess.alone(profile), share)
         };
         let mut answers: Vec<Distribution> = looks.iter().map(alone).collect();
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weirgate_document::english::{as_statement, is_catch_all, negated};
+use weirgate_document::english::{as_statement, is_all_clear, is_catch_all, negated};
 use weirgate_document::words_of_name;
 
 use crate::Distribution;
@@ -89,8 +89,9 @@ impl<'a> Options<'a> {
 
     pub fn catch_all(self) -> Option<usize> {
         let labels = self.labels();
-        let mut found =
-            (0..labels.len()).filter(|at| is_catch_all(&labels[*at].name, labels.len()));
+        // A text that is merely strange must not be called safe.
+        let catches = |name| is_catch_all(name, labels.len()) && !is_all_clear(name);
+        let mut found = (0..labels.len()).filter(|at| catches(&labels[*at].name));
         // A catch-all in each branch of a tree catches only that branch's texts.
         found.next().filter(|_| found.next().is_none())
     }
