@@ -117,18 +117,32 @@ async fn a_pdf_is_classified_by_a_stored_classifier() {
 }
 
 #[tokio::test]
-async fn an_addition_corrects_brings_labels_and_embeds_only_its_own_rows() {
+async fn an_addition_corrects_examples_and_brings_labels() {
     let (server, key) = taught("").await;
-    let before = server.times_embedded(TICKETS[0].0);
     let odd = "password \0 reset \u{202e}🥐";
     let rows = [(TICKETS[1].0, " SHIPPING "), (odd, "Log\0in"), ("reset password", "log\0IN")];
     let report = server.add(&key, &rows).await.ok();
     assert_eq!(report["examples_by_label"], json!({ "billing": 2, "shipping": 4, "Log\0in": 2 }));
-    assert_eq!(server.times_embedded(TICKETS[0].0), before);
 
     let report = server.add(&key, &[(odd, "billing")]).await.ok();
     assert_eq!([&report["version"], &report["example_count"]], [3, 8]);
     assert_eq!(report["examples_by_label"]["billing"], 3);
+}
+
+/// These examples fill several of the store's chunks.
+#[tokio::test]
+async fn an_addition_embeds_only_its_own_rows() {
+    let (server, key) = taught("").await;
+    let texts: Vec<String> = (0..300).map(|n| format!("{n} {}", "refund ".repeat(150))).collect();
+    let rows: Vec<_> = texts.iter().map(|text| (text.as_str(), "billing")).collect();
+    server.add(&key, &rows).await.ok();
+    server.networks.embedded.lock().clear();
+
+    let report = server.add(&key, &[(&texts[299], "shipping"), ("a box", "shipping")]).await.ok();
+    assert_eq!(report["examples_by_label"], json!({ "billing": 302, "shipping": 5 }));
+    assert!(server.times_embedded("a box") > 0);
+    // A fit tries the labels' own words on a sample of the examples.
+    assert!(texts.iter().filter(|text| server.times_embedded(text) > 0).count() <= 32);
 }
 
 #[tokio::test]

@@ -2,8 +2,11 @@
 //! release that introduced it, and the `.json` beside it is what that release said it held. Never
 //! rewrite them. Their keys open nothing else.
 
+use std::sync::atomic::Ordering;
+
 use serde_json::Value;
 
+use crate::classifiers::{TICKETS, examples};
 use crate::harness::Server;
 
 /// Later releases may add fields, and nothing else.
@@ -42,6 +45,13 @@ async fn format_3_opens_whole() {
         .await;
 }
 
+/// Its classifier has another encoder's embeddings, and so is learnt again from its stored texts.
+#[tokio::test]
+async fn format_4_opens_whole() {
+    open_whole(include_bytes!("../stores/format-4.db"), include_str!("../stores/format-4.json"))
+        .await;
+}
+
 #[tokio::test]
 async fn the_prompt_hash_key_is_one_for_all_nodes_and_another_in_each_store() {
     let (server, other) = (Server::start("").await, Server::start("").await);
@@ -57,8 +67,9 @@ async fn open_whole(store: &[u8], expected: &str) {
     let expected: Value = serde_json::from_str(expected).unwrap();
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("weirgate.db"), store).unwrap();
-    let server = Server::start_without_models("", folder).await;
+    let server = Server::start_without_models("models.embed = 'tests/bag-of-words'", folder).await;
     server.set_clock(expected["written_at"].as_str().unwrap().parse().unwrap());
+    server.networks.embeds_words.store(true, Ordering::SeqCst);
     server.provide_models();
 
     for (path, reply) in expected["replies"].as_object().unwrap() {
@@ -71,10 +82,19 @@ async fn open_whole(store: &[u8], expected: &str) {
     for link in expected["links"].as_array().into_iter().flatten() {
         assert!(server.app.accounts.redeem_link(link.as_str().unwrap()).await.unwrap().is_some());
     }
+    for (secret, report) in expected["classifiers"].as_object().into_iter().flatten() {
+        let shown = server.call(secret, "GET /v1/classifiers/tickets", "").await.ok();
+        assert_contains(&shown, report, "tickets");
+        assert_eq!(server.sort(secret, "track my parcel").await.ok()["label"], "shipping");
+    }
     for (secret, path) in expected["secrets"].as_object().unwrap() {
         server.call(secret, &format!("GET {}", path.as_str().unwrap()), "").await.ok();
         if secret.starts_with("prod_") {
             server.ask(secret).await.ok();
+            server
+                .call(secret, "PUT /v1/classifiers/new", examples(&TICKETS).to_string())
+                .await
+                .ok();
         }
     }
 }
