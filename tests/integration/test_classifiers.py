@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from browsing import chromium, look, press, sign_in
+from pictures import as_base64, screenshot
 from store_processes import store_config
 from weirgate_process import Weirgate, wait_until
 
@@ -52,6 +53,14 @@ def test_a_csv_file_is_learnt_tried_and_deleted_in_the_console(server):
         press(page, "Delete for good")
         expect(page.locator("main")).to_contain_text("No classifiers yet.")
     assert server.call(key, "GET /v1/classifiers/tickets").status == 404
+
+
+def test_a_screenshot_is_classified_by_a_stored_classifier(server):
+    _, key = server.customer(credit="10")
+    assert server.call(key, "PUT /v1/classifiers/tickets", examples(ROWS)).status == 200
+    image = as_base64(screenshot(["Your parcel is delayed.", "The delivery comes on Monday."]))
+    reply = server.call(key, CLASSIFY, {"image": image, "classifier": "tickets"})
+    assert reply.json()["label"] == "Q2"
 
 
 def test_two_nodes_share_a_classifier_and_lose_no_addition(tmp_path, postgres, valkey):

@@ -1,4 +1,5 @@
-//! Keys, organizations and their classifiers' editions, kept in memory so that admission does not wait for the database.
+//! Keys, organizations and their classifiers' editions, kept in memory so that admission does not
+//! wait for the database.
 //!
 //! The audit table doubles as the feed of changes. The cache is trusted only while that feed was
 //! read a moment ago, so a change by another process holds within [`CACHE_STALENESS_BOUND`].

@@ -100,7 +100,8 @@ impl Accounts {
         let mut erased_chunks = 0;
         while let Some(id) = self.next_unused_file().await? {
             let condemn = sqlx::query(
-                "UPDATE classifier_files SET expires_ms = 0 WHERE id = $1 AND classifier_id IS NULL",
+                "UPDATE classifier_files SET expires_ms = 0
+                 WHERE id = $1 AND classifier_id IS NULL",
             );
             if !self.step(WriteKind::Upkeep, condemn.bind(id)).await? {
                 continue;
@@ -124,7 +125,8 @@ impl Accounts {
 
     async fn next_unused_file(&self) -> Result<Option<i64>, AccountsError> {
         let next = sqlx::query_scalar(
-            "SELECT id FROM classifier_files WHERE classifier_id IS NULL AND expires_ms < $1 LIMIT 1",
+            "SELECT id FROM classifier_files WHERE classifier_id IS NULL AND expires_ms < $1
+             LIMIT 1",
         );
         let next = next.bind(self.now().as_millisecond()).fetch_optional(&self.database.readers);
         self.within(STEP_DEADLINE, async { Ok(next.await?) }).await

@@ -16,7 +16,7 @@ use crate::request::LoadedClassifier;
 /// After each so many, the caller's share of the work and the classifier's size are known better.
 const EXAMPLES_PER_STEP: usize = 256;
 /// An example's embedding, its place in the fit, and its copy on the way to the store.
-pub const EXAMPLE_MEMORY_BYTES: usize = 3_000;
+pub const EXAMPLE_MEMORY_BYTES: usize = 5_000;
 
 /// A stored classifier with all its examples.
 pub struct Opened {

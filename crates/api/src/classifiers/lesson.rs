@@ -51,8 +51,8 @@ fn check_name(name: &str) -> Result<(), ApiError> {
         return Ok(());
     }
     Err(ApiError::InvalidRequest(format!(
-        "name: expected up to {} of a-z, A-Z, 0-9, \".\", \"_\" and \"-\", with a letter or a digit \
-         first",
+        "name: expected up to {} of a-z, A-Z, 0-9, \".\", \"_\" and \"-\", with a letter or a \
+         digit first",
         NAME_LENGTH.end()
     )))
 }

@@ -125,7 +125,8 @@ impl Findings {
             suspects: suspects.collect(),
             threshold: assessment.threshold.as_ref().map(|it| Threshold {
                 precision: Rounded(PRECISION),
-                probability: Rounded(it.probability),
+                // Downward, so that it shuts out none of the answers that it covers.
+                probability: Rounded((it.probability * 1_000.0).floor() / 1_000.0),
                 coverage: Rounded(it.coverage),
             }),
         }
