@@ -37,24 +37,17 @@ pub fn error(answers: &[Stated]) -> Option<f64> {
 
 /// The lowest threshold whose answers are right often enough.
 pub fn threshold(answers: &[Stated], case_count: usize, precision: f64) -> Option<Threshold> {
-    let mut surest_first = answers.to_vec();
-    surest_first.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut kept = 0;
-    let mut right = 0;
-    let mut found = Threshold { precision, min_probability: None, kept_cases: 0, kept_share: 0.0 };
-    for equals in surest_first.chunk_by(|a, b| a.0 == b.0) {
-        (kept, right) =
-            (kept + equals.len(), right + equals.iter().filter(|(_, is_right)| *is_right).count());
-        if right as f64 / kept as f64 >= precision {
-            found = Threshold {
-                precision,
-                min_probability: Some(equals[0].0),
-                kept_cases: kept,
-                kept_share: kept as f64 / case_count as f64,
-            };
-        }
-    }
-    (!answers.is_empty()).then_some(found)
+    let found = weirgate_decide::Threshold::for_precision(precision, answers.to_vec());
+    let min_probability = found.map(|found| found.probability);
+    let is_kept = |answer: &&Stated| min_probability.is_some_and(|least| answer.0 >= least);
+    let kept_cases = answers.iter().filter(is_kept).count();
+    let kept_share = kept_cases as f64 / case_count as f64;
+    (!answers.is_empty()).then_some(Threshold {
+        precision,
+        min_probability,
+        kept_cases,
+        kept_share,
+    })
 }
 
 impl fmt::Display for Threshold {
