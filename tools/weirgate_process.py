@@ -43,7 +43,14 @@ class Reply:
 class Weirgate:
     """One server process. Its config, data and log are in `folder`."""
 
-    def __init__(self, folder: Path, config: str = "", env: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        config: str = "",
+        env: dict[str, str] | None = None,
+        binary: Path = BINARY,
+    ) -> None:
+        self.binary = binary
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.log = folder / "log.txt"
@@ -95,7 +102,14 @@ class Weirgate:
         self.stop()
 
     def arguments(self, *arguments: str) -> list[str]:
-        return [str(BINARY), "--data-dir", str(self.data), "--config", str(self.config), *arguments]
+        return [
+            str(self.binary),
+            "--data-dir",
+            str(self.data),
+            "--config",
+            str(self.config),
+            *arguments,
+        ]
 
     def command(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(

@@ -10,6 +10,7 @@ mod compatible;
 mod confinement;
 mod console;
 mod consultation;
+mod examples;
 mod gateway;
 mod harness;
 mod media;
