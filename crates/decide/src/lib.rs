@@ -25,7 +25,7 @@ pub use error::DecideError;
 pub use inquiry::Inquiry;
 pub use learning::{
     Assessment, Confusion, Embedding, Example, Learnt, MAX_TAUGHT_LABELS, Suspect, Teaching,
-    Threshold,
+    Threshold, text_key,
 };
 pub use models::{
     Claim, Class, Encoder, Group, Measure, ModelNames, Models, Name, Networks, Question, Role,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use weirgate_decide::{Embedding, Example, Label, MAX_TAUGHT_LABELS};
+use weirgate_decide::{Embedding, Example, Label, MAX_TAUGHT_LABELS, text_key};
 
 use super::MAX_EXAMPLES;
 use super::upload::Upload;
@@ -17,7 +17,7 @@ pub struct ExampleSet {
     pub embeddings: Vec<Embedding>,
     /// How many of the examples are in the store with these embeddings.
     pub stored_count: usize,
-    index_by_text: HashMap<Arc<str>, usize>,
+    index_by_text: HashMap<u64, usize>,
 }
 
 /// Spellings that differ only in their case, or in the space around them, are one label.
@@ -53,8 +53,8 @@ impl ExampleSet {
     /// A row whose text is there already corrects its label. A refusal leaves the set as it was.
     pub fn add(&mut self, upload: &Upload) -> Result<(), ApiError> {
         let (labels, answers) = self.labels_with(upload)?;
-        let is_new = |text: &&Arc<str>| !self.index_by_text.contains_key(*text);
-        let texts = upload.rows.iter().map(|row| &row.text);
+        let is_new = |key: &u64| !self.index_by_text.contains_key(key);
+        let texts = upload.rows.iter().map(|row| text_key(&row.text));
         let count = self.examples.len() + texts.filter(is_new).collect::<HashSet<_>>().len();
         if count > MAX_EXAMPLES {
             return Err(invalid(format!(
@@ -70,7 +70,7 @@ impl ExampleSet {
     }
 
     fn put(&mut self, text: Arc<str>, label: usize) {
-        let index = *self.index_by_text.entry(Arc::clone(&text)).or_insert(self.examples.len());
+        let index = *self.index_by_text.entry(text_key(&text)).or_insert(self.examples.len());
         match self.examples.get_mut(index) {
             Some(example) => example.label = label,
             None => self.examples.push(Example { text, label }),

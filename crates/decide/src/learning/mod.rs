@@ -41,7 +41,7 @@ pub enum Teaching {
 }
 
 /// The same for texts that differ only in spacing or letter case.
-pub(crate) fn text_key(text: &str) -> u64 {
+pub fn text_key(text: &str) -> u64 {
     let mut hash = Sha256::new();
     for word in text.split_whitespace() {
         hash.update(word.to_lowercase());
