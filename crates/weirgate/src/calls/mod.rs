@@ -30,7 +30,7 @@ use crate::server::data_folder::DataFolder;
 #[command(next_help_heading = "Where it runs")]
 pub struct TargetOptions {
     /// Call this server, with the key in WEIRGATE_KEY [default: run the models in this process]
-    #[arg(long, visible_alias = "server", value_parser = |url: &str| BaseUrl::try_from(url.to_owned()))]
+    #[arg(long, visible_alias = "server", value_parser = parse_url)]
     url: Option<BaseUrl>,
     /// Whose classifier in the data folder's store: an id or a name [default: the only one]
     #[arg(long, conflicts_with = "url")]
@@ -137,6 +137,10 @@ pub struct Client {
 pub struct Decided {
     pub result: Value,
     pub is_by_engine: bool,
+}
+
+fn parse_url(typed: &str) -> Result<BaseUrl, &'static str> {
+    BaseUrl::try_from(typed.to_owned())
 }
 
 fn classifier_path(name: &str) -> String {

@@ -37,7 +37,8 @@ pub struct Arguments {
     #[arg(long)]
     teacher: bool,
     /// The least probability at which the teacher counts as sure
-    #[arg(long, value_name = "SHARE", default_value = "0.8", value_parser = parse_share, requires = "teacher")]
+    #[arg(long, value_name = "SHARE", default_value = "0.8")]
+    #[arg(value_parser = parse_share, requires = "teacher")]
     min_probability: f64,
     #[command(flatten)]
     calls: CallsAtOnce,

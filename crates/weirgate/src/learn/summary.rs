@@ -61,7 +61,8 @@ impl Summary {
             Some(Taught { tier, min_probability, kept, left, refused_lines }) => {
                 writeln!(
                     out,
-                    "  teacher            {tier}: {kept} kept at {min_probability} or more, {left} left"
+                    "  teacher            {tier}: {kept} kept at {min_probability} or more, \
+                     {left} left"
                 )?;
                 left_out.push(("that the teacher refused", refused_lines));
             }

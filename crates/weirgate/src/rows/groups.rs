@@ -13,7 +13,8 @@ const MOST_TEXTS: usize = 32;
 #[derive(clap::Args, Clone, Copy)]
 pub struct CallsAtOnce {
     /// How many calls may be in flight
-    #[arg(long, value_name = "COUNT", default_value = "4", value_parser = clap::value_parser!(u8).range(1..=64))]
+    #[arg(long, value_name = "COUNT", default_value = "4")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=64))]
     concurrency: u8,
 }
 

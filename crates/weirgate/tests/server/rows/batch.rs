@@ -170,7 +170,11 @@ async fn every_capability_and_systemone_fill_their_columns() {
 #[tokio::test]
 async fn jsonl_keeps_its_values_and_a_column_can_fill_a_field() {
     let desk = Desk::new("").await;
-    desk.write("in.jsonl", "{\"result\":[1],\"text\":\"=cats\",\"claim\":\"cats\"}\n{oops\n{\"claim\":\"dogs\",\"text\":\"cats\"}");
+    desk.write(
+        "in.jsonl",
+        "{\"result\":[1],\"text\":\"=cats\",\"claim\":\"cats\"}\n{oops\n\
+         {\"claim\":\"dogs\",\"text\":\"cats\"}",
+    );
     desk.run("batch in.jsonl --capability yes-no --field statement=claim").await.unwrap();
     let rows: Vec<Value> =
         desk.read("in-results.jsonl").lines().map(|it| it.parse().unwrap()).collect();
