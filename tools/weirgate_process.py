@@ -48,9 +48,9 @@ class Weirgate:
         folder: Path,
         config: str = "",
         env: dict[str, str] | None = None,
-        binary: Path = BINARY,
+        binary: Path | None = None,
     ) -> None:
-        self.binary = binary
+        self.binary = binary or BINARY
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.log = folder / "log.txt"
