@@ -30,6 +30,7 @@ pub mod schemas;
 mod scoring;
 mod service;
 pub mod sheet;
+pub mod spellings;
 
 pub use audio::{Transcribe, TranscriptFormat, Transcription};
 pub use capabilities::{CAPABILITIES, Capability, Form, Sample, SampleInput, named_schemas};

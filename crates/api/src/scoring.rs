@@ -123,7 +123,7 @@ fn answer_words(answer: &str) -> Vec<String> {
         .collect()
 }
 
-fn words_of(value: &Value) -> String {
+pub fn words_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 

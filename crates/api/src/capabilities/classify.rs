@@ -53,7 +53,8 @@ struct Classify {
 
 impl Classify {
     fn parse(checker: &mut Checker, limits: &Limits) -> Self {
-        let labels = parse_labels(checker, "labels", LISTED_LABELS, limits);
+        let labels = examples::labels_of(checker)
+            .unwrap_or_else(|| parse_labels(checker, "labels", LISTED_LABELS, limits));
         let names: Vec<&str> = labels.iter().map(|label| label.name.as_str()).collect();
         let index_of = |label: &Value| find(&names, label).ok_or("one of the labels");
         let teaching = parse_examples(checker, names.len(), index_of);

@@ -4,11 +4,13 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weirgate_decide::{Example, MAX_TAUGHT_LABELS, Teaching};
+use weirgate_decide::{Example, Label, MAX_TAUGHT_LABELS, Teaching};
 
 use crate::checker::{Checker, Path};
 use crate::limits::TEXT_LENGTH;
 use crate::schemas::{Property, array, object, string};
+use crate::scoring::words_of;
+use crate::spellings::commonest_spellings;
 
 const EXAMPLES: RangeInclusive<usize> = 0..=2_048;
 const FIELD: &str = "examples";
@@ -19,6 +21,18 @@ pub fn property(label_meaning: &'static str) -> Property {
     ("examples?", array(example, EXAMPLES), "Labelled texts to learn from.")
 }
 
+/// The examples' own labels, if the request lists none and they have two or more.
+pub fn labels_of(checker: &mut Checker) -> Option<Vec<Label>> {
+    let items = checker.field(FIELD).filter(|_| checker.field("labels").is_none())?.as_array()?;
+    let given = items.iter().take(*EXAMPLES.end()).map(|item| &item["label"]);
+    let mentions: Vec<String> = given.filter(|it| !it.is_null()).map(words_of).collect();
+    let mut names = commonest_spellings(mentions.iter().map(String::as_str));
+    names.retain(|name| !name.is_empty());
+    names.iter().for_each(|name| checker.phrase(Path::Field(FIELD), name));
+    let label = |name: &&str| Label { name: (*name).to_owned(), description: String::new() };
+    (names.len() > 1).then(|| names.iter().map(label).collect())
+}
+
 /// `index_of` finds the option that a label names, or says what it should have been.
 pub fn parse_examples(
     checker: &mut Checker,
@@ -26,6 +40,7 @@ pub fn parse_examples(
     mut index_of: impl FnMut(&Value) -> Result<usize, &'static str>,
 ) -> Option<Teaching> {
     let path = Path::Field(FIELD);
+    checker.require(checker.field("classifier").is_none(), "only classify takes a classifier");
     let items = checker.array(path, Some(checker.field(FIELD)?), EXAMPLES);
     // Without options there is a problem already, and one with every example would hide others.
     if items.is_empty() || option_count == 0 {

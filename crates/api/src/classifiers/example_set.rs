@@ -8,6 +8,7 @@ use weirgate_decide::{Embedding, Example, Label, MAX_TAUGHT_LABELS, text_key};
 use super::MAX_EXAMPLES;
 use super::upload::Upload;
 use crate::ApiError;
+use crate::spellings::{commonest_spellings, is_slip_of, spelling_key};
 
 #[derive(Default)]
 pub struct ExampleSet {
@@ -20,16 +21,11 @@ pub struct ExampleSet {
     index_by_text: HashMap<u64, usize>,
 }
 
-/// Spellings that differ only in their case, or in the space around them, are one label.
-fn spelling_key(name: &str) -> String {
-    name.trim().to_lowercase()
-}
-
 fn invalid(message: String) -> ApiError {
     ApiError::InvalidRequest(message)
 }
 
-/// Labels in the order of their first mention, and in its spelling.
+/// Labels in the order of their first mention.
 #[derive(Default)]
 struct LabelList {
     labels: Vec<Label>,
@@ -88,6 +84,19 @@ impl ExampleSet {
             list.mention(name, description);
         }
         let listed_count = upload.labels.as_ref().map_or(usize::MAX, |_| list.labels.len());
+        for name in commonest_spellings(upload.rows.iter().map(|row| &*row.label)) {
+            list.mention(name, "");
+        }
+        let new = list.labels[self.labels.len()..].iter().take(MAX_TAUGHT_LABELS);
+        for Label { name, .. } in new.filter(|_| upload.labels.is_none()) {
+            if let Some(known) = self.labels.iter().find(|known| is_slip_of(name, &known.name)) {
+                return Err(invalid(format!(
+                    "examples: \"{name:.200}\" looks like a slip for \"{:.200}\". To add it as a \
+                     label of its own, list it in labels",
+                    known.name
+                )));
+            }
+        }
         let mut answers = Vec::with_capacity(upload.rows.len());
         for row in &upload.rows {
             let label = list.mention(&row.label, "");

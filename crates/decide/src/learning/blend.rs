@@ -42,6 +42,7 @@ pub struct Coverage {
     pub zero_shot_share: f32,
     /// Of the labels, those that have examples.
     pub taught_share: f32,
+    /// Those that show whether the heads can decide alone.
     pub tested_examples: usize,
 }
 

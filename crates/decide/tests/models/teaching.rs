@@ -113,6 +113,24 @@ async fn a_stored_classifier_names_its_mislabelled_example_and_obeys_a_correctio
 }
 
 #[tokio::test]
+async fn examples_on_a_statements_topic_do_not_overrule_a_negation() {
+    let leaving = [
+        "Please cancel my subscription",
+        "I want to end my subscription today",
+        "Close my account",
+        "Cancel my plan, I am leaving",
+        "I no longer want this subscription",
+    ];
+    let staying = tickets(3, 5).into_iter().map(|example| Example { label: 0, ..example });
+    let examples = staying.chain(leaving.map(|text| Example { text: text.into(), label: 1 }));
+    let hints = Hints { teaching: taught(examples.collect()).teaching, ..Hints::default() };
+    let texts = ["Please do not cancel my subscription".into(), "End my membership".into()];
+    let statement = ["The customer wants to leave.".to_owned()];
+    let yes = inquiry().await.yes_no(&texts, &statement, &hints).await.unwrap().concat();
+    assert!(yes[0] < 0.5 && yes[1] > 0.5, "{yes:?}");
+}
+
+#[tokio::test]
 async fn examples_say_what_a_statement_and_a_scale_mean() {
     let as_two = |example: Example| Example { label: usize::from(example.label == 1), ..example };
     let teaching = taught(tickets(3, 5).into_iter().map(as_two).collect()).teaching;

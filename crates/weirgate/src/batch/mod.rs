@@ -54,7 +54,9 @@ pub enum BatchError {
     Output { path: PathBuf, source: io::Error },
     #[error("{path} {reason}. Choose another --out, or replace it with --overwrite")]
     Occupied { path: PathBuf, reason: &'static str },
-    #[error("{cause}\nStopped after {done_count} of {row_count} rows. The same command resumes")]
+    #[error(
+        "{cause}\nStopped after {done_count} of {row_count} rows. Once that is mended, the same command resumes"
+    )]
     Stopped { cause: String, done_count: usize, row_count: usize },
     #[error("every row failed. The reasons are in {0}")]
     AllFailed(PathBuf),

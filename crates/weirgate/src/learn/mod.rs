@@ -10,6 +10,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use weirgate_api::classifiers::{LessonKind, MAX_EXAMPLES};
 use weirgate_api::sheet::Role;
+use weirgate_api::spellings::commonest_spellings;
+use weirgate_decide::text_key;
 
 pub use self::summary::Summary;
 use self::teacher::Teacher;
@@ -93,7 +95,7 @@ struct Material {
 impl Material {
     /// A classifier keeps a text once, with the last label that it was given.
     fn distinct_count(&self) -> usize {
-        self.examples.iter().map(|example| &example.text).collect::<HashSet<_>>().len()
+        self.examples.iter().map(|it| text_key(&it.text)).collect::<HashSet<_>>().len()
     }
 }
 
@@ -116,7 +118,11 @@ impl Arguments {
             may_lack_labels,
         );
         let mut material = Material { labels, ..Material::default() };
-        for TextRow { line, text, label } in rows.map_err(in_file(&self.file))? {
+        let rows = rows.map_err(in_file(&self.file))?;
+        for name in commonest_spellings(rows.iter().filter_map(|row| row.label.as_deref())) {
+            material.labels.add(name);
+        }
+        for TextRow { line, text, label } in rows {
             match (text, label) {
                 (Some(text), Some(label)) => {
                     let label = material.labels.add(&label);
@@ -153,8 +159,10 @@ pub async fn run(arguments: &Arguments, site: Site) -> Result<Summary, LearnErro
             taught = Some(teacher.label(&mut material, &target, &client).await?);
         }
         let kind = if arguments.add { LessonKind::Add } else { LessonKind::Replace };
+        let before = client.classifier(&name).await.ok().filter(|_| !arguments.add);
+        let replaced = before.and_then(|report| report["example_count"].as_u64());
         let report = parts::send(&client, &name, kind, &material, part_bytes).await?;
-        Ok(Summary::new(report, &material, taught))
+        Ok(Summary::new(report, &material, taught, replaced))
     };
     let summary = learning.await;
     client.close().await;

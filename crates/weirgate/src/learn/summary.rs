@@ -20,6 +20,8 @@ pub struct Summary {
     lines_without_text: Vec<usize>,
     /// The rows whose text a later row has too.
     repeated: usize,
+    /// Of the version that this one replaced whole.
+    replaced_examples: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     teacher: Option<Taught>,
 }
@@ -33,7 +35,12 @@ fn percent(share: &Value) -> String {
 }
 
 impl Summary {
-    pub(super) fn new(mut report: Value, material: &Material, teacher: Option<Taught>) -> Self {
+    pub(super) fn new(
+        mut report: Value,
+        material: &Material,
+        teacher: Option<Taught>,
+        replaced_examples: Option<u64>,
+    ) -> Self {
         let lines: HashMap<_, _> =
             material.examples.iter().map(|it| ((&*it.text, &*it.label), it.line)).collect();
         let suspects = report.get_mut("suspects").and_then(Value::as_array_mut);
@@ -49,10 +56,14 @@ impl Summary {
             lines_without_text: material.lines_without_text.clone(),
             repeated: material.examples.len() - material.distinct_count(),
             teacher,
+            replaced_examples,
         }
     }
 
     fn write_rows(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(count) = self.replaced_examples {
+            writeln!(out, "  replaced           a version of {count} examples, which --add keeps")?;
+        }
         if self.repeated > 0 {
             writeln!(out, "  repeated texts     {}; each has its last label", self.repeated)?;
         }

@@ -114,13 +114,14 @@ impl LearntTier {
         let trials: Vec<Trial> = tried.iter().zip(&zero_shot).map(trial).collect();
 
         let first_share = if is_crowd { profile.crowded_zero_shot_share } else { 1.0 };
-        let more_examples = (usual_count - 1.0).max(0.0);
+        // The encoders overlook a negation, so no number of examples displaces a sound statement.
+        let more_examples = if options.is_of_labels() { (usual_count - 1.0).max(0.0) } else { 0.0 };
         let catch_all = options.catch_all();
         let is_taught = |label: &usize| counts[*label] > 0 || catch_all == Some(*label);
         let coverage = Coverage {
             zero_shot_share: first_share / (1.0 + more_examples / profile.halving_examples),
             taught_share: (0..counts.len()).filter(is_taught).count() as f32 / counts.len() as f32,
-            tested_examples: left_out.len(),
+            tested_examples: if options.is_of_labels() { left_out.len() } else { 0 },
         };
         Ok(Blend::fit(&trials, &coverage, profile))
     }
