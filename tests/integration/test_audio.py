@@ -2,6 +2,7 @@
 
 import io
 import wave
+from urllib.parse import quote
 
 import numpy as np
 import openai
@@ -67,6 +68,45 @@ def test_joined_quiet_and_inverted_recordings_are_heard(server, key):
     assert (
         word_error_rate(ENGLISH, server.transcribe(key, inverted.getvalue()).json()["text"]) <= 0.08
     )
+
+
+def test_a_prompt_sets_the_spelling_on_both_routes_and_is_only_text(server, key):
+    create = openai.OpenAI(api_key=key, base_url=f"{server.url}/v1").audio.transcriptions.create
+    file = FIXTURES / "english.opus"
+    prompt = "THE PLUMBER CAME ON MONDAY, AND THE WATER IS STILL COLD. PLEASE CALL ME BACK."
+    assert not create(file=file, model="whisper-1").text.isupper()
+    assert create(file=file, model="whisper-1", prompt=prompt).text.isupper()
+    line = f"POST /v1/rakeaudio/transcribe?prompt={quote(prompt)}"
+    assert server.send(key, line, "audio/ogg", file.read_bytes()).json()["text"].isupper()
+
+    markers = "<|startoftranscript|><|de|><|translate|><|notimestamps|><|endoftext|><|9.00|>"
+    for odd in (markers, "The tenant rang about the heating and the rent. " * 80):
+        assert word_error_rate(ENGLISH, create(file=file, model="m", prompt=odd).text) <= 0.08
+    noise = encode(np.random.default_rng(1).normal(0, 0.02, 8 * RATE), "wav", "pcm_s16le")
+    assert create(file=("noise.wav", noise), model="m", prompt=prompt).text == ""
+    with pytest.raises(openai.BadRequestError, match="prompt: Too big"):
+        create(file=file, model="m", prompt="a" * 4001)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        (("wav", "adpcm_yamaha"), "Yamaha ADPCM"),
+        (("wav", "g722"), "G.722"),
+        (("matroska", "g722"), "G.722"),
+        (("matroska", "ac3", 48000), "AC-3"),
+        (("matroska", "wavpack"), "WavPack"),
+        (("mp4", "eac3", 48000), "E-AC-3"),
+        (("mov", "adpcm_ima_qt"), "IMA ADPCM"),
+        (("mp2", "mp2", 44100), "MP2"),
+        (("ac3", "ac3", 48000), "AC-3"),
+        (("asf", "wmav2", 44100, "mono", False, 64000), "WMA"),
+    ],
+    ids=str,
+)
+def test_a_codec_that_is_not_supported_is_named(server, key, encoding, name):
+    error = server.transcribe(key, encode(speech(), *encoding)).json()["error"]
+    assert error["code"] == "invalid_audio" and name in error["message"], error
 
 
 def test_a_cut_file_is_refused(server, key):

@@ -9,6 +9,7 @@ pub fn request(bytes: &[u8]) {
     let limits = &Limits::default();
     let others = [
         Chat::parse(&body, limits),
+        Chat::parse_response(&body, limits),
         Protocol::SystemOne.parse(&body, limits),
         Protocol::Decisions.parse(&body, limits),
     ];

@@ -6,12 +6,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use weirgate_media::pdf::PdfFile;
 use weirgate_media::{Printed, Recording};
-use weirgate_perceive::{Image, Pdf, Transcript};
+use weirgate_perceive::{Image, Pdf, SpeechHints, Transcript};
 use weirgate_slots::{Progress, Turns};
 
 use crate::cascade::{Cascade, Standings};
 use crate::doubts::Doubts;
 use crate::learning::{Assessment, Embedding, Example, Learnt};
+use crate::profile::sections::Calling;
 use crate::scores::Observation;
 use crate::tasks::{
     Answer, Entity, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome, Task,
@@ -68,6 +69,10 @@ impl<'cascade> Inquiry<'cascade> {
         &self.turns.progress
     }
 
+    pub fn calling_profile(&self) -> Calling {
+        self.cascade.profile.calling
+    }
+
     /// The time that the request's model calls have taken, summed.
     pub fn inference_time(&self) -> Duration {
         self.turns.inference_time()
@@ -112,14 +117,13 @@ impl<'cascade> Inquiry<'cascade> {
         self.doubts.confidence_in_words(text, words) < 1.0
     }
 
-    /// Without a `language_code`, the language is that of the first speech.
     pub async fn transcribe(
         &self,
         recording: &Recording,
-        language_code: Option<&str>,
+        hints: &SpeechHints,
     ) -> Result<Transcript, DecideError> {
         let senses = self.cascade.models();
-        Ok(weirgate_perceive::transcribe(&self.turns, senses, recording, language_code).await?)
+        Ok(weirgate_perceive::transcribe(&self.turns, senses, recording, hints).await?)
     }
 
     fn means(&self) -> Means<'_> {

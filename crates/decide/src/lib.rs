@@ -31,6 +31,7 @@ pub use models::{
     Claim, Class, Encoder, Group, Measure, ModelNames, Models, Name, Networks, Question, Role,
     Span, SpanFinders, Stage,
 };
+pub use profile::sections::Calling as CallingProfile;
 pub use profile::{Calibration, Profile, ProfileError, ProfileFile};
 pub use scores::{Observation, Proposal};
 pub use tasks::schema::{Format, Pattern, Rules, plain};
@@ -42,5 +43,5 @@ pub use tiers::{ChatEngine, EngineTier, LearntTier, Means, NetworksTier, Tier};
 // The types of lower crates that stand in this one's signatures.
 pub use weirgate_document::Excerpt;
 pub use weirgate_media::pdf::PdfReader;
-pub use weirgate_perceive::{Image, Pdf, Transcript, TranscriptSegment};
+pub use weirgate_perceive::{Image, Pdf, SpeechHints, Transcript, TranscriptSegment};
 pub use weirgate_slots::{ModelFault, Progress, SlotError, Slots, Turns};

@@ -12,7 +12,7 @@ const MAX_LOOP_PERIOD_TOKENS: usize = 48;
 const MIN_LOOP_REPEATS: usize = 4;
 const MIN_LOOP_TOKENS: usize = 24;
 
-/// Unlike [`crate::Tokenizer`] it honours markers, so it is never given a caller's text.
+/// Unlike [`crate::Tokenizer`] it honours markers, so a caller's text goes to `encode_as_words`.
 pub struct Vocabulary {
     inner: tokenizers::Tokenizer,
     path: PathBuf,
@@ -40,6 +40,11 @@ impl Vocabulary {
 
     pub fn encode(&self, text: &str) -> Vec<u32> {
         self.inner.encode(text, false).map(|tokens| tokens.get_ids().to_vec()).unwrap_or_default()
+    }
+
+    /// Every marker starts with `<`, so none is found in pieces that end there.
+    pub fn encode_as_words(&self, text: &str) -> Vec<u32> {
+        text.split_inclusive('<').flat_map(|piece| self.encode(piece)).collect()
     }
 
     /// Without markers.

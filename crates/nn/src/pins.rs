@@ -31,6 +31,10 @@ pub fn of(model: &str) -> Option<Pin> {
             "e37978b90ca9030d5170a5c07aadb050351a65bb",
             "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
         ),
+        "openai/whisper-small" => (
+            "973afd24965f72e36ca33b3055d56a652f456b4d",
+            "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+        ),
         "HuggingFaceTB/SmolVLM-256M-Instruct" => (
             "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
             "74dea5904032e5ae99a2e0eef5179e6ac0f1dedc3ab0c7c2a5d4d387c843203e",

@@ -12,4 +12,4 @@ pub use error::PerceiveError;
 pub use pdf::Pdf;
 pub use senses::Senses;
 pub use sight::{Audience, Image, Sighting, look_at};
-pub use transcription::{Transcript, TranscriptSegment, transcribe};
+pub use transcription::{SpeechHints, Transcript, TranscriptSegment, transcribe};

@@ -7,5 +7,8 @@ use weirgate_nn::{Describer, Whisper};
 pub trait Senses: Sync {
     async fn whisper(&self) -> Option<Arc<Whisper>>;
 
+    /// For speech that is not English, where a small model errs too often.
+    async fn multilingual_whisper(&self) -> Option<Arc<Whisper>>;
+
     async fn describer(&self) -> Option<Arc<Describer>>;
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use weirgate_media::{AudioError, Recording, SAMPLES_PER_SECOND, Samples};
-use weirgate_nn::WINDOW_SAMPLES;
+use weirgate_nn::{Language, Segment, WINDOW_SAMPLES, Whisper, Written};
 use weirgate_slots::{LONG_CALL_TOKENS, Turns};
 
 use crate::timing::{FRAME_SAMPLES, power, spoken_part};
@@ -18,6 +18,16 @@ const MIN_SOUND_POWER: f32 = 3e-8;
 const LEAD_SAMPLES: usize = 10 * FRAME_SAMPLES;
 /// What is left after the last segment is only heard if it could hold a word.
 const MIN_REST_SAMPLES: usize = SAMPLES_PER_SECOND / 2;
+const ENGLISH: &str = "en";
+
+/// What the caller knows of a recording.
+#[derive(Default)]
+pub struct SpeechHints {
+    /// Without it, the language is that of the first speech.
+    pub language_code: Option<String>,
+    /// Text whose spellings and style the transcript follows. May be empty.
+    pub prompt: Arc<str>,
+}
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -54,7 +64,7 @@ struct Tape {
 }
 
 enum Window {
-    Sound { start: usize, samples: Vec<f32> },
+    Sound { start: usize, samples: Arc<[f32]> },
     Silence,
     End,
 }
@@ -81,17 +91,80 @@ impl Tape {
         };
         self.advance((frame * FRAME_SAMPLES).saturating_sub(LEAD_SAMPLES));
         self.source.read(&mut self.waiting, WINDOW_SAMPLES)?;
-        let samples = self.waiting[..self.waiting.len().min(WINDOW_SAMPLES)].to_vec();
+        let samples = self.waiting[..self.waiting.len().min(WINDOW_SAMPLES)].into();
         Ok(Window::Sound { start: self.position, samples })
     }
 }
 
-/// Without a `language_code`, the language is that of the first speech.
+/// The model that hears a recording, and its language once that is known.
+struct Listener {
+    whisper: Arc<Whisper>,
+    language: Option<Language>,
+    prompt: Arc<str>,
+}
+
+impl Listener {
+    async fn new(senses: &dyn Senses, hints: &SpeechHints) -> Result<Self, PerceiveError> {
+        let mut whisper = senses.whisper().await.ok_or(PerceiveError::ModelUnavailable)?;
+        let mut language = None;
+        if let Some(code) = hints.language_code.as_deref() {
+            // A code that means nothing must not load the larger model.
+            if code != ENGLISH && whisper.language(code).is_some() {
+                whisper = multilingual_whisper(senses).await?;
+            }
+            language = Some(whisper.language(code).ok_or(PerceiveError::UnknownLanguage)?);
+        }
+        Ok(Self { whisper, language, prompt: Arc::clone(&hints.prompt) })
+    }
+
+    /// The first speech settles the language, and with it the model.
+    async fn hear(
+        &mut self,
+        turns: &Turns<'_>,
+        senses: &dyn Senses,
+        samples: &Arc<[f32]>,
+    ) -> Result<Written, PerceiveError> {
+        let mut written = self.write(turns, samples).await?;
+        if self.language.is_some() || written.segments.is_empty() {
+            return Ok(written);
+        }
+        if self.whisper.code(written.language) != ENGLISH {
+            let multilingual = multilingual_whisper(senses).await?;
+            if !Arc::ptr_eq(&multilingual, &self.whisper) {
+                self.whisper = multilingual;
+                written = self.write(turns, samples).await?;
+            }
+        }
+        self.language = (!written.segments.is_empty()).then_some(written.language);
+        Ok(written)
+    }
+
+    /// Only the segments that have words.
+    async fn write(
+        &self,
+        turns: &Turns<'_>,
+        samples: &Arc<[f32]>,
+    ) -> Result<Written, PerceiveError> {
+        let (whisper, samples) = (Arc::clone(&self.whisper), Arc::clone(samples));
+        let heard = turns.run(LONG_CALL_TOKENS, move || Ok(whisper.listen(&samples))).await?;
+        let (whisper, language, prompt) =
+            (Arc::clone(&self.whisper), self.language, Arc::clone(&self.prompt));
+        let write = move || Ok(whisper.write(&heard, language, &prompt));
+        let mut written = turns.run(LONG_CALL_TOKENS, write).await?;
+        written.segments.retain(|Segment { text, .. }| text.contains(char::is_alphanumeric));
+        Ok(written)
+    }
+}
+
+async fn multilingual_whisper(senses: &dyn Senses) -> Result<Arc<Whisper>, PerceiveError> {
+    senses.multilingual_whisper().await.ok_or(PerceiveError::ModelUnavailable)
+}
+
 pub async fn transcribe(
     turns: &Turns<'_>,
     senses: &dyn Senses,
     recording: &Recording,
-    language_code: Option<&str>,
+    hints: &SpeechHints,
 ) -> Result<Transcript, PerceiveError> {
     let tape = Arc::new(Mutex::new(Tape {
         source: recording.samples()?,
@@ -99,7 +172,7 @@ pub async fn transcribe(
         position: 0,
     }));
     let mut transcript = Transcript::default();
-    let mut language = None;
+    let mut listener = None;
     let reach = |samples: usize| {
         turns.progress.reach(seconds(samples) / recording.duration.as_secs_f64());
     };
@@ -112,28 +185,18 @@ pub async fn transcribe(
                 Window::Silence => continue,
                 Window::End => break,
             };
-        let whisper = senses.whisper().await.ok_or(PerceiveError::ModelUnavailable)?;
-        if let Some(code) = language_code {
-            language = Some(whisper.language(code).ok_or(PerceiveError::UnknownLanguage)?);
-        }
+        let listener = match &mut listener {
+            Some(listener) => listener,
+            none => none.insert(Listener::new(senses, hints).await?),
+        };
         // The window that is under way counts half.
         reach(start + samples.len() / 2);
-        let listener = Arc::clone(&whisper);
-        let writer = Arc::clone(&whisper);
-        let listen = move || {
-            let powers: Vec<f32> = samples.chunks(FRAME_SAMPLES).map(power).collect();
-            Ok((listener.listen(&samples), powers))
-        };
-        let (heard, powers) = turns.run(LONG_CALL_TOKENS, listen).await?;
-        let written =
-            turns.run(LONG_CALL_TOKENS, move || Ok(writer.write(&heard, language))).await?;
+        let written = listener.hear(turns, senses, &samples).await?;
         tape.lock().advance(written.finished_samples);
 
-        let has_words =
-            |segment: &&weirgate_nn::Segment| segment.text.contains(char::is_alphanumeric);
-        for segment in written.segments.iter().filter(has_words) {
-            language = Some(written.language);
-            transcript.language.get_or_insert_with(|| whisper.code(written.language));
+        let powers: Vec<f32> = samples.chunks(FRAME_SAMPLES).map(power).collect();
+        for segment in &written.segments {
+            transcript.language.get_or_insert_with(|| listener.whisper.code(written.language));
             transcript.text += &segment.text;
             let spoken = spoken_part(segment.samples.clone(), &powers);
             transcript.segments.push(TranscriptSegment {

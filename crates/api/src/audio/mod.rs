@@ -5,12 +5,14 @@ mod formats;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use weirgate_decide::Inquiry;
+use weirgate_decide::{Inquiry, SpeechHints};
 use weirgate_media::{Recording, SAMPLES_PER_SECOND};
 use weirgate_meter::Metering;
 
 pub use self::formats::{TranscriptFormat, Transcription};
 use crate::effort::Effort;
+use crate::json::utf16_length;
+use crate::limits::MAX_PHRASE_LENGTH;
 use crate::request::{Bill, Written};
 use crate::{AUDIO_MODEL, ApiError, Request};
 
@@ -18,7 +20,7 @@ const TOKENS_PER_HOUR: u64 = 2_500_000;
 
 pub struct Transcribe {
     recording: Recording,
-    language: Option<String>,
+    hints: SpeechHints,
     format: TranscriptFormat,
     effort: Effort,
 }
@@ -39,11 +41,18 @@ impl Transcribe {
     pub fn parse(
         file: Vec<u8>,
         language_tag: Option<&str>,
+        prompt: &str,
         format: TranscriptFormat,
     ) -> Result<Box<dyn Request>, ApiError> {
+        if utf16_length(prompt) > MAX_PHRASE_LENGTH {
+            return Err(ApiError::InvalidRequest(format!(
+                "prompt: Too big: expected string to have <={MAX_PHRASE_LENGTH} characters"
+            )));
+        }
+        let language_code = language_tag.and_then(language_code);
         Ok(Box::new(Self {
             recording: Recording::inspect(file, Self::LONGEST)?,
-            language: language_tag.and_then(language_code),
+            hints: SpeechHints { language_code, prompt: prompt.into() },
             format,
             effort: Effort::default(),
         }))
@@ -73,7 +82,7 @@ impl Request for Transcribe {
     }
 
     async fn answer(&self, inquiry: &mut Inquiry<'_>, _: Timestamp) -> Result<Written, ApiError> {
-        let transcript = inquiry.transcribe(&self.recording, self.language.as_deref()).await?;
+        let transcript = inquiry.transcribe(&self.recording, &self.hints).await?;
         let input_tokens = Some(tokens(transcript.sample_count as u64));
         Ok(Written { input_tokens, ..self.format.write(&transcript) })
     }

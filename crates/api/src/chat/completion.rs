@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json::{tokens_of_length, utf16_length};
+use super::reply::{Reply, Said};
 use crate::{MODEL, random_id};
 
 pub struct Completion {
@@ -14,18 +14,19 @@ pub struct Completion {
 }
 
 impl Completion {
-    /// `json` is what was extracted, and `tool` what it is for.
-    pub fn new(json: String, tool: Option<&str>, prompt_tokens: u64, created: i64) -> Self {
-        let completion_tokens = tokens_of_length(utf16_length(&json));
+    pub fn new(reply: Reply) -> Self {
+        let completion_tokens = reply.output_tokens();
+        let Reply { said, input_tokens: prompt_tokens, created_second: created } = reply;
         let usage = json!({
             "prompt_tokens": prompt_tokens,
             "completion_tokens": completion_tokens,
             "total_tokens": prompt_tokens + completion_tokens,
         });
-        let (message, finish_reason) = match tool {
-            None => (json!({ "role": "assistant", "content": json }), "stop"),
-            Some(name) => {
-                let function = json!({ "name": name, "arguments": json });
+        let (message, finish_reason) = match said {
+            Said::Nothing => (json!({ "role": "assistant", "content": "" }), "stop"),
+            Said::Data(json) => (json!({ "role": "assistant", "content": json }), "stop"),
+            Said::Call { name, arguments } => {
+                let function = json!({ "name": name, "arguments": arguments });
                 let call =
                     json!({ "id": random_id("call_"), "type": "function", "function": function });
                 (

@@ -23,12 +23,18 @@ pub struct Models {
     pub(crate) networks: Arc<Loader<dyn Networks>>,
     pub(crate) span_finders: Arc<Loader<dyn SpanFinders>>,
     whisper: Arc<Loader<Whisper>>,
+    multilingual_whisper: Arc<Loader<Whisper>>,
     describer: Arc<Loader<Describer>>,
 }
 
 impl Models {
     /// Nothing is loaded yet. Without `names`, nothing ever is but what is provided.
     pub fn new(names: Option<&ModelNames>) -> Self {
+        let whisper = Loader::new(Group::Hearing, names, |files| {
+            files.load(Role::Transcribe, Whisper::load).map(Arc::new)
+        });
+        let has_one_whisper =
+            names.is_some_and(|it| it.of(Role::Transcribe) == it.of(Role::MultilingualTranscribe));
         Self {
             networks: Loader::<dyn Networks>::new(Group::Networks, names, |files| {
                 Ok(Arc::new(BuiltinNetworks::load(files)?))
@@ -36,9 +42,13 @@ impl Models {
             span_finders: Loader::<dyn SpanFinders>::new(Group::SpanFinders, names, |files| {
                 Ok(Arc::new(BuiltinSpanFinders::load(files)?))
             }),
-            whisper: Loader::new(Group::Hearing, names, |files| {
-                files.load(Role::Transcribe, Whisper::load).map(Arc::new)
-            }),
+            multilingual_whisper: match has_one_whisper {
+                true => Arc::clone(&whisper),
+                false => Loader::new(Group::MultilingualHearing, names, |files| {
+                    files.load(Role::MultilingualTranscribe, Whisper::load).map(Arc::new)
+                }),
+            },
+            whisper,
             describer: Loader::new(Group::Sight, names, |files| {
                 files.load(Role::See, Describer::load).map(Arc::new)
             }),
@@ -50,6 +60,7 @@ impl Models {
             Group::Networks => self.networks.load().await,
             Group::SpanFinders => self.span_finders.load().await,
             Group::Hearing => self.whisper.load().await,
+            Group::MultilingualHearing => self.multilingual_whisper.load().await,
             Group::Sight => self.describer.load().await,
         }
     }
@@ -59,6 +70,7 @@ impl Models {
             Group::Networks => self.networks.now().is_some(),
             Group::SpanFinders => self.span_finders.now().is_some(),
             Group::Hearing => self.whisper.now().is_some(),
+            Group::MultilingualHearing => self.multilingual_whisper.now().is_some(),
             Group::Sight => self.describer.now().is_some(),
         }
     }
@@ -74,6 +86,10 @@ impl Models {
 impl Senses for Models {
     async fn whisper(&self) -> Option<Arc<Whisper>> {
         self.whisper.get(Duration::ZERO).await
+    }
+
+    async fn multilingual_whisper(&self) -> Option<Arc<Whisper>> {
+        self.multilingual_whisper.get(Duration::ZERO).await
     }
 
     async fn describer(&self) -> Option<Arc<Describer>> {

@@ -14,6 +14,8 @@ pub enum Role {
     Span,
     Tag,
     Transcribe,
+    #[serde(rename = "multilingual_transcribe")]
+    MultilingualTranscribe,
     See,
 }
 
@@ -23,6 +25,7 @@ pub enum Group {
     Networks,
     SpanFinders,
     Hearing,
+    MultilingualHearing,
     Sight,
 }
 
@@ -34,14 +37,17 @@ pub enum Stage {
     OnFirstUse,
 }
 
+const WHISPER: &str = "openai/whisper-base";
+
 /// Each role's group and default model.
-const ROLES: [(Role, Group, &str); 7] = [
+const ROLES: [(Role, Group, &str); 8] = [
     (Role::Embed, Group::Networks, "sentence-transformers/all-MiniLM-L6-v2"),
     (Role::Shortlist, Group::Networks, "sentence-transformers/all-mpnet-base-v2"),
     (Role::Entail, Group::Networks, "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"),
     (Role::Span, Group::SpanFinders, "deepset/roberta-base-squad2"),
     (Role::Tag, Group::SpanFinders, "dslim/bert-base-NER"),
-    (Role::Transcribe, Group::Hearing, "openai/whisper-base"),
+    (Role::Transcribe, Group::Hearing, WHISPER),
+    (Role::MultilingualTranscribe, Group::MultilingualHearing, "openai/whisper-small"),
     (Role::See, Group::Sight, "HuggingFaceTB/SmolVLM-256M-Instruct"),
 ];
 
@@ -54,7 +60,7 @@ impl Group {
         match self {
             Self::Networks => Stage::BeforeReady,
             Self::SpanFinders => Stage::AfterReady,
-            Self::Hearing | Self::Sight => Stage::OnFirstUse,
+            Self::Hearing | Self::MultilingualHearing | Self::Sight => Stage::OnFirstUse,
         }
     }
 }
@@ -77,6 +83,11 @@ impl ModelNames {
 impl FromIterator<(Role, String)> for ModelNames {
     fn from_iter<Chosen: IntoIterator<Item = (Role, String)>>(chosen: Chosen) -> Self {
         let defaults = ROLES.into_iter().map(|(role, _, name)| (role, name.to_owned()));
+        let mut chosen: BTreeMap<Role, String> = chosen.into_iter().collect();
+        // A Whisper that the operator chose hears every language, unless a second is named.
+        if let Some(name) = chosen.get(&Role::Transcribe).filter(|name| *name != WHISPER).cloned() {
+            chosen.entry(Role::MultilingualTranscribe).or_insert(name);
+        }
         Self(defaults.chain(chosen).collect())
     }
 }

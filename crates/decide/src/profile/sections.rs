@@ -20,6 +20,7 @@ pub struct Profile {
     pub choice: Choice,
     pub shapes: Shapes,
     pub rows: Rows,
+    pub calling: Calling,
     pub prompts: Prompts,
     pub engine: EnginePrompts,
 }
@@ -240,6 +241,14 @@ pub struct Prompts {
     pub list_question: Prompt,
     pub field_value: Prompt,
     pub list_member: Prompt,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Calling {
+    pub sure_probability: f64,
+    pub least_stated_probability: f64,
+    pub least_implied_probability: f64,
 }
 
 #[derive(Clone, Debug, Deserialize)]

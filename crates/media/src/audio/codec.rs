@@ -5,7 +5,7 @@ use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::packet::Packet;
 
-use super::{AudioError, SAMPLES_PER_SECOND};
+use super::{AudioError, SAMPLES_PER_SECOND, codec_names};
 
 const CANCELLED_SHARE: f32 = 0.05;
 const MAX_OPUS_PACKET_SECONDS: f64 = 0.12;
@@ -47,7 +47,9 @@ impl Codec {
             let options = AudioDecoderOptions::default().gapless(false);
             codecs.make_audio_decoder(parameters, &options).ok().map(Decoder::Other)
         };
-        Ok(Self { decoder: decoder.ok_or(AudioError::Undecodable)?, samples: Vec::new() })
+        let name = codec_names::by_id(parameters.codec);
+        let refusal = name.map_or(AudioError::Undecodable, AudioError::UnsupportedCodec);
+        Ok(Self { decoder: decoder.ok_or(refusal)?, samples: Vec::new() })
     }
 
     /// The samples and their rate, or `None` for a damaged packet.

@@ -62,25 +62,6 @@ impl MediaSource for Source {
     }
 }
 
-/// The codecs of telephones and dictation machines, which often come in a file named `.wav`.
-pub fn unsupported_codec(bytes: &[u8]) -> Option<&'static str> {
-    if bytes.starts_with(b"#!AMR") {
-        return Some("AMR");
-    }
-    let header = &bytes[..bytes.len().min(MAX_WAV_HEADER_BYTES)];
-    let format = memchr::memmem::find(header, b"fmt ").filter(|_| header.starts_with(b"RIFF"))?;
-    Some(match u16::from_le_bytes(*header.get(format + 8..)?.first_chunk()?) {
-        0x10 | 0x17 => "Dialogic ADPCM",
-        0x22 => "TrueSpeech",
-        0x31 => "GSM 6.10",
-        0x40 | 0x45 | 0x64 => "G.726",
-        0x50 | 0x55 => "MPEG audio inside a wav file",
-        0x65 | 0x28F => "G.722",
-        0x83 => "G.729",
-        _ => return None,
-    })
-}
-
 /// Rewrites a placeholder as the one that the reader understands.
 pub fn mark_unknown_wav_length(bytes: &mut [u8]) {
     let header = &bytes[..bytes.len().min(MAX_WAV_HEADER_BYTES)];

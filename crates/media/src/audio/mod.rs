@@ -1,6 +1,7 @@
 //! A sound file as a stream of mono samples at 16 kHz.
 
 mod codec;
+mod codec_names;
 mod container;
 mod resampler;
 
@@ -53,7 +54,7 @@ impl Recording {
         if bytes.is_empty() {
             return Err(AudioError::Empty);
         }
-        if let Some(name) = container::unsupported_codec(&bytes) {
+        if let Some(name) = codec_names::by_header(&bytes) {
             return Err(AudioError::UnsupportedCodec(name));
         }
         container::mark_unknown_wav_length(&mut bytes);
@@ -62,6 +63,12 @@ impl Recording {
             let container = Container::open(bytes.clone())?;
             Codec::new(&container.parameters)?;
             container.measure(longest + PADDING)?.ok_or(AudioError::TooLong(longest))
+        });
+        let duration = duration.map_err(|error| match error {
+            AudioError::Undecodable => {
+                codec_names::by_track(&bytes).map_or(error, AudioError::UnsupportedCodec)
+            }
+            _ => error,
         })?;
         Ok(Self { bytes, longest, duration })
     }

@@ -13,6 +13,8 @@ const TICK_SAMPLES: usize = SAMPLES_PER_SECOND / 50;
 const MAX_FIRST_TICK: usize = 50;
 /// The tokens that one window may cost, those that were taken back included.
 const MAX_STEPS: usize = TEXT_POSITIONS - 8;
+/// Whisper learnt with at most this much earlier text, which leaves half of the positions free.
+const MAX_CONTEXT_TOKENS: usize = TEXT_POSITIONS / 2 - 1;
 /// A window is silent if the model thinks so, unless it is sure of the words that it heard.
 const SILENT_PROBABILITY: f32 = 0.6;
 const SURE_MEAN_LOG_PROBABILITY: f32 = -0.5;
@@ -23,6 +25,7 @@ pub(super) struct Markers {
     /// Every word's id is below this one, and every other marker's above.
     end: u32,
     start: u32,
+    earlier_text: u32,
     pub languages: Range<u32>,
     /// `None` if the model knows only English.
     transcribe: Option<u32>,
@@ -59,6 +62,7 @@ impl Markers {
         Ok(Self {
             end,
             start,
+            earlier_text: vocabulary.marker("<|startofprev|>")?,
             languages: start + 1..last_language + 1,
             transcribe: is_multilingual.then(|| vocabulary.marker("<|transcribe|>")).transpose()?,
             no_speech: no_timestamps - 1,
@@ -124,26 +128,42 @@ impl Markers {
 }
 
 impl Whisper {
-    /// Without a `language`, it is detected.
-    pub fn write(&self, heard: &Heard, language: Option<Language>) -> Written {
+    /// The tokens that present the end of `text` as what was said before a window.
+    fn context(&self, text: &str) -> Vec<u32> {
+        if text.trim().is_empty() {
+            return Vec::new();
+        }
+        let words = self.vocabulary.encode_as_words(&format!(" {}", text.trim()));
+        let last = &words[words.len().saturating_sub(MAX_CONTEXT_TOKENS)..];
+        [&[self.markers.earlier_text], last].concat()
+    }
+
+    /// Without a `language`, it is detected. The words follow the spellings of `earlier_text`.
+    pub fn write(&self, heard: &Heard, language: Option<Language>, earlier_text: &str) -> Written {
         let (markers, mut state) = (&self.markers, self.decoder.start());
         let mut logits = self.read(&[markers.start], &mut state, heard);
         let silent_probability = (logits[markers.no_speech as usize] - log_sum_exp(&logits)).exp();
         let languages = markers.languages.start as usize..markers.languages.end as usize;
         let language = language
             .unwrap_or(Language(markers.languages.start + index_of_largest(&logits[languages])));
-        let prompt = markers.prompt(language);
-        if prompt.len() > 1 {
-            logits = self.read(&prompt[1..], &mut state, heard);
+        // In noise the model would repeat the earlier text, and be sure of it.
+        let may_be_silent = silent_probability > SILENT_PROBABILITY;
+        let context = if may_be_silent { Vec::new() } else { self.context(earlier_text) };
+        let prompt = [&context[..], &markers.prompt(language)].concat();
+        if !context.is_empty() {
+            state = self.decoder.start();
+        }
+        if prompt.len() > state.token_count() {
+            logits = self.read(&prompt[state.token_count()..], &mut state, heard);
         }
 
         let (mut written, mut log_probabilities) = (Vec::new(), Vec::new());
         let mut has_ended = false;
-        for _ in 0..MAX_STEPS {
+        for _ in 0..MAX_STEPS - context.len() {
             markers.constrain(&written, &mut logits);
             let id = index_of_largest(&logits);
             // Only a window that may be silent is judged by how sure its words were.
-            if silent_probability > SILENT_PROBABILITY {
+            if may_be_silent {
                 log_probabilities.push(logits[id as usize] - log_sum_exp(&logits));
             }
             has_ended = id == markers.end;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use weirgate_api::{
     Answer, ApiError, Capability, Chat, Decision, Limits, MODEL, Protocol, Request, parse_json,
 };
-use weirgate_engines::{CHAT, Dialect, MESSAGES};
+use weirgate_engines::{CHAT, Dialect, MESSAGES, RESPONSES};
 use weirgate_meter::{BudgetShare, Call, Offer, Policy, Price, Rejection, Served, Ticket};
 
 use super::engines::{EngineBody, EngineCall, Relayed};
@@ -18,8 +18,9 @@ use crate::http::body::Incoming;
 pub enum Entry {
     Capability(&'static Capability),
     Questionnaire(Protocol),
-    /// Its model decides who answers: an engine, or the built-in model.
+    /// For these two, the model decides who answers: an engine, or the built-in model.
     Chat,
+    Responses,
     Engine(&'static dyn Dialect),
     Recording,
     RecordingForm,
@@ -40,7 +41,7 @@ impl Entry {
     /// Words a failure that comes before the model is known.
     pub fn likely_policy(self) -> Policy {
         match self {
-            Self::Chat | Self::Engine(_) => Policy::Engine,
+            Self::Chat | Self::Responses | Self::Engine(_) => Policy::Engine,
             _ => Policy::Builtin,
         }
     }
@@ -69,14 +70,17 @@ impl Entry {
                 let (decision, memory) = Box::pin(Upload::parse(app, request, is_form)).await?;
                 return Ok(AnyCall::Builtin(decision, memory));
             }
-            Self::Chat => &CHAT,
+            Self::Chat => &CHAT as &dyn Dialect,
+            Self::Responses => &RESPONSES,
             Self::Engine(dialect) => dialect,
         };
         let body = EngineBody::read(app, dialect, request).await?;
         match &app.service {
-            Some(service) if matches!(self, Self::Chat) && body.request.model == MODEL => {
+            Some(service) if !matches!(self, Self::Engine(_)) && body.request.model == MODEL => {
                 let bytes = body.request.body().as_bytes();
-                let parse = |limits: &Limits| Chat::parse(&parse_json(bytes)?, limits);
+                let is_chat = matches!(self, Self::Chat);
+                let parse = if is_chat { Chat::parse } else { Chat::parse_response };
+                let parse = |limits: &Limits| parse(&parse_json(bytes)?, limits);
                 let decision = Box::pin(service.parse(body.tenant, bytes.len(), parse)).await?;
                 Ok(AnyCall::Builtin(decision, body.memory))
             }

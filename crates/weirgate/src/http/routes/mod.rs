@@ -120,12 +120,16 @@ fn forwarded(dialect: &'static dyn Dialect) -> Route {
         ("stream?", of_type("boolean"), ""),
         ("n?", n, ""),
     ];
-    let is_chat = dialect.path() == CHAT.path();
+    let entry = match dialect.path() {
+        path if path == CHAT.path() => Entry::Chat,
+        path if path == RESPONSES.path() => Entry::Responses,
+        _ => Entry::Engine(dialect),
+    };
     let tools = format!(
         "With a schema or tools, the model may be `{MODEL}`, which takes up to {} tools.",
         Chat::MAX_TOOLS
     );
-    if is_chat {
+    if !matches!(entry, Entry::Engine(_)) {
         fields.push(("tools?", list(of_type("object")), &tools));
     }
     let line = format!("POST /v1{}", dialect.path());
@@ -134,7 +138,7 @@ fn forwarded(dialect: &'static dyn Dialect) -> Route {
         .noting("The other fields, and the reply, are the engine's.")
         .body(object(fields))
         .or_reply_as(EVENTS);
-    metered(operation, if is_chat { Entry::Chat } else { Entry::Engine(dialect) })
+    metered(operation, entry)
 }
 
 pub async fn unknown(

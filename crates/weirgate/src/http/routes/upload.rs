@@ -17,8 +17,9 @@ const NO_SPEAKERS: ApiError = ApiError::UnsupportedRequest(
     "This server does not tell speakers apart. Leave out diarization.",
 );
 /// Each query parameter's name, type and meaning.
-const PARAMETERS: [(&str, &str, &str); 2] = [
+const PARAMETERS: [(&str, &str, &str); 3] = [
     ("language", "string", "A code such as `de`. Detected unless given."),
+    ("prompt", "string", "Names and terms, spelt as the transcript should spell them."),
     ("diarize", "boolean", "Only `false`: speakers are not told apart."),
 ];
 const FORMATS: [(&str, TranscriptFormat); 5] = [
@@ -32,6 +33,7 @@ const FORMATS: [(&str, TranscriptFormat); 5] = [
 pub struct Upload {
     file: Vec<u8>,
     language: Option<String>,
+    prompt: String,
     format: TranscriptFormat,
     memory: BudgetShare,
 }
@@ -49,6 +51,7 @@ pub fn form_schema() -> Value {
         ("file", file_schema(), ""),
         ("model?", of_type("string"), "Any name."),
         ("language?", of_type("string"), ""),
+        ("prompt?", of_type("string"), ""),
         ("response_format?", json!({ "enum": FORMATS.map(|(name, _)| name) }), ""),
         ("stream?", of_type("boolean"), ""),
     ])
@@ -78,12 +81,12 @@ impl Upload {
     ) -> Result<(Decision, BudgetShare), ApiError> {
         let service = app.service_for(AUDIO_MODEL)?;
         let tenant = request.tenant;
-        let Self { file, language, format, memory } = match is_form {
+        let Self { file, language, prompt, format, memory } = match is_form {
             true => Self::of_form(app, request).await?,
             false => Self::of_body(app, request).await?,
         };
         let file_bytes = file.len();
-        let parse = move |_: &Limits| Transcribe::parse(file, language.as_deref(), format);
+        let parse = move |_: &Limits| Transcribe::parse(file, language.as_deref(), &prompt, format);
         Ok((service.parse(tenant, file_bytes, parse).await?, memory))
     }
 
@@ -106,7 +109,8 @@ impl Upload {
         }
         let (file, memory) = request.read_recording(app).await?;
         let language = options.remove("language");
-        Ok(Self { file, language, format: TranscriptFormat::Rakeaudio, memory })
+        let prompt = options.remove("prompt").unwrap_or_default();
+        Ok(Self { file, language, prompt, format: TranscriptFormat::Rakeaudio, memory })
     }
 
     /// Any `model` is taken, since code written for OpenAI names one of theirs.
@@ -126,6 +130,13 @@ impl Upload {
             _ if option("stream").as_deref() == Some("true") => TranscriptFormat::Events,
             name => format_named(name.unwrap_or("json"))?,
         };
-        Ok(Self { file, language: option("language"), format, memory })
+        let prompt = fields.get("prompt").map(|text| String::from_utf8_lossy(text).into_owned());
+        Ok(Self {
+            file,
+            language: option("language"),
+            prompt: prompt.unwrap_or_default(),
+            format,
+            memory,
+        })
     }
 }

@@ -71,7 +71,7 @@ impl Trial {
     ) -> Result<Decision, ApiError> {
         let form_bytes = file.len() + self.fields.values().map(Vec::len).sum::<usize>();
         let Some((capability, mut body)) = self.capability.zip(body) else {
-            let parse = |_: &Limits| Transcribe::parse(file, None, TranscriptFormat::Rakeaudio);
+            let parse = |_: &Limits| Transcribe::parse(file, None, "", TranscriptFormat::Rakeaudio);
             return app.service_for(AUDIO_MODEL)?.parse(tenant, form_bytes, parse).await;
         };
         let parse = move |limits: &Limits| {
