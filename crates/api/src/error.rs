@@ -186,6 +186,10 @@ impl From<DecideError> for ApiError {
                 "Examples and classifiers need the built-in models, which this server does not use \
                  for that input.",
             ),
+            DecideError::Untaken => Self::UnsupportedRequest(
+                "This needs the built-in models, which this server does not load. Its engine takes \
+                 only yes-no, classify, classify-tree and rate.",
+            ),
             DecideError::Audio(error) => error.into(),
             DecideError::Image(error) => error.into(),
             DecideError::Pdf(error) => error.into(),

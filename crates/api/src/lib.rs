@@ -39,7 +39,7 @@ pub use error::{ApiError, of_each_code};
 pub use ids::{AUDIO_MODEL, MODEL, random_id};
 pub use json::parse_json;
 pub use limits::Limits;
-pub use questionnaire::Protocol;
+pub use questionnaire::{Forwarded, Protocol};
 pub use request::Request;
 pub use scoring::{Expected, Grade};
 pub use service::{Answer, Decision, Service};

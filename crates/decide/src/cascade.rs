@@ -1,5 +1,6 @@
 //! The tiers in their order, and the passing of questions down them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -12,7 +13,7 @@ use crate::DecideError;
 use crate::learning::METHOD_VERSION;
 use crate::models::{Group, Models, Stage};
 use crate::profile::{Calibration, Profile};
-use crate::tasks::{Outcome, Task, Verdict};
+use crate::tasks::{Outcome, Posed, Task, Verdict};
 use crate::tiers::{LearntTier, Means, Tier};
 
 /// One request's single questions to a tier at a time.
@@ -22,6 +23,12 @@ struct Step {
     tier: Arc<dyn Tier>,
     /// An earlier tier's verdict is put to this one if its confidence is below this.
     asked_below: f64,
+}
+
+impl Step {
+    fn is_open(&self, held: &Held) -> bool {
+        held.as_ref().is_none_or(|(_, verdict)| verdict.confidence < self.asked_below)
+    }
 }
 
 /// Everything that takes a server's decisions.
@@ -122,59 +129,123 @@ impl Cascade {
         deciding.map(|(tier, _)| tier.name()).collect()
     }
 
-    /// An outcome for each question. A tier's failure fails the request only if a question that it
-    /// was asked has no earlier verdict to fall back on.
+    /// An outcome for each question of each task. A tier's failure fails the request only if a
+    /// question that it was asked has no earlier verdict to fall back on. `begin` is told the index
+    /// of each task as work on it starts.
     pub(crate) async fn decide(
         &self,
         means: Means<'_>,
-        task: Task<'_>,
+        tasks: &[Posed<'_>],
+        begin: impl Fn(usize),
         standings: &Standings,
     ) -> Result<Vec<Outcome>, DecideError> {
-        let mut held: Vec<Held> = (0..task.question_count()).map(|_| None).collect();
-        for (index, step) in self.steps.iter().enumerate() {
+        let unanswered = |posed: &Posed| (0..posed.task.question_count()).map(|_| None).collect();
+        let mut held: Vec<Vec<Held>> = tasks.iter().map(unanswered).collect();
+        let gathering = self.tiers().position(Tier::gathers_questions);
+        let end = self.steps.len();
+        for (index, (posed, held)) in tasks.iter().zip(&mut held).enumerate() {
+            begin(index);
+            self.pass_down(0..gathering.unwrap_or(end), means, posed.task, held, standings).await?;
+        }
+        if let Some(index) = gathering {
+            self.gather(index, means, tasks, &mut held, standings).await?;
+            for (posed, held) in tasks.iter().zip(&mut held) {
+                self.pass_down(index + 1..end, means, posed.task, held, standings).await?;
+            }
+        }
+        let settle = |held: Held| {
+            let (index, verdict) = held.ok_or(DecideError::Untaken)?;
+            standings.0.lock()[index].has_decided = true;
+            Ok(verdict.outcome)
+        };
+        held.into_iter().flatten().map(settle).collect()
+    }
+
+    async fn pass_down(
+        &self,
+        steps: Range<usize>,
+        means: Means<'_>,
+        task: Task<'_>,
+        held: &mut [Held],
+        standings: &Standings,
+    ) -> Result<(), DecideError> {
+        for index in steps {
+            let step = &self.steps[index];
             if !step.tier.takes(task) {
                 continue;
             }
-            let is_open =
-                |held: &Held| held.as_ref().is_none_or(|(_, it)| it.confidence < step.asked_below);
+            let is_open = |held: &Held| step.is_open(held);
             let single_tokens = step.tier.tokens_per_single_question();
             if let Some(tokens) = single_tokens.filter(|_| held.iter().all(Option::is_none)) {
                 means.turns.progress.expect(held.len() * tokens);
             }
             let mut asking = Vec::new();
             if single_tokens.is_none() && held.iter().all(is_open) {
-                asking.push(self.ask(index, means, task, &mut held, standings));
+                asking.push(self.ask(
+                    index,
+                    step.tier.decide(means, task),
+                    held.iter_mut().collect(),
+                    standings,
+                ));
             } else {
-                for (at, one) in held.chunks_mut(1).enumerate().filter(|(_, it)| is_open(&it[0])) {
-                    asking.push(self.ask(index, means, task.only(at), one, standings));
+                for (at, one) in held.iter_mut().enumerate().filter(|(_, it)| is_open(it)) {
+                    let deciding = step.tier.decide(means, task.only(at));
+                    asking.push(self.ask(index, deciding, vec![one], standings));
                 }
             }
             stream::iter(asking).buffered(CONCURRENT_QUESTIONS).try_collect::<()>().await?;
         }
-        let settle = |held: Held| {
-            let (index, verdict) = held.ok_or(DecideError::ModelUnavailable)?;
-            standings.0.lock()[index].has_decided = true;
-            Ok(verdict.outcome)
-        };
-        held.into_iter().map(settle).collect()
+        Ok(())
     }
 
-    async fn ask(
+    /// Asks a step once for each text, with all the open questions about it.
+    async fn gather(
         &self,
         index: usize,
         means: Means<'_>,
-        task: Task<'_>,
-        held: &mut [Held],
+        tasks: &[Posed<'_>],
+        held: &mut [Vec<Held>],
+        standings: &Standings,
+    ) -> Result<(), DecideError> {
+        let step = &self.steps[index];
+        let mut by_text: Vec<(Vec<Posed>, Vec<&mut Held>)> = Vec::new();
+        for (posed, held) in tasks.iter().zip(held).filter(|(it, _)| step.tier.takes(it.task)) {
+            for (at, one) in held.iter_mut().enumerate().filter(|(_, it)| step.is_open(it)) {
+                let single = Posed { task: posed.task.only(at), ..*posed };
+                let text = single.task.judged_text();
+                match by_text.last_mut().filter(|(last, _)| last[0].task.judged_text() == text) {
+                    Some((questions, held)) => {
+                        questions.push(single);
+                        held.push(one);
+                    }
+                    None => by_text.push((vec![single], vec![one])),
+                }
+            }
+        }
+        let mut asking = Vec::new();
+        for (questions, held) in by_text {
+            let deciding = async move { step.tier.decide_together(means, &questions).await };
+            asking.push(self.ask(index, deciding, held, standings));
+        }
+        stream::iter(asking).buffered(CONCURRENT_QUESTIONS).try_collect().await
+    }
+
+    /// `deciding` gives the step's verdicts for `held`, and is not started if it has just failed.
+    async fn ask(
+        &self,
+        index: usize,
+        deciding: impl Future<Output = Result<Vec<Verdict>, DecideError>>,
+        held: Vec<&mut Held>,
         standings: &Standings,
     ) -> Result<(), DecideError> {
         let tier = &self.steps[index].tier;
-        let can_fall_back = held.iter().all(Option::is_some);
+        let can_fall_back = held.iter().all(|held| held.is_some());
         if can_fall_back && standings.0.lock()[index].has_failed {
             return Ok(());
         }
-        match tier.decide(means, task).await {
+        match deciding.await {
             Ok(verdicts) => {
-                held.iter_mut().zip(verdicts).for_each(|(held, new)| *held = Some((index, new)));
+                held.into_iter().zip(verdicts).for_each(|(held, new)| *held = Some((index, new)));
             }
             Err(error) if can_fall_back => {
                 let name = tier.name();

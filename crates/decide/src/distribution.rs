@@ -21,6 +21,16 @@ impl Distribution {
         Self::from_weights(vec![1.0; option_count])
     }
 
+    /// The weights of all options, from their groups and the weights of the groups' winners. Each
+    /// option keeps its odds against its group's winner.
+    pub(crate) fn across_groups(groups: &[Self], of_winners: &[f64]) -> Vec<f64> {
+        let weights = groups.iter().zip(of_winners).flat_map(|(group, weight)| {
+            let winning = group.winning_probability();
+            group.0.iter().map(move |own| weight * own / winning)
+        });
+        weights.collect()
+    }
+
     pub(crate) fn logarithms(&self) -> Vec<f32> {
         self.0.iter().map(|share| share.max(LEAST_SHARE).ln() as f32).collect()
     }

@@ -18,6 +18,8 @@ pub enum DecideError {
     TooMuchWork,
     #[error("examples need the built-in models")]
     CannotLearn,
+    #[error("no tier takes the task")]
+    Untaken,
     #[error(transparent)]
     Audio(#[from] AudioError),
     #[error(transparent)]

@@ -15,7 +15,7 @@ use crate::learning::{Assessment, Embedding, Example, Learnt};
 use crate::profile::sections::Calling;
 use crate::scores::Observation;
 use crate::tasks::{
-    Answer, Entity, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome, Task,
+    Answer, Entity, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome, Posed, Task,
     Verification,
 };
 use crate::tiers::Means;
@@ -161,7 +161,8 @@ impl<'cascade> Inquiry<'cascade> {
         if is_unread && task.teaching().is_some() {
             return Err(DecideError::CannotLearn);
         }
-        let mut outcomes = self.cascade.decide(self.means(), task, &self.standings).await?;
+        let mut outcomes =
+            self.cascade.decide(self.means(), &[task.into()], |_| {}, &self.standings).await?;
         outcomes.iter_mut().for_each(|outcome| self.doubts.lower(task, outcome));
         outcomes.into_iter().map(value_of).collect::<Option<_>>().ok_or(UNSUITED)
     }
@@ -172,6 +173,16 @@ impl<'cascade> Inquiry<'cascade> {
         value_of: fn(Outcome) -> Option<T>,
     ) -> Result<T, DecideError> {
         self.decide(task, value_of).await?.pop().ok_or(UNSUITED)
+    }
+
+    /// An outcome for each of several questions about one state, which a decision server gets in
+    /// one call. `begin` is told the index of each as work on it starts.
+    pub async fn questionnaire(
+        &self,
+        questions: &[Posed<'_>],
+        begin: impl Fn(usize),
+    ) -> Result<Vec<Outcome>, DecideError> {
+        self.cascade.decide(self.means(), questions, begin, &self.standings).await
     }
 
     /// For each text, the probability of each statement.

@@ -37,9 +37,11 @@ pub use scores::{Observation, Proposal};
 pub use tasks::schema::{Format, Pattern, Rules, plain};
 pub use tasks::{
     Answer, Entity, Evidence, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome,
-    Shape, Task, Verdict, Verification,
+    Posed, Shape, Task, Verdict, Verification, Wording, with_distinct_keys,
 };
-pub use tiers::{ChatEngine, EngineTier, LearntTier, Means, NetworksTier, Tier};
+pub use tiers::{
+    ChatEngine, DecisionServer, EngineTier, LearntTier, Means, NetworksTier, ServerTier, Tier,
+};
 // The types of lower crates that stand in this one's signatures.
 pub use weirgate_document::Excerpt;
 pub use weirgate_media::pdf::PdfReader;

@@ -26,6 +26,9 @@ const MAX_ERROR_BYTES: usize = 1 << 20;
 /// No other header of a caller's is passed on: some attach to another caller's generation.
 const FORWARDED_HEADERS: [&str; 2] = ["anthropic-version", "anthropic-beta"];
 
+/// A top-level field's name, and its JSON.
+type Field<'a> = (&'a str, &'a str);
+
 /// A request that is ready to be forwarded.
 pub struct Call {
     engine: Arc<Engine>,
@@ -124,16 +127,31 @@ impl Call {
 
     /// `on_sent` is told `true` while an engine has the request, and `false` while none has.
     pub async fn whole(&self, on_sent: impl FnMut(bool)) -> Result<Whole, EngineError> {
-        self.forward(on_sent, |body, lease| Whole::read(self.counter(), body, lease)).await
+        self.forward(None, on_sent, |body, lease| Whole::read(self.counter(), body, lease)).await
+    }
+
+    /// With one field replaced. An answer that `read` refuses is its replica's failure.
+    pub(crate) async fn whole_with<Answer>(
+        &self,
+        replaced: Field<'_>,
+        on_sent: impl FnMut(bool),
+        read: impl Fn(Whole) -> Result<Answer, EngineError>,
+    ) -> Result<Answer, EngineError> {
+        let read = &read;
+        let reading =
+            |body, lease| async move { read(Whole::read(self.counter(), body, lease).await?) };
+        self.forward(Some(replaced), on_sent, reading).await
     }
 
     /// Returns once the first event has come, so that a failure before it can still fail over.
     pub async fn stream(&self, on_sent: impl FnMut(bool)) -> Result<EventStream, EngineError> {
-        self.forward(on_sent, |body, lease| EventStream::open(self.counter(), body, lease)).await
+        self.forward(None, on_sent, |body, lease| EventStream::open(self.counter(), body, lease))
+            .await
     }
 
     async fn forward<Answer, Reading: Future<Output = Result<Answer, EngineError>>>(
         &self,
+        replaced: Option<Field<'_>>,
         mut on_sent: impl FnMut(bool),
         read: impl Fn(Incoming, Lease) -> Reading,
     ) -> Result<Answer, EngineError> {
@@ -152,7 +170,8 @@ impl Call {
             };
             let replica = lease.index;
             on_sent(true);
-            let answer = async { read(self.send(replica, cap).await?, lease).await };
+            let answer =
+                async { read(self.send(replica, self.body(cap, replaced)).await?, lease).await };
             let error = match answer.await {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
@@ -208,11 +227,11 @@ impl Call {
             .or(Some(refused / 2))
     }
 
-    async fn send(&self, replica: usize, cap: u64) -> Result<Incoming, EngineError> {
+    async fn send(&self, replica: usize, body: Outgoing) -> Result<Incoming, EngineError> {
         let engine = &self.engine;
         let mut request = (engine.request(Method::POST, replica, self.dialect().path()))
             .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
-            .body(self.body(cap))
+            .body(body)
             .map_err(|_| EngineError::Broken("the engine's URL or key cannot be sent"))?;
         request.headers_mut().extend(self.headers.clone());
         let response = match timeout(engine.settings.timeout, engine.client.request(request)).await
@@ -245,7 +264,7 @@ impl Call {
         })
     }
 
-    fn write_callers_fields(&self, body: &mut Outgoing) {
+    fn write_callers_fields(&self, body: &mut Outgoing, replaced: Option<Field<'_>>) {
         let text = self.request.body();
         let bytes = self.request.bytes();
         let Screened { edits, has_lost_all_tools, .. } = &self.screened;
@@ -254,6 +273,10 @@ impl Call {
                 continue;
             }
             write!(body, ",{}:", json!(name));
+            if let Some((_, value)) = replaced.filter(|(field, _)| *field == name) {
+                write!(body, "{value}");
+                continue;
+            }
             let mut copied = range.start;
             for (edited, new) in edits.iter().filter(|(edited, _)| range.contains(&edited.start)) {
                 body.share(bytes, &text[copied..edited.start]);
@@ -264,12 +287,12 @@ impl Call {
         }
     }
 
-    fn body(&self, cap: u64) -> Outgoing {
+    fn body(&self, cap: u64, replaced: Option<Field<'_>>) -> Outgoing {
         let settings = &self.engine.settings;
         let demand = &self.demand;
         let mut body = Outgoing::with_capacity(self.request.body().len() + 256);
         write!(body, r#"{{"model":{}"#, json!(settings.upstream_model));
-        self.write_callers_fields(&mut body);
+        self.write_callers_fields(&mut body, replaced);
         if let Some(usual_field) = self.dialect().cap_fields().last() {
             // An unknown server may read only the field that its own users send.
             let field = demand

@@ -33,6 +33,11 @@ pub struct EngineSettings {
     pub wait: Duration,
     /// How long the engine may be silent.
     pub timeout: Duration,
+    /// It is a decision server.
+    pub systemone: bool,
+    /// What it then takes: the options of a choice, and the questions of a call.
+    pub max_options: usize,
+    pub max_questions: usize,
 }
 
 pub struct Engine {

@@ -3,7 +3,7 @@
 use crate::json::string_length;
 
 /// What an image or another embedded file counts, whatever the length of its base64.
-const MEDIA_TOKENS: u64 = 1_500;
+pub const MEDIA_TOKENS: u64 = 1_500;
 /// Keys whose string is a file wherever they stand, and objects in which `url` or `data` is one.
 const MEDIA_KEYS: [&[u8]; 2] = [b"image_url", b"file_data"];
 const MEDIA_OBJECTS: [&[u8]; 5] =

@@ -8,9 +8,20 @@ const MAX_MESSAGE_CHARACTERS: usize = 2_000;
 
 /// How the engines say that a prompt, or a prompt and its cap, do not fit.
 const FULL_CONTEXT: &[&str] = &[
-    "context length", "context_length_exceeded", "context window", "available context size",
-    "max context size", "maximum model length", "max_model_len", "maximum allowed length",
-    "model supports at most", "prompt is too long",
+    "context length",
+    "context_length_exceeded",
+    "context window",
+    "available context size",
+    "max context size",
+    "maximum model length",
+    "max_model_len",
+    "maximum allowed length",
+    "model supports at most",
+    "prompt is too long",
+    "input is never truncated",
+    "context tokens for scoring",
+    "state_truncated",
+    "input_too_long",
 ];
 
 /// What llama.cpp, and so Ollama, says with status 500 of a request that can never work.

@@ -8,6 +8,7 @@
 mod answer;
 mod call;
 mod client;
+mod decision;
 mod dialect;
 mod engine;
 mod error;
@@ -29,7 +30,10 @@ mod tally;
 pub use answer::{Event, EventStream, Whole};
 pub use call::Call;
 pub use client::{BaseUrl, Client as HttpClient, build as http_client};
-pub use dialect::{CHAT, COMPLETIONS, COUNT_TOKENS, Dialect, EMBEDDINGS, MESSAGES, RESPONSES};
+pub use decision::{Decided, DecisionCall};
+pub use dialect::{
+    CHAT, COMPLETIONS, COUNT_TOKENS, Dialect, EMBEDDINGS, MESSAGES, RESPONSES, SYSTEM_ONE,
+};
 pub use engine::{Engine, EngineSettings};
 pub use error::{EngineError, RequestError};
 pub use health::{EngineStatus, ReplicaStatus};

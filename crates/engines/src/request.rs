@@ -196,7 +196,7 @@ impl Request {
             #[serde(borrow)]
             text: Option<&'a RawValue>,
         }
-        let prompt = ["messages", "input", "prompt"]
+        let prompt = ["messages", "input", "prompt", "state"]
             .iter()
             .find_map(|name| self.raw(name))
             .unwrap_or_default();

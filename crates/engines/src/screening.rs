@@ -15,6 +15,7 @@ const MEDIA_KEYS: &[&str] = &[
     "audio_data", "input_audio", "video", "video_url", "video_data", "input_video", "file",
     "file_url", "file_data", "document_url",
 ];
+const MESSAGE_PART_KEYS: &[&str] = &["image_url", "audio_url", "video_url", "input_audio"];
 /// Fields that hold a schema or a caller's own notes, where no engine looks for media.
 const INERT_FIELDS: &[&str] = &[
     "tools", "functions", "response_format", "text", "output_config", "output_format", "metadata",
@@ -82,13 +83,20 @@ fn slot_at(field: &str, path: &[Cow<str>]) -> Option<Slot> {
     let mut keys = path.iter().map(|key| &**key).filter(|key| *key != ITEM).rev().chain([field]);
     match (keys.next()?, keys.next().unwrap_or_default()) {
         ("file_id", _) => Some(Slot::StoredFile),
-        ("url", "source") => Some(Slot::Url),
+        ("url", "source") | ("files" | "videos", "") => Some(Slot::Url),
         ("data", "source") | ("multimodal_data", _) => Some(Slot::Wrapped),
         ("file_data" | "images", _) => Some(Slot::Base64),
         ("data", parent) if MEDIA_KEYS.contains(&parent) => Some(Slot::Base64),
         ("url" | "path", parent) if MEDIA_KEYS.contains(&parent) => Some(Slot::Url),
         (key, _) => MEDIA_KEYS.contains(&key).then_some(Slot::Url),
     }
+}
+
+/// A decision server looks for files in a state only where a chat message has them.
+fn is_file_of_a_message(path: &[Cow<str>]) -> bool {
+    path.windows(3).any(|keys| {
+        keys[0] == "content" && keys[1] == ITEM && MESSAGE_PART_KEYS.contains(&&*keys[2])
+    })
 }
 
 /// `raw` is a JSON string without its quotes. It may be megabytes long, and so is not decoded.
@@ -134,11 +142,17 @@ pub fn screen(
     for (name, range) in request.forwarded_fields() {
         let field = json::folded(name.into());
         let is_inert = INERT_FIELDS.contains(&&*field);
+        let is_judged = request.dialect.judged_fields().contains(&name);
         json::walk(request.body(), range, |path, value| {
-            screening.leave_out_hosted_tool(&field, path, value.clone());
-            // Below `input` and `tools` stand the arguments and the schemas of a caller's own
-            // tools.
-            if !is_inert && !path.iter().any(|key| matches!(&**key, "input" | "tools")) {
+            let may_be_read = if is_judged {
+                is_file_of_a_message(path)
+            } else {
+                screening.leave_out_hosted_tool(&field, path, value.clone());
+                // Below `input` and `tools` stand the arguments and the schemas of a caller's own
+                // tools.
+                !is_inert && !path.iter().any(|key| matches!(&**key, "input" | "tools"))
+            };
+            if may_be_read {
                 screening.check_part(&field, path, value)?;
             }
             match screening.found.edits.len().max(screening.found.media_offsets.len()) {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use axum::http::HeaderMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::watch;
-use weirgate_decide::{ChatEngine, DecideError, EngineTier};
+use weirgate_decide::{ChatEngine, DecideError, DecisionServer, EngineTier, ServerTier};
 use weirgate_engines::{CHAT, Engine, EngineError, Kind, Request, Whole};
 
 use crate::catalog::Catalog;
@@ -14,26 +14,54 @@ use crate::config::Decisions;
 /// Ollama cuts a prompt to no less than half its context, and no usable context is under 512.
 const NEVER_CUT_TOKENS: u64 = 256;
 
+type Catalogs = watch::Receiver<Arc<Catalog>>;
+
 struct Upstream {
     model: String,
-    catalogs: watch::Receiver<Arc<Catalog>>,
+    catalogs: Catalogs,
 }
 
-pub fn tier(settings: &Decisions, catalogs: watch::Receiver<Arc<Catalog>>) -> Option<EngineTier> {
-    Some(EngineTier {
-        engine: Arc::new(Upstream { model: settings.engine.clone()?, catalogs }),
+pub fn chat_tier(settings: &Decisions, model: String, catalogs: Catalogs) -> EngineTier {
+    let engine = Arc::new(Upstream { model, catalogs });
+    EngineTier { engine, has_vision: settings.vision, timeout: settings.timeout }
+}
 
-        has_vision: settings.vision,
-        timeout: settings.timeout,
-    })
+pub fn server_tier(settings: &Decisions, model: String, catalogs: Catalogs) -> ServerTier {
+    ServerTier { server: Arc::new(Upstream { model, catalogs }), timeout: settings.timeout }
+}
+
+impl Upstream {
+    fn engine(&self) -> Result<Arc<Engine>, DecideError> {
+        let catalog = self.catalogs.borrow();
+        let served = catalog.engines.get(self.model.as_str());
+        served.map(|served| Arc::clone(&served.engine)).ok_or(DecideError::ModelUnavailable)
+    }
+}
+
+#[async_trait::async_trait]
+impl DecisionServer for Upstream {
+    fn max_options(&self) -> Result<usize, DecideError> {
+        Ok(self.engine()?.settings().max_options)
+    }
+
+    async fn ask(
+        &self,
+        organization: u64,
+        state: &Value,
+        questions: &Map<String, Value>,
+    ) -> Result<Vec<Vec<f64>>, DecideError> {
+        let engine = self.engine()?;
+        let call = Request::of_questions(state, questions)
+            .and_then(|request| engine.prepare_decision(request, organization))
+            .map_err(|error| DecideError::EngineRefused(error.0))?;
+        Ok(call.decide(|_| {}).await.map_err(failure)?.scores)
+    }
 }
 
 #[async_trait::async_trait]
 impl ChatEngine for Upstream {
     async fn complete(&self, organization: u64, mut body: Value) -> Result<Value, DecideError> {
-        let catalog = Arc::clone(&self.catalogs.borrow());
-        let engine =
-            &catalog.engines.get(self.model.as_str()).ok_or(DecideError::ModelUnavailable)?.engine;
+        let engine = &self.engine()?;
         body["model"] = json!(self.model);
         // A model that thinks first would spend the few tokens that it is given on that.
         match engine.settings().kind {
@@ -56,7 +84,11 @@ async fn send(engine: &Arc<Engine>, organization: u64, body: &Value) -> Result<W
     let call = Request::parse(&CHAT, body.to_string())
         .and_then(|request| engine.prepare(request, organization, &HeaderMap::new()))
         .map_err(|error| DecideError::EngineRefused(error.0))?;
-    call.whole(|_| {}).await.map_err(|error| match error {
+    call.whole(|_| {}).await.map_err(failure)
+}
+
+fn failure(error: EngineError) -> DecideError {
+    match error {
         EngineError::Refused(message) => DecideError::EngineRefused(message),
         EngineError::ContextFull(message) => DecideError::ContextFull(message),
         EngineError::NoReplica | EngineError::Busy | EngineError::RateLimited { .. } => {
@@ -66,7 +98,7 @@ async fn send(engine: &Arc<Engine>, organization: u64, body: &Value) -> Result<W
         EngineError::NoRoute | EngineError::Status(_) | EngineError::Timeout => {
             DecideError::EngineFailed("the engine failed")
         }
-    })
+    }
 }
 
 /// Ollama cuts a prompt that passes its context, or that its answer pushes past it, and says

@@ -9,7 +9,7 @@ use weirgate_nn::{ComputePool, LoadError};
 
 use crate::catalog::Catalog;
 use crate::config::{Config, core_count};
-use crate::deciding_engine;
+use crate::deciding_engine::{chat_tier, server_tier};
 
 const RETRY_INTERVAL: Duration = Duration::from_mins(1);
 
@@ -31,12 +31,22 @@ pub fn new_cascade(
     let calibration = Calibration::in_use(&models.names, models.profile.as_ref());
     let names = models.builtin.then_some(&models.names);
     let mut cascade = cascade_without_tiers(config, names, &calibration)?;
-    if decisions.engine.is_none() || decisions.escalate_below.is_some() {
+    let with_networks = |cascade: Cascade| {
         calibration.warn_of_unfitted();
-        cascade = cascade.then(NetworksTier::default(), 0.0);
+        cascade.then(NetworksTier::default(), 0.0)
+    };
+    let Some(model) = decisions.engine.clone() else { return Ok(with_networks(cascade)) };
+    if decisions.escalate_below.is_some() {
+        cascade = with_networks(cascade);
     }
-    if let Some(engine) = deciding_engine::tier(decisions, catalogs) {
-        cascade = cascade.then(engine, decisions.escalate_below.unwrap_or_default());
+    let asked_below = decisions.escalate_below.unwrap_or_default();
+    if !config.decides_by_systemone() {
+        return Ok(cascade.then(chat_tier(decisions, model, catalogs), asked_below));
+    }
+    cascade = cascade.then(server_tier(decisions, model, catalogs), asked_below);
+    // The networks take the capabilities that a decision server lacks.
+    if decisions.escalate_below.is_none() && models.builtin {
+        cascade = with_networks(cascade);
     }
     Ok(cascade)
 }

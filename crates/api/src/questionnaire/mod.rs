@@ -1,6 +1,7 @@
 //! Several questions about one state: the bodies of `/v1/systemone` and `/v1/decisions`.
 
 mod description;
+mod forwarding;
 mod question;
 mod replies;
 mod state;
@@ -10,8 +11,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weirgate_decide::{DecideError, Framing, Inquiry};
+use weirgate_decide::{Framing, Hints, Inquiry, Outcome, Posed, Task, Wording};
 
+pub use self::forwarding::Forwarded;
 use self::question::{Question, QuestionKind};
 use self::state::{last_turn, render};
 use crate::checker::{Checker, Path};
@@ -19,7 +21,7 @@ use crate::effort::Effort;
 use crate::json::{billed_tokens, compact_length, utf16_length};
 use crate::limits::{TEXT_LENGTH, TEXT_OR_EMPTY};
 use crate::request::{Bill, Written};
-use crate::{ApiError, Expected, Limits, Request};
+use crate::{ApiError, Expected, Limits, MODEL, Request};
 
 const NAMED_QUESTIONS: RangeInclusive<usize> = 1..=32;
 const LISTED_QUESTIONS: RangeInclusive<usize> = 1..=400;
@@ -37,17 +39,28 @@ struct Questionnaire {
     state: Arc<str>,
     last_turn: Option<Arc<str>>,
     questions: Vec<Question>,
+    wordings: Vec<Wording>,
     effort: Effort,
     input_tokens: u64,
 }
 
+/// What a question's task borrows, beside the question itself.
+struct Prepared {
+    as_yes_no: Option<(usize, String, Hints)>,
+    framing: Framing,
+}
+
+fn sent_state<'body>(checker: &mut Checker<'body>, name: &str) -> Option<&'body Value> {
+    let state = checker.field(name).filter(|it| it.is_string() || it.is_object() || it.is_array());
+    if state.is_none() {
+        checker.problem(Path::Field(name), "Invalid input: expected string, object or array");
+    }
+    state
+}
+
 fn checked_state(checker: &mut Checker, name: &str, length: RangeInclusive<usize>) -> Arc<str> {
     let path = Path::Field(name);
-    let Some(state @ (Value::String(_) | Value::Object(_) | Value::Array(_))) = checker.field(name)
-    else {
-        checker.problem(path, "Invalid input: expected string, object or array");
-        return "".into();
-    };
+    let Some(state) = sent_state(checker, name) else { return "".into() };
     let text = render(state);
     checker.size(path, ("string", "characters"), utf16_length(&text), length);
     text.into()
@@ -58,6 +71,16 @@ fn has_image(value: &Value) -> bool {
         Value::Array(items) => items.iter().any(has_image),
         Value::Object(fields) => value["type"] == "input_image" || fields.values().any(has_image),
         _ => false,
+    }
+}
+
+fn refuse_images(body: &Value) -> Result<(), ApiError> {
+    match has_image(body) {
+        true => Err(ApiError::UnsupportedRequest(
+            "This route reads no images. Send them to /v1/decision-machine-1/ or \
+             /v1/chat/completions.",
+        )),
+        false => Ok(()),
     }
 }
 
@@ -87,13 +110,10 @@ impl Protocol {
         let mut checker = Checker::new(body)?;
         let (state_field, length) = match self {
             Self::SystemOne => ("state", TEXT_OR_EMPTY),
-            Self::Decisions if has_image(body) => {
-                return Err(ApiError::UnsupportedRequest(
-                    "This route reads no images. Send them to /v1/decision-machine-1/ or \
-                     /v1/chat/completions.",
-                ));
+            Self::Decisions => {
+                refuse_images(body)?;
+                ("input", TEXT_LENGTH)
             }
-            Self::Decisions => ("input", TEXT_LENGTH),
         };
         let state = checked_state(&mut checker, state_field, length);
         let questions = match self {
@@ -107,6 +127,7 @@ impl Protocol {
             effort: effort.checked()?,
             state,
             last_turn: last_turn(&body[state_field]),
+            wordings: self.wordings(body, &body[state_field], &questions),
             questions,
             input_tokens: billed_tokens(compact_length(body)),
         }))
@@ -114,31 +135,37 @@ impl Protocol {
 }
 
 impl Questionnaire {
-    /// The probability of each option; for a yes-no, of yes alone.
-    async fn decide(
-        &self,
-        inquiry: &Inquiry<'_>,
-        question: &Question,
-    ) -> Result<Vec<f64>, DecideError> {
-        let texts = std::slice::from_ref(&self.state);
-        if let Some((yes_index, statement, hints)) = question.as_yes_no() {
-            let yes = inquiry.yes_no(texts, &[statement], &hints).await?[0][0];
-            return Ok(if yes_index == 0 { vec![yes, 1.0 - yes] } else { vec![1.0 - yes, yes] });
-        }
+    fn prepare(&self, question: &Question) -> Prepared {
         let framing = Framing {
             teaching: None,
             instructions: question.instructions.clone(),
             last_turn: self.last_turn.clone(),
         };
-        let decided = match &question.kind {
-            QuestionKind::YesNo { statement, hints } => {
-                let statements = std::slice::from_ref(statement);
-                return Ok(inquiry.yes_no(texts, statements, hints).await?.remove(0));
+        Prepared { as_yes_no: question.as_yes_no(), framing }
+    }
+
+    fn task<'a>(&'a self, question: &'a Question, prepared: &'a Prepared) -> Task<'a> {
+        let (texts, framing) = (std::slice::from_ref(&self.state), &prepared.framing);
+        match (&prepared.as_yes_no, &question.kind) {
+            (Some((_, statement, hints)), _) | (_, QuestionKind::YesNo { statement, hints }) => {
+                Task::YesNo { texts, statements: std::slice::from_ref(statement), hints }
             }
-            QuestionKind::Choice(labels) => inquiry.classify(texts, labels, &framing).await?,
-            QuestionKind::Score(levels) => inquiry.rate(texts, levels, &framing).await?,
-        };
-        Ok(decided[0].probabilities().to_vec())
+            (None, QuestionKind::Choice(labels)) => Task::Classify { texts, labels, framing },
+            (None, QuestionKind::Score(scale)) => Task::Rate { texts, scale, framing },
+        }
+    }
+}
+
+impl Prepared {
+    /// The probability of each option; for a yes-no, of yes alone.
+    fn scores(&self, outcome: Outcome) -> Result<Vec<f64>, ApiError> {
+        Ok(match (outcome, &self.as_yes_no) {
+            (Outcome::YesNo(yes), None) => vec![yes],
+            (Outcome::YesNo(yes), Some((0, ..))) => vec![yes, 1.0 - yes],
+            (Outcome::YesNo(yes), Some(_)) => vec![1.0 - yes, yes],
+            (Outcome::Choice(options), _) => options.probabilities().to_vec(),
+            _ => return Err(ApiError::Internal),
+        })
     }
 }
 
@@ -153,14 +180,22 @@ impl Request for Questionnaire {
     }
 
     async fn answer(&self, inquiry: &mut Inquiry<'_>, _: Timestamp) -> Result<Written, ApiError> {
+        let prepared: Vec<Prepared> = self.questions.iter().map(|it| self.prepare(it)).collect();
+        let posed: Vec<Posed> = (self.questions.iter().zip(&prepared).zip(&self.wordings))
+            .map(|((question, prepared), wording)| Posed {
+                task: self.task(question, prepared),
+                wording: Some(wording),
+            })
+            .collect();
+        let begin = |index| self.effort.begin_part(index, inquiry);
+        let outcomes = inquiry.questionnaire(&posed, begin).await?;
         let mut answers = Vec::new();
-        for (index, question) in self.questions.iter().enumerate() {
-            self.effort.begin_part(index, inquiry);
-            answers.push((question, self.decide(inquiry, question).await?));
+        for ((question, prepared), outcome) in self.questions.iter().zip(&prepared).zip(outcomes) {
+            answers.push((question, prepared.scores(outcome)?));
         }
         Ok(Written::json(&match self.protocol {
             Protocol::SystemOne => replies::of_systemone(&answers, self.input_tokens),
-            Protocol::Decisions => replies::of_decisions(&answers, self.input_tokens),
+            Protocol::Decisions => replies::of_decisions(&answers, MODEL, (self.input_tokens, 0)),
         }))
     }
 

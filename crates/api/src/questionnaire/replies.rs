@@ -17,16 +17,20 @@ pub fn of_systemone(answers: &Answers, input_tokens: u64) -> Value {
     json!({ "model": MODEL, "answers": named.collect::<Value>(), "usage": usage })
 }
 
-pub fn of_decisions(answers: &Answers, input_tokens: u64) -> Value {
+pub fn of_decisions(
+    answers: &Answers,
+    model: &str,
+    (input_tokens, output_tokens): (u64, u64),
+) -> Value {
     let listed = answers.iter().map(|(question, scores)| decisions_answer(question, scores));
     let usage = json!({
         "input_tokens": input_tokens,
-        "output_tokens": 0,
-        "total_tokens": input_tokens,
+        "output_tokens": output_tokens,
+        "total_tokens": input_tokens + output_tokens,
         "input_tokens_details": { "cached_tokens": 0, "cache_write_tokens": 0 },
         "output_tokens_details": { "reasoning_tokens": 0 },
     });
-    json!({ "model": MODEL, "answers": listed.collect::<Value>(), "usage": usage })
+    json!({ "model": model, "answers": listed.collect::<Value>(), "usage": usage })
 }
 
 struct Summary {

@@ -50,6 +50,19 @@ impl Node {
         paths
     }
 
+    /// A vague branch is told by what is under it.
+    pub(crate) fn label_with_children(&self) -> Label {
+        /// The names are read whole on their own level.
+        const PREVIEW_CHARACTERS: usize = 1_000;
+        let names: Vec<&str> = self.children.iter().map(|it| it.label.name.as_str()).collect();
+        let under = (!names.is_empty())
+            .then(|| format!(" ({:.PREVIEW_CHARACTERS$})", one_line(&names.join(", "))));
+        Label {
+            name: self.label.name.clone(),
+            description: self.label.description.clone() + &under.unwrap_or_default(),
+        }
+    }
+
     fn leaf_count(&self) -> usize {
         self.children.iter().map(Self::leaf_count).sum::<usize>().max(1)
     }

@@ -4,6 +4,7 @@ mod choices;
 pub mod schema;
 mod spans;
 pub mod verification;
+mod wording;
 
 use std::slice::from_ref;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ pub use self::choices::{Framing, Hints, Label, Level, Node};
 pub use self::schema::{Evidence, Extraction, Field, Shape, number_value};
 pub use self::spans::{Answer, Entity};
 pub use self::verification::Verification;
+pub use self::wording::{Wording, with_distinct_keys};
 use crate::Distribution;
 use crate::learning::Teaching;
 
@@ -69,6 +71,17 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// The first text, if it is a task that weighs options.
+    pub fn judged_text(self) -> Option<&'a Arc<str>> {
+        match self {
+            Self::YesNo { texts, .. }
+            | Self::Classify { texts, .. }
+            | Self::ClassifyTree { texts, .. }
+            | Self::Rate { texts, .. } => texts.first(),
+            _ => None,
+        }
+    }
+
     pub fn question_count(self) -> usize {
         match self {
             Self::YesNo { texts, statements, .. } => texts.len() * statements.len(),
@@ -94,6 +107,19 @@ impl<'a> Task<'a> {
             Self::Entities { .. } | Self::Extract { .. } | Self::Verify { .. } => {}
         }
         self
+    }
+}
+
+/// A task, with its caller's own words if it is one question of a questionnaire.
+#[derive(Clone, Copy)]
+pub struct Posed<'a> {
+    pub task: Task<'a>,
+    pub wording: Option<&'a Wording>,
+}
+
+impl<'a> From<Task<'a>> for Posed<'a> {
+    fn from(task: Task<'a>) -> Self {
+        Self { task, wording: None }
     }
 }
 

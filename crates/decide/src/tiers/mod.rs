@@ -3,6 +3,7 @@
 mod engine;
 mod learnt;
 mod networks;
+mod server;
 
 use parking_lot::Mutex;
 use weirgate_slots::Turns;
@@ -10,11 +11,12 @@ use weirgate_slots::Turns;
 pub use self::engine::{ChatEngine, EngineTier};
 pub use self::learnt::LearntTier;
 pub use self::networks::NetworksTier;
+pub use self::server::{DecisionServer, ServerTier};
 use crate::DecideError;
 use crate::models::{Group, Models};
 use crate::profile::Profile;
 use crate::scores::Observation;
-use crate::tasks::{Task, Verdict};
+use crate::tasks::{Posed, Task, Verdict};
 
 /// What a tier is handed for one request.
 #[derive(Clone, Copy)]
@@ -38,6 +40,25 @@ pub trait Tier: Send + Sync {
 
     /// A verdict for each of the task's questions, in order.
     async fn decide(&self, means: Means<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError>;
+
+    /// Whether it waits for the earlier tiers to finish a request, and then gets all the open
+    /// questions about each text at once. A cascade has at most one such tier.
+    fn gathers_questions(&self) -> bool {
+        false
+    }
+
+    /// A verdict for each of several single questions about one text.
+    async fn decide_together(
+        &self,
+        means: Means<'_>,
+        questions: &[Posed<'_>],
+    ) -> Result<Vec<Verdict>, DecideError> {
+        let mut verdicts = Vec::new();
+        for posed in questions {
+            verdicts.extend(self.decide(means, posed.task).await?);
+        }
+        Ok(verdicts)
+    }
 
     /// Set if it gains nothing from a batch, and is asked several single questions at a time: what
     /// each then counts for in its request's progress.

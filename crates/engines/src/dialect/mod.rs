@@ -4,6 +4,7 @@ mod messages;
 mod openai;
 mod own_counts;
 mod responses;
+mod systemone;
 
 use std::borrow::Cow;
 
@@ -13,6 +14,7 @@ use serde_json::value::RawValue;
 pub use self::messages::{COUNT_TOKENS, MESSAGES};
 pub use self::openai::{CHAT, COMPLETIONS, EMBEDDINGS};
 pub use self::responses::RESPONSES;
+pub use self::systemone::SYSTEM_ONE;
 use crate::json::{self, range_in};
 use crate::tally::Tally;
 use crate::{Counts, Kind};
@@ -46,6 +48,11 @@ pub trait Dialect: Send + Sync {
 
     /// Fields that would keep something at the engine, or fetch it from there.
     fn storing_fields(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Fields of a caller's own data, whose keys mean nothing to an engine.
+    fn judged_fields(&self) -> &'static [&'static str] {
         &[]
     }
 

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use axum::http::HeaderMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use weirgate_engines::{
     CHAT, COMPLETIONS, Call, Counts, Dialect, EMBEDDINGS, Engine, EngineError, EngineSettings,
-    Kind, MESSAGES, RESPONSES, Request,
+    Kind, MESSAGES, RESPONSES, Request, SYSTEM_ONE,
 };
 
 use super::CliError;
@@ -23,7 +23,7 @@ struct Replica {
     is_working: bool,
 }
 
-/// Fails if some replica can neither chat nor embed.
+/// Fails if some replica can neither chat nor embed, or is a decision server and does not decide.
 pub async fn run(config: &Config) -> Result<String, CliError> {
     if config.engines.is_empty() {
         return Err(CliError::Refused(
@@ -41,7 +41,10 @@ pub async fn run(config: &Config) -> Result<String, CliError> {
             let heading = format!("{} at {}\n", settings.model, url.as_str());
             let mut replica =
                 Replica { engine, kind: settings.kind, report: heading, is_working: false };
-            replica.check().await;
+            match settings.systemone {
+                true => replica.check_decisions().await,
+                false => replica.check().await,
+            }
             are_all_working &= replica.is_working;
             report += &replica.report;
         }
@@ -91,13 +94,57 @@ impl Replica {
         body: Value,
     ) -> Result<Counts, EngineError> {
         let counts = async { Ok(self.call(dialect, body)?.whole(|_| {}).await?.counts) }.await;
+        self.say_of_route(dialect, &counts);
+        counts
+    }
+
+    fn say_of_route(&mut self, dialect: &dyn Dialect, counts: &Result<Counts, EngineError>) {
         let finding =
             counts.as_ref().map_or_else(explain, |counts| match counts.is_input_estimated {
                 true => "works, but reports no usage, so its bills are estimates.".to_owned(),
                 false => "works, and reports its usage.".to_owned(),
             });
         self.say(counts.is_ok(), &format!("/v1{}", dialect.path()), &finding);
-        counts
+    }
+
+    async fn decide(&self, questions: Value) -> Result<Counts, EngineError> {
+        let state = json!("The tide came in over the sand.");
+        let questions: Map<String, Value> = serde_json::from_value(questions).unwrap_or_default();
+        let call = Request::of_questions(&state, &questions)
+            .and_then(|request| self.engine.prepare_decision(request, 0))
+            .map_err(|error| EngineError::Refused(error.0))?;
+        Ok(call.decide(|_| {}).await?.counts)
+    }
+
+    /// A question of each type, and then a choice as large as it will be sent.
+    async fn check_decisions(&mut self) {
+        let choice = |count: usize| {
+            let hours: Value = (1..=count).map(|hour| (hour.to_string(), Value::Null)).collect();
+            json!({ "type": "choice", "instructions": "At which hour?", "criteria": hours })
+        };
+        let counts = self
+            .decide(json!({
+                "sea": { "type": "noul", "instructions": "Is it about the sea?" },
+                "hour": choice(2),
+                "mood": { "type": "score", "instructions": "How wild?", "criteria": ["calm", "wild"] },
+            }))
+            .await;
+        self.say_of_route(&SYSTEM_ONE, &counts);
+        self.is_working = counts.is_ok();
+        if counts == Err(EngineError::NoRoute) {
+            let advice = "It needs a decision model, on Ollama 0.35 or later, a llama.cpp that has \
+                          the route, or ollaya.";
+            self.say(false, "decisions", advice);
+        } else if self.is_working {
+            let most = self.engine.settings().max_options;
+            match self.decide(json!({ "hour": choice(most) })).await {
+                Ok(_) => self.say(true, "options", &format!("a choice of {most} works.")),
+                Err(error) => {
+                    let cause = explain(&error);
+                    self.say(false, "options", &format!("{cause} Set max_options below {most}."));
+                }
+            }
+        }
     }
 
     async fn check(&mut self) {

@@ -35,6 +35,9 @@ impl Decisions {
                 "escalate_below must be from 0 to 1"
             }
             (_, Some(_)) if !config.models.builtin => "escalate_below needs the built-in models",
+            _ if self.vision && config.decides_by_systemone() => {
+                "vision needs a chat engine; a decision server is sent the text read from an image"
+            }
             _ => return Ok(()),
         };
         Err(format!("[decisions] {problem}"))

@@ -1,4 +1,4 @@
-//! `[[engines]]`: the generative models that the operator serves.
+//! `[[engines]]`: the generative models and the decision models that the operator serves.
 
 use std::collections::HashSet;
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -29,6 +29,11 @@ pub struct Engine {
     #[serde(default = "default_timeout", deserialize_with = "bounded_duration")]
     timeout: Duration,
     price: Prices,
+    #[serde(default)]
+    pub systemone: bool,
+    #[serde(default, deserialize_with = "at_least_ten")]
+    max_options: Option<usize>,
+    max_questions: Option<NonZeroUsize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -49,6 +54,14 @@ fn at_least_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<BaseUr
     Some(Vec::deserialize(deserializer)?)
         .filter(|urls| !urls.is_empty())
         .ok_or(de::Error::custom("expected at least one URL"))
+}
+
+/// A scale has up to ten levels, and is never split.
+fn at_least_ten<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    match usize::deserialize(deserializer)? {
+        ..10 => Err(de::Error::custom("expected at least 10")),
+        count => Ok(Some(count)),
+    }
 }
 
 pub fn with_distinct_names<'de, D: Deserializer<'de>>(
@@ -102,6 +115,9 @@ impl Engine {
             max_requests: self.max_requests.map_or(256, NonZeroUsize::get),
             wait,
             timeout: self.timeout,
+            systemone: self.systemone,
+            max_options: self.max_options.unwrap_or(self.kind.max_options()),
+            max_questions: self.max_questions.map_or(self.kind.max_questions(), NonZeroUsize::get),
         })
     }
 }

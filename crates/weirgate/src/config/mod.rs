@@ -128,6 +128,12 @@ impl Config {
         self.engines.iter().map(|engine| engine.model.clone()).collect()
     }
 
+    /// Whether `[decisions]` names a decision server.
+    pub fn decides_by_systemone(&self) -> bool {
+        let named = self.decisions.engine.as_ref();
+        self.engines.iter().any(|engine| engine.systemone && Some(&engine.model) == named)
+    }
+
     /// The defaults, if there is no file.
     pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
         let Some(path) = path else { return Ok(Self::default()) };

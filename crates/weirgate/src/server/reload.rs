@@ -24,7 +24,9 @@ async fn try_reload(app: &App, config_file: Option<&Path>, tls: &Tls) -> Result<
     let acceptor = tls::acceptor(&config.server)?;
     if acceptor.is_some() != tls.read().is_some() {
         return Err(StartError::NeedsRestart("switching TLS on or off"));
-    } else if config.decisions.engine != app.config.decisions.engine {
+    } else if config.decisions.engine != app.config.decisions.engine
+        || config.decides_by_systemone() != app.config.decides_by_systemone()
+    {
         return Err(StartError::NeedsRestart("changing the engine that decides"));
     }
     *tls.write() = acceptor;

@@ -2,7 +2,6 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
-use weirgate_document::one_line;
 
 use super::chat::{Chat, TOP_LOGPROBS, object_schema, quoted};
 use crate::profile::Prompt;
@@ -11,8 +10,6 @@ use crate::{DecideError, Distribution, Hints, Label, Node};
 /// One question's calls at a time, for its many options.
 const CONCURRENT_CALLS: usize = 4;
 const MAX_CHOICE_TOKENS: usize = 48;
-/// Of the names under a branch. They are read whole on their own level.
-const PREVIEW_CHARACTERS: usize = 1_000;
 
 fn question(chat: Chat<'_>, usual: &Prompt, instructions: Option<&str>) -> String {
     let own = instructions.map(|own| chat.prompts.question.fill(&[("question", &quoted(own))]));
@@ -71,11 +68,7 @@ async fn tournament(
         .map(|(group, scores)| group[scores.winner()])
         .collect();
     let finals = Box::pin(tournament(chat, text, question, &winners)).await?;
-    // Each option keeps its odds against its group's winner.
-    let weights = groups.iter().zip(finals).flat_map(|(group, weight)| {
-        group.probabilities().iter().map(move |own| weight * own / group.winning_probability())
-    });
-    Ok(weights.collect())
+    Ok(Distribution::across_groups(&groups, &finals))
 }
 
 pub async fn yes_no(
@@ -119,19 +112,9 @@ pub async fn classify_tree(
     text: &str,
     mut nodes: &[Node],
 ) -> Result<Vec<Distribution>, DecideError> {
-    // A vague branch is told by what is under it.
-    let with_children = |Node { label, children }: &Node| {
-        let names: Vec<&str> = children.iter().map(|child| child.label.name.as_str()).collect();
-        let under = (!names.is_empty())
-            .then(|| format!(" ({:.PREVIEW_CHARACTERS$})", one_line(&names.join(", "))));
-        Label {
-            name: label.name.clone(),
-            description: label.description.clone() + &under.unwrap_or_default(),
-        }
-    };
     let mut levels = Vec::new();
     while !nodes.is_empty() {
-        let labels: Vec<Label> = nodes.iter().map(with_children).collect();
+        let labels: Vec<Label> = nodes.iter().map(Node::label_with_children).collect();
         let distribution = classify(chat, text, &labels, None).await?;
         nodes = &nodes[distribution.winner()].children;
         levels.push(distribution);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde_json::Value;
 use weirgate_api::{
     Answer, ApiError, Capability, Chat, Decision, Limits, MODEL, Protocol, Request, parse_json,
@@ -9,6 +10,7 @@ use weirgate_api::{
 use weirgate_engines::{CHAT, Dialect, MESSAGES, RESPONSES};
 use weirgate_meter::{BudgetShare, Call, Offer, Policy, Price, Rejection, Served, Ticket};
 
+use super::decision_server::ServerCall;
 use super::engines::{EngineBody, EngineCall, Relayed};
 use super::upload::Upload;
 use crate::app::App;
@@ -30,6 +32,7 @@ pub enum AnyCall {
     /// The body's share of memory stands for what was parsed.
     Builtin(Decision, BudgetShare),
     Engine(Box<EngineCall>),
+    DecisionServer(Box<ServerCall>, BudgetShare),
 }
 
 pub enum AnyReply {
@@ -54,16 +57,22 @@ impl Entry {
     pub async fn parse(
         self,
         app: &Arc<App>,
-        request: Incoming,
+        mut request: Incoming,
     ) -> Result<AnyCall, Rejection<ApiError>> {
         let dialect = match self {
             Self::Capability(capability) => {
                 let parse = |body, limits: &Limits| capability.parse(body, limits);
-                return Ok(Box::pin(read_json(app, request, parse)).await?);
+                app.service_for(MODEL)?;
+                let body = request.read(app).await?;
+                return Ok(Box::pin(for_builtin(app, request.tenant, body, parse)).await?);
             }
             Self::Questionnaire(protocol) => {
+                let body = request.read(app).await?;
+                if let Some(call) = ServerCall::of(app, protocol, &body.0, request.tenant) {
+                    return Ok(AnyCall::DecisionServer(call?.into(), body.1));
+                }
                 let parse = |body, limits: &Limits| protocol.parse(&body, limits);
-                return Ok(Box::pin(read_json(app, request, parse)).await?);
+                return Ok(Box::pin(for_builtin(app, request.tenant, body, parse)).await?);
             }
             Self::Recording | Self::RecordingForm => {
                 let is_form = matches!(self, Self::RecordingForm);
@@ -89,16 +98,16 @@ impl Entry {
     }
 }
 
-async fn read_json(
+async fn for_builtin(
     app: &App,
-    mut request: Incoming,
+    tenant: u64,
+    (bytes, memory): (Bytes, BudgetShare),
     parse: impl FnOnce(Value, &Limits) -> Result<Box<dyn Request>, ApiError> + Send,
 ) -> Result<AnyCall, ApiError> {
     let service = app.service_for(MODEL)?;
-    let (bytes, memory) = request.read(app).await?;
     let body_bytes = bytes.len();
     let parse = move |limits: &Limits| parse(parse_json(&bytes)?, limits);
-    Ok(AnyCall::Builtin(service.parse(request.tenant, body_bytes, parse).await?, memory))
+    Ok(AnyCall::Builtin(service.parse(tenant, body_bytes, parse).await?, memory))
 }
 
 impl Call for AnyCall {
@@ -109,6 +118,7 @@ impl Call for AnyCall {
         match self {
             Self::Builtin(decision, _) => decision.price(offer),
             Self::Engine(call) => call.price(offer),
+            Self::DecisionServer(call, _) => call.price(offer),
         }
     }
 
@@ -118,6 +128,9 @@ impl Call for AnyCall {
                 Box::pin(decision.run(ticket)).await?.map(AnyReply::Builtin)
             }
             Self::Engine(call) => call.run(ticket).await?.map(AnyReply::Engine),
+            Self::DecisionServer(call, _memory) => {
+                Box::pin(call.run(ticket)).await?.map(|body| AnyReply::Engine(Relayed::Whole(body)))
+            }
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod classifiers;
+mod decision_server;
 mod engines;
 mod entry;
 mod metered;
@@ -95,6 +96,7 @@ fn questionnaires(limits: &Limits) -> [Route; 2] {
     ];
     protocols.map(|(protocol, line, summary)| {
         let operation = Operation::new(Group::Compatible, line, summary, protocol.reply_schema())
+            .noting("A `model` that names a decision server sends the call there, at its prices.")
             .body(protocol.request_schema(limits))
             .example(protocol.example());
         metered(operation, Entry::Questionnaire(protocol))

@@ -32,7 +32,10 @@ pub(super) fn served<'a>(
     let builtin =
         app.service.iter().map(|_| (MODEL, "Decides about text and images with open models."));
     let audio = app.config.models.builtin.then_some((AUDIO_MODEL, "Transcribes speech."));
-    let engines = catalog.engines.keys().map(|name| (&**name, "A generative model."));
+    let engines = catalog.engines.iter().map(|(name, served)| {
+        let decides = served.engine.settings().systemone;
+        (&**name, if decides { "A decision model." } else { "A generative model." })
+    });
     builtin.chain(audio).chain(engines).filter(|(name, _)| caller.may_call(name)).collect()
 }
 
