@@ -35,6 +35,7 @@ impl Step {
 pub struct Cascade {
     slots: Slots,
     pub(crate) profile: Profile,
+    pub(crate) multilingual_profile: Profile,
     models: Models,
     /// The first step.
     pub(crate) learnt: Arc<LearntTier>,
@@ -63,7 +64,8 @@ impl Cascade {
         let learnt = Arc::new(LearntTier::default());
         let steps = vec![Step { tier: learnt.clone(), asked_below: 0.0 }];
         let learning_identity = format!("{METHOD_VERSION} {}", calibration.encoders());
-        Self { slots, models, profile, learnt, learning_identity, steps, pdf_reader }
+        let multilingual_profile = calibration.multilingual_profile.clone();
+        Self { slots, models, profile, multilingual_profile, learnt, learning_identity, steps, pdf_reader }
     }
 
     /// Embeddings and heads that were made under another identity are void.

@@ -131,6 +131,7 @@ impl<'cascade> Inquiry<'cascade> {
             turns: &self.turns,
             models: self.cascade.models(),
             profile: &self.cascade.profile,
+            multilingual_profile: &self.cascade.multilingual_profile,
             image_url: self.image_url.as_deref(),
             observations: self.observations.as_ref(),
         }

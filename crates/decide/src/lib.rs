@@ -11,6 +11,7 @@ mod doubts;
 mod error;
 pub mod fit;
 mod inquiry;
+mod languages;
 mod learning;
 mod models;
 mod profile;
@@ -28,7 +29,7 @@ pub use learning::{
     Threshold, text_key,
 };
 pub use models::{
-    Claim, Class, Encoder, Group, Measure, ModelNames, Models, Name, Networks, Question, Role,
+    Claim, Class, Encoder, Group, Lexicon, Measure, ModelNames, Models, Name, Networks, Question, Role,
     Span, SpanFinders, Stage,
 };
 pub use profile::sections::Calling as CallingProfile;

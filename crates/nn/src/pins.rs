@@ -27,6 +27,14 @@ pub fn of(model: &str) -> Option<Pin> {
             "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
             "b04492186cfb45a64908487a17a9f8d6ddec3a403ef39db5bca688f0fa702a34",
         ),
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" => (
+            "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+            "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        ),
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7" => (
+            "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+            "7c8e29f1115986d032e92b0fbaa0bdef1062a46f658b08705f237c05014a8541",
+        ),
         "openai/whisper-base" => (
             "e37978b90ca9030d5170a5c07aadb050351a65bb",
             "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",

@@ -64,8 +64,17 @@ impl Tokenizer {
         Ok(Self { inner, frame, max_sequence_tokens })
     }
 
-    pub(crate) fn vocabulary_size(&self) -> usize {
+    pub fn vocabulary_size(&self) -> usize {
         self.inner.get_vocab_size(true)
+    }
+
+    /// The tokens that start a word, in the order of their ids, which is about that of frequency.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let has = |mark: &&str| self.inner.token_to_id(&format!("{mark}the")).is_some();
+        let mark = ["▁", "Ġ"].into_iter().find(has).unwrap_or_default();
+        let tokens = (0..self.vocabulary_size() as u32).filter_map(|id| self.inner.id_to_token(id));
+        let words = tokens.filter_map(move |token| token.strip_prefix(mark).map(str::to_owned));
+        words.filter(|word| !word.is_empty() && word.chars().all(char::is_alphabetic))
     }
 
     /// A marker such as `[SEP]` that a caller typed never becomes the real marker.

@@ -15,6 +15,8 @@ type Decode = fn(&[u8]) -> Vec<f32>;
 
 const MAX_HEADER_BYTES: u64 = 100_000_000;
 const VALUES_PER_READ: usize = 1 << 16;
+/// It divides a read, so that no block lies in two.
+pub const VALUES_PER_SCALE: usize = 32;
 
 pub struct Weights {
     path: PathBuf,
@@ -75,6 +77,26 @@ impl Weights {
             values[start..].convert_from_f32_slice(part);
         })?;
         Ok(values)
+    }
+
+    /// Reads a tensor as bytes, with a scale for each [`VALUES_PER_SCALE`] of them.
+    pub fn read_bytes(
+        &self,
+        name: &str,
+        shape: &[usize],
+    ) -> Result<(Vec<i8>, Vec<f32>), LoadError> {
+        let (mut values, mut scales) = (Vec::new(), Vec::new());
+        self.read_in_parts(name, shape, |part, total| {
+            values.reserve_exact(total - values.len());
+            scales.reserve_exact(total.div_ceil(VALUES_PER_SCALE) - scales.len());
+            for block in part.chunks(VALUES_PER_SCALE) {
+                let peak = block.iter().fold(1e-12, |peak: f32, value| peak.max(value.abs()));
+                let scale = peak / f32::from(i8::MAX);
+                values.extend(block.iter().map(|value| (value / scale).round() as i8));
+                scales.push(scale);
+            }
+        })?;
+        Ok((values, scales))
     }
 
     /// Hands `take` each part of the tensor, with the tensor's count of values.

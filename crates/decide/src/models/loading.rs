@@ -8,13 +8,14 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, try_join_all};
 use parking_lot::Mutex;
 use tokio::sync::SetOnce;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use weirgate_nn::{Hub, LoadError, ModelFiles, Precision};
 
 use super::roles::{Group, ModelNames, Role, Stage};
 
 /// The official clients give up after a minute.
 const FIRST_USE_WAIT: Duration = Duration::from_secs(45);
+const RETRY_INTERVAL: Duration = Duration::from_mins(1);
 
 /// The files of a group's roles.
 pub struct Fetched {
@@ -49,6 +50,7 @@ pub struct Loader<Model: ?Sized> {
     loading: tokio::sync::Mutex<()>,
     /// The loading that a call started.
     attempt: Mutex<Option<Shared<BoxFuture<'static, ()>>>>,
+    failed_at: Mutex<Option<Instant>>,
 }
 
 impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
@@ -61,6 +63,7 @@ impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
             loaded: SetOnce::new(),
             loading: Default::default(),
             attempt: Mutex::default(),
+            failed_at: Mutex::default(),
         })
     }
 
@@ -107,6 +110,17 @@ impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
         self.now()
     }
 
+    /// For a call that can do without them. After a failure none waits for them again, since on a
+    /// machine without a network each would wait in vain.
+    pub async fn get_or_do_without(self: &Arc<Self>) -> Option<Arc<Model>> {
+        let failed_at = *self.failed_at.lock();
+        let Some(failed_at) = failed_at else { return self.get_or_load().await };
+        if !self.loaded.initialized() && failed_at.elapsed() >= RETRY_INTERVAL {
+            drop(self.attempt());
+        }
+        self.now()
+    }
+
     pub fn is_switched_off(&self) -> bool {
         self.names.is_none()
     }
@@ -125,7 +139,14 @@ impl<Model: ?Sized + Send + Sync + 'static> Loader<Model> {
                 self.group.roles().for_each(|role| tracing::info!("{} is loaded", names.of(role)));
             }
             (Ok(()), None) => {}
-            (Err(error), _) => tracing::error!("{error}. Calls that need it get 503"),
+            (Err(error), _) => {
+                *self.failed_at.lock() = Some(Instant::now());
+                let consequence = match self.group {
+                    Group::MultilingualNetworks => "The English models read every language",
+                    _ => "Calls that need it get 503",
+                };
+                tracing::error!("{error}. {consequence}");
+            }
         }
     }
 }

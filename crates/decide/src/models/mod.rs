@@ -1,7 +1,9 @@
 //! The built-in models: their roles, their loading, and the primitives that they provide.
 
 mod finders;
+mod lexicon;
 mod loading;
+mod multilingual;
 mod networks;
 mod roles;
 
@@ -13,15 +15,18 @@ use weirgate_perceive::Senses;
 
 use self::finders::BuiltinSpanFinders;
 pub use self::finders::{Class, Name, Question, Span, SpanFinders};
+pub use self::lexicon::Lexicon;
 use self::loading::Loader;
+pub(crate) use self::multilingual::Multilingual;
 use self::networks::BuiltinNetworks;
 pub use self::networks::{Claim, Encoder, HYPOTHESIS_TOKENS, Measure, Networks};
-pub(crate) use self::networks::{direction_of_sum, mean_of_next};
+pub(crate) use self::networks::{direction_of_sum, embed_layers, mean_of_next};
 pub use self::roles::{Group, ModelNames, Role, Stage};
 
 pub struct Models {
     pub(crate) networks: Arc<Loader<dyn Networks>>,
     pub(crate) span_finders: Arc<Loader<dyn SpanFinders>>,
+    pub(crate) multilingual: Arc<Loader<Multilingual>>,
     whisper: Arc<Loader<Whisper>>,
     multilingual_whisper: Arc<Loader<Whisper>>,
     describer: Arc<Loader<Describer>>,
@@ -42,6 +47,9 @@ impl Models {
             span_finders: Loader::<dyn SpanFinders>::new(Group::SpanFinders, names, |files| {
                 Ok(Arc::new(BuiltinSpanFinders::load(files)?))
             }),
+            multilingual: Loader::new(Group::MultilingualNetworks, names, |files| {
+                Multilingual::load(files).map(Arc::new)
+            }),
             multilingual_whisper: match has_one_whisper {
                 true => Arc::clone(&whisper),
                 false => Loader::new(Group::MultilingualHearing, names, |files| {
@@ -59,6 +67,7 @@ impl Models {
         match group {
             Group::Networks => self.networks.load().await,
             Group::SpanFinders => self.span_finders.load().await,
+            Group::MultilingualNetworks => self.multilingual.load().await,
             Group::Hearing => self.whisper.load().await,
             Group::MultilingualHearing => self.multilingual_whisper.load().await,
             Group::Sight => self.describer.load().await,
@@ -69,6 +78,7 @@ impl Models {
         match group {
             Group::Networks => self.networks.now().is_some(),
             Group::SpanFinders => self.span_finders.now().is_some(),
+            Group::MultilingualNetworks => self.multilingual.now().is_some(),
             Group::Hearing => self.whisper.now().is_some(),
             Group::MultilingualHearing => self.multilingual_whisper.now().is_some(),
             Group::Sight => self.describer.now().is_some(),

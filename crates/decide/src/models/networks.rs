@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use weirgate_nn::{Classifier, Embedder, LoadError, Sequence};
+use weirgate_nn::{Classifier, Embedder, LoadError, Sequence, Tokenizer};
 use weirgate_slots::ModelFault;
 
+use super::lexicon::Lexicon;
 use super::loading::Fetched;
 use super::roles::Role;
 
@@ -56,27 +57,33 @@ pub trait Networks: Send + Sync {
 
     /// The most tokens that a premise and a hypothesis may have together.
     fn capacity_tokens(&self) -> usize;
+
+    /// The English words that they know. Without it, every text counts as English.
+    fn lexicon(&self) -> Option<Arc<Lexicon>> {
+        None
+    }
 }
 
 pub struct BuiltinNetworks {
     fast: Embedder,
     precise: Embedder,
-    entailment: Classifier,
+    entailer: Entailer,
+    lexicon: Arc<Lexicon>,
+}
+
+/// An entailment model.
+pub struct Entailer {
+    model: Classifier,
     entailment_index: usize,
 }
 
 impl BuiltinNetworks {
     pub fn load(files: &Fetched) -> Result<Self, LoadError> {
-        let entailment = files.load(Role::Entail, Classifier::load)?;
-        let is_entailment = |label: &String| label.eq_ignore_ascii_case("entailment");
-        let entailment_index =
-            entailment.labels().iter().position(is_entailment).ok_or_else(|| {
-                let name = files.name(Role::Entail);
-                LoadError::Unsupported(format!("{name} has no label named entailment"))
-            })?;
+        let entailer = Entailer::load(files, Role::Entail)?;
         let fast = files.load(Role::Embed, Embedder::load)?;
         let precise = files.load(Role::Shortlist, Embedder::load)?;
-        Ok(Self { fast, precise, entailment, entailment_index })
+        let lexicon = Arc::new(Lexicon::of(entailer.tokenizer()));
+        Ok(Self { fast, precise, entailer, lexicon })
     }
 }
 
@@ -120,7 +127,7 @@ impl Networks for BuiltinNetworks {
                 is_whole.then(|| text[range].bytes().filter(u8::is_ascii_alphabetic).count())
             })
             .sum();
-        let tokens = self.entailment.tokenizer().encode(text)?.ids.len();
+        let tokens = self.entailer.tokenizer().encode(text)?.ids.len();
         Ok(Measure { tokens, familiar_letters })
     }
 
@@ -133,6 +140,23 @@ impl Networks for BuiltinNetworks {
             Encoder::Fast => &self.fast,
             Encoder::Precise => &self.precise,
         };
+        embed_layers(model, texts)
+    }
+
+    fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
+        self.entailer.entail(claims)
+    }
+
+    fn capacity_tokens(&self) -> usize {
+        self.entailer.tokenizer().capacity_tokens()
+    }
+
+    fn lexicon(&self) -> Option<Arc<Lexicon>> {
+        Some(Arc::clone(&self.lexicon))
+    }
+}
+
+pub(crate) fn embed_layers(model: &Embedder, texts: &[Arc<str>]) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
         let tokenizer = model.tokenizer();
         let mut sequences = Vec::new();
         let mut counts = Vec::new();
@@ -150,9 +174,24 @@ impl Networks for BuiltinNetworks {
         Ok(counts.into_iter().map(whole).collect())
     }
 
-    fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
-        let tokenizer = self.entailment.tokenizer();
-        let capacity = self.capacity_tokens();
+impl Entailer {
+    pub(super) fn load(files: &Fetched, role: Role) -> Result<Self, LoadError> {
+        let model = files.load(role, Classifier::load)?;
+        let is_entailment = |label: &String| label.eq_ignore_ascii_case("entailment");
+        let entailment_index = model.labels().iter().position(is_entailment).ok_or_else(|| {
+            LoadError::Unsupported(format!("{} has no label named entailment", files.name(role)))
+        })?;
+        Ok(Self { model, entailment_index })
+    }
+
+    pub fn tokenizer(&self) -> &Tokenizer {
+        self.model.tokenizer()
+    }
+
+    /// The log-odds of each claim.
+    pub fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
+        let tokenizer = self.tokenizer();
+        let capacity = tokenizer.capacity_tokens();
         let mut sequences = Vec::new();
         let mut counts = Vec::new();
         for claim in claims {
@@ -173,12 +212,9 @@ impl Networks for BuiltinNetworks {
                 .filter(|odds| odds.is_finite())
                 .ok_or(ModelFault("not a number"))
         };
-        let logits = passes(&sequences).flat_map(|it| self.entailment.logits(it));
+        let logits = passes(&sequences).flat_map(|it| self.model.logits(it));
         let mut odds = logits.map(log_odds).collect::<Result<Vec<_>, _>>()?.into_iter();
         Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
     }
 
-    fn capacity_tokens(&self) -> usize {
-        self.entailment.tokenizer().capacity_tokens()
-    }
 }

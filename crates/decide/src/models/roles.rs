@@ -13,6 +13,10 @@ pub enum Role {
     Entail,
     Span,
     Tag,
+    #[serde(rename = "multilingual_embed")]
+    MultilingualEmbed,
+    #[serde(rename = "multilingual_entail")]
+    MultilingualEntail,
     Transcribe,
     #[serde(rename = "multilingual_transcribe")]
     MultilingualTranscribe,
@@ -24,6 +28,7 @@ pub enum Role {
 pub enum Group {
     Networks,
     SpanFinders,
+    MultilingualNetworks,
     Hearing,
     MultilingualHearing,
     Sight,
@@ -40,12 +45,14 @@ pub enum Stage {
 const WHISPER: &str = "openai/whisper-base";
 
 /// Each role's group and default model.
-const ROLES: [(Role, Group, &str); 8] = [
+const ROLES: [(Role, Group, &str); 10] = [
     (Role::Embed, Group::Networks, "sentence-transformers/all-MiniLM-L6-v2"),
     (Role::Shortlist, Group::Networks, "sentence-transformers/all-mpnet-base-v2"),
     (Role::Entail, Group::Networks, "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"),
     (Role::Span, Group::SpanFinders, "deepset/roberta-base-squad2"),
     (Role::Tag, Group::SpanFinders, "dslim/bert-base-NER"),
+    (Role::MultilingualEmbed, Group::MultilingualNetworks, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
+    (Role::MultilingualEntail, Group::MultilingualNetworks, "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"),
     (Role::Transcribe, Group::Hearing, WHISPER),
     (Role::MultilingualTranscribe, Group::MultilingualHearing, "openai/whisper-small"),
     (Role::See, Group::Sight, "HuggingFaceTB/SmolVLM-256M-Instruct"),
@@ -60,7 +67,7 @@ impl Group {
         match self {
             Self::Networks => Stage::BeforeReady,
             Self::SpanFinders => Stage::AfterReady,
-            Self::Hearing | Self::MultilingualHearing | Self::Sight => Stage::OnFirstUse,
+            Self::MultilingualNetworks | Self::Hearing | Self::MultilingualHearing | Self::Sight => Stage::OnFirstUse,
         }
     }
 }

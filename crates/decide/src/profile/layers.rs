@@ -14,6 +14,8 @@ const START: &str = include_str!("../../profiles/en/start.toml");
 const PROMPTS: &str = include_str!("../../profiles/en/prompts.toml");
 const NEUTRAL: &str = include_str!("../../profiles/en/neutral.toml");
 const FITTED: &str = include_str!("../../profiles/en/fitted.toml");
+const LANGUAGES: &str = include_str!("../../profiles/multilingual/languages.toml");
+const MULTILINGUAL: &str = include_str!("../../profiles/multilingual/start.toml");
 
 /// The sections that calibrate models' scores, and the roles of those models.
 const CALIBRATED: [(&str, &[Role]); 6] = [
@@ -81,11 +83,11 @@ fn is_share(name: &str) -> bool {
     name.contains("blur")
         || name.ends_with("probability")
         || name.ends_with("legibility")
-        || name.starts_with("learning.") && name.ends_with("share")
+        || (name.starts_with("learning.") || name.starts_with("languages.")) && name.ends_with("share")
 }
 
 fn starting_values() -> Table {
-    shipped(START).sections.into_iter().chain(shipped(PROMPTS).sections).collect()
+    [START, PROMPTS, LANGUAGES].into_iter().flat_map(|text| shipped(text).sections).collect()
 }
 
 impl FromStr for ProfileFile {
@@ -121,6 +123,8 @@ impl ProfileFile {
 /// The profile for the models in their roles.
 pub struct Calibration {
     pub(crate) profile: Profile,
+    /// For the texts that the multilingual models read.
+    pub(crate) multilingual_profile: Profile,
     /// The sections that no file has fitted for these models.
     pub unfitted: Vec<&'static str>,
     /// What counts of the operator's file, under these models' names. A fit adds to it.
@@ -184,9 +188,14 @@ impl Calibration {
             models: identities.iter().map(lasting_name).collect(),
             sections: own.map(suited).unwrap_or_default(),
         };
-        let profile = values.try_into().expect("each file was checked when it was read");
+        let mut multilingual = values.clone();
+        for (name, section) in &shipped(MULTILINGUAL).sections {
+            merge(&mut multilingual, name, section);
+        }
+        let [profile, multilingual_profile] = [values, multilingual]
+            .map(|values| values.try_into().expect("each file was checked when it was read"));
         let encoders = format!("{} {}", identities[&Role::Embed], identities[&Role::Shortlist]);
-        Self { profile, unfitted, own, encoders }
+        Self { profile, multilingual_profile, unfitted, own, encoders }
     }
 
     /// The identities of the two encoders.

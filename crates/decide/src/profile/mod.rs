@@ -1,6 +1,7 @@
 //! Every fitted number and every prompt, for one language and one set of models.
 
 mod features;
+pub mod languages;
 mod layers;
 mod prompt;
 pub mod sections;

@@ -1,8 +1,11 @@
 //! The values of a profile. The files in `profiles/` say what each means.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use weirgate_document::dates::Certainty;
 
+use super::languages::Languages;
 use super::{Features, Prompt};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -21,6 +24,7 @@ pub struct Profile {
     pub shapes: Shapes,
     pub rows: Rows,
     pub calling: Calling,
+    pub languages: Arc<Languages>,
     pub prompts: Prompts,
     pub engine: EnginePrompts,
 }
@@ -63,6 +67,7 @@ pub struct Classify {
     pub temperature: f32,
     pub shortlist_margin: f32,
     pub similarity_weight: f32,
+    pub crowd_labels: usize,
     pub crowded_entailment_weight: f32,
     pub branch_weight: f32,
     pub unjudged_odds: f32,

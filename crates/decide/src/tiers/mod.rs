@@ -24,6 +24,7 @@ pub struct Means<'a> {
     pub turns: &'a Turns<'a>,
     pub models: &'a Models,
     pub profile: &'a Profile,
+    pub multilingual_profile: &'a Profile,
     /// The request's image, for a tier that sees images.
     pub image_url: Option<&'a str>,
     /// Set while a profile is being fitted.

@@ -66,19 +66,6 @@ async fn evidence_counts_anywhere_and_length_alone_does_not() {
 }
 
 #[tokio::test]
-async fn text_that_the_models_cannot_read_gets_a_low_confidence() {
-    let labels = labels(&["billing", "shipping", "technical support"]);
-    let chinese: String =
-        "我的包裹到现在还没有送到请帮我查一下".chars().cycle().take(5_000).collect();
-    let finnish = "Pakettini ei ole vieläkään saapunut, voisitteko tarkistaa missä se viipyy?";
-    for text in [&chinese, "พัสดุของฉันยังมาไม่ถึงเลย", "Моя посылка до сих пор не пришла", finnish]
-    {
-        assert!(classify(text, &labels).await.confidence() < 0.2, "{text:.20}");
-    }
-    assert!(classify("My parcel still has not arrived.", &labels).await.confidence() > 0.6);
-}
-
-#[tokio::test]
 async fn none_of_many_labels_is_dropped() {
     let things = [
         "boiler", "window", "roof", "door", "carpet", "fridge", "lift", "shower", "gate", "oven",

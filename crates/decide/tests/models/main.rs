@@ -4,6 +4,7 @@ mod cascade;
 mod documents;
 mod faults;
 mod fitting;
+mod languages;
 mod mail;
 mod personal;
 mod ranking;

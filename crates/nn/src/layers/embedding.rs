@@ -8,13 +8,19 @@ use half::slice::HalfFloatSliceExt;
 use super::{Batch, LayerNorm, Precision};
 use crate::config::{Config, Family};
 use crate::matrix::Matrix;
-use crate::weights::Weights;
+use crate::weights::{VALUES_PER_SCALE, Weights};
 use crate::{LoadError, Sequence};
 
-/// The vocabulary is often a model's largest tensor, so int8 models keep it in half precision.
+/// Only a vocabulary of many languages is larger.
+const MAX_HALF_PRECISION_WORDS: usize = 200_000;
+
+/// The vocabulary is often a model's largest tensor, so int8 models keep it in half precision, and
+/// a very large one in bytes.
 pub enum WordTable {
     Full(Vec<f32>),
     Half(Vec<f16>),
+    /// With a scale for each block of values.
+    Bytes(Vec<i8>, Vec<f32>),
 }
 
 impl WordTable {
@@ -27,6 +33,10 @@ impl WordTable {
     ) -> Result<Self, LoadError> {
         Ok(match precision {
             Precision::F32 => Self::Full(weights.read(name, &shape)?),
+            _ if shape[0] > MAX_HALF_PRECISION_WORDS => {
+                let (values, scales) = weights.read_bytes(name, &shape)?;
+                Self::Bytes(values, scales)
+            }
             Precision::Int8 | Precision::Int7 => Self::Half(weights.read_halves(name, &shape)?),
         })
     }
@@ -36,6 +46,11 @@ impl WordTable {
         match self {
             Self::Full(values) => row.copy_from_slice(&values[word]),
             Self::Half(values) => values[word].convert_to_f32_slice(row),
+            Self::Bytes(values, scales) => {
+                for (value, at) in row.iter_mut().zip(word) {
+                    *value = f32::from(values[at]) * scales[at / VALUES_PER_SCALE];
+                }
+            }
         }
     }
 
@@ -107,6 +122,10 @@ impl Embeddings {
             })
         };
         Ok((side("encoder")?, side("decoder")?))
+    }
+
+    pub fn of_token(&self, id: u32) -> Vec<f32> {
+        self.words.rows(&[id], self.hidden_size).values
     }
 
     pub fn apply(&self, sequences: &[Sequence]) -> Batch {

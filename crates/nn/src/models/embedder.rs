@@ -19,6 +19,11 @@ impl Embedder {
         &self.tokenizer
     }
 
+    /// What the model holds for a token of its tokenizer, before any context.
+    pub fn token_vector(&self, id: u32) -> Vec<f32> {
+        self.encoder.embeddings.of_token(id)
+    }
+
     /// The means of each sequence's last hidden states and of its middle ones, at unit length.
     pub fn embed(&self, sequences: &[Sequence]) -> Vec<[Vec<f32>; 2]> {
         let mut middles = Vec::new();

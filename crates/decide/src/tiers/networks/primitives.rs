@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use weirgate_document::passages;
 use weirgate_slots::Turns;
 
 use crate::DecideError;
+use crate::languages::{GlossedFinders, Glosser, Interpreter, Reading};
 use crate::models::{
-    Claim, Encoder, HYPOTHESIS_TOKENS, Models, Networks, SpanFinders, mean_of_next,
+    Claim, Encoder, HYPOTHESIS_TOKENS, Lexicon, Networks, SpanFinders, mean_of_next,
 };
 use crate::profile::Profile;
 use crate::scores::Observation;
@@ -39,13 +39,19 @@ impl Weighter<LabelKey, Vector> for EntryBytes {
     }
 }
 
+#[derive(Default)]
 pub struct Caches {
+    english: NetworksCaches,
+    multilingual: NetworksCaches,
+}
+
+struct NetworksCaches {
     /// The odds of claims that are only about a caller's types.
     type_odds: Cache<(u64, Arc<str>, Arc<str>), f32>,
     label_vectors: Cache<LabelKey, Vector, EntryBytes>,
 }
 
-impl Default for Caches {
+impl Default for NetworksCaches {
     fn default() -> Self {
         let entries = (LABEL_CACHE_BYTES / TYPICAL_ENTRY_BYTES) as usize;
         Self {
@@ -55,43 +61,89 @@ impl Default for Caches {
     }
 }
 
-/// What a capability is handed.
+/// What a capability is handed: the networks and the profile for its texts' language.
+#[derive(Clone)]
 pub struct Primitives<'a> {
     pub turns: &'a Turns<'a>,
     pub profile: &'a Profile,
     pub networks: Arc<dyn Networks>,
-    models: &'a Models,
+    /// Set if the texts are not English.
+    glosser: Option<Arc<Glosser>>,
+    means: Means<'a>,
     caches: &'a Caches,
-    observations: Option<&'a Mutex<Vec<Observation>>>,
 }
 
 /// A claim, with its premise's length.
 pub type SizedClaim = (Claim, usize);
 
 impl<'a> Primitives<'a> {
+    /// For English.
     pub fn new(means: Means<'a>, caches: &'a Caches) -> Result<Self, DecideError> {
-        let Means { turns, models, profile, observations, .. } = means;
+        let Means { turns, models, profile, .. } = means;
         let networks = models.networks.now().ok_or(DecideError::ModelUnavailable)?;
-        Ok(Self { turns, profile, networks, models, caches, observations })
+        Ok(Self { turns, profile, networks, glosser: None, means, caches })
     }
 
-    /// Records a choice, if a profile is being fitted.
+    /// For any other language, if its models can be had.
+    pub async fn multilingual(&self, lexicon: Arc<Lexicon>) -> Option<Self> {
+        let loader = &self.means.models.multilingual;
+        if loader.now().is_none() {
+            self.turns.release_kept_slot();
+        }
+        let (models, profile) = (loader.get_or_do_without().await?, self.means.multilingual_profile);
+        let glosser = Arc::new(Glosser::new(models, lexicon, Arc::clone(&profile.languages)));
+        let english = Arc::clone(&self.networks);
+        let networks = Arc::new(Interpreter { glosser: Arc::clone(&glosser), english });
+        Some(Self { profile, networks, glosser: Some(glosser), ..*self })
+    }
+
+    pub fn english(&self) -> Result<Self, DecideError> {
+        Self::new(self.means, self.caches)
+    }
+
+    pub fn is_english(&self) -> bool {
+        self.glosser.is_none()
+    }
+
+    fn caches(&self) -> &NetworksCaches {
+        if self.is_english() { &self.caches.english } else { &self.caches.multilingual }
+    }
+
+    /// Records a choice, if a profile is being fitted. A fit is of the English models.
     pub fn observe(&self, observation: impl FnOnce() -> Option<Observation>) {
-        if let Some(observations) = self.observations {
+        if let Some(observations) = self.means.observations.filter(|_| self.is_english()) {
             observations.lock().extend(observation());
         }
     }
 
+    /// Phrases that may be in the texts' language, word by word in English.
+    pub async fn in_english(&self, phrases: Vec<String>) -> Result<Vec<String>, DecideError> {
+        let Some(glosser) = self.glosser.clone() else { return Ok(phrases) };
+        let gloss = move |phrases: &[String]| {
+            phrases.iter().map(|it| Ok(glosser.rewrite(it, Reading::Glossed)?.text)).collect()
+        };
+        Ok(self.turns.run_all(phrases, |phrase| estimated_tokens(phrase), gloss).await?)
+    }
+
     pub async fn span_finders(&self) -> Result<Arc<dyn SpanFinders>, DecideError> {
-        let finders = &self.models.span_finders;
+        self.span_finders_for(Reading::Glossed).await
+    }
+
+    /// They are English, and are shown another language in this reading.
+    pub async fn span_finders_for(&self, reading: Reading) -> Result<Arc<dyn SpanFinders>, DecideError> {
+        let finders = &self.means.models.span_finders;
         if finders.now().is_none() {
             self.turns.release_kept_slot();
         }
-        finders.get(self.turns.longest_wait()).await.ok_or(DecideError::ModelUnavailable)
+        let english = finders.get(self.turns.longest_wait()).await.ok_or(DecideError::ModelUnavailable)?;
+        Ok(match self.glosser.clone() {
+            Some(glosser) => Arc::new(GlossedFinders { glosser, english, reading }),
+            None => english,
+        })
     }
 
     pub async fn entail_cached(&self, claims: Vec<Claim>) -> Result<Vec<f32>, DecideError> {
-        let cache = &self.caches.type_odds;
+        let cache = &self.caches().type_odds;
         let key = |claim: &Claim| {
             (self.turns.organization(), claim.premise.clone(), claim.hypothesis.clone())
         };
@@ -130,7 +182,7 @@ impl<'a> Primitives<'a> {
         encoder: Encoder,
         phrases: &[Arc<str>],
     ) -> Result<Vec<Vector>, DecideError> {
-        let cache = &self.caches.label_vectors;
+        let cache = &self.caches().label_vectors;
         let key = |phrase: &Arc<str>| (self.turns.organization(), encoder, Arc::clone(phrase));
         let mut vectors: Vec<_> = phrases.iter().map(|phrase| cache.get(&key(phrase))).collect();
         let missing: Vec<usize> = (0..phrases.len()).filter(|&at| vectors[at].is_none()).collect();

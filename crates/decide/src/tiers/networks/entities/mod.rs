@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use weirgate_document::Excerpt;
+use weirgate_document::{Excerpt, words_of_name};
 use weirgate_document::english::with_article;
 use weirgate_document::personal::{Certainty, name_parts};
 
@@ -59,7 +59,7 @@ pub async fn entities(
     labels: &[Label],
 ) -> Result<Vec<Entity>, DecideError> {
     let text = searchable(primitives, text).await?;
-    let types = describe_types(primitives, labels).await?;
+    let types = describe_types(primitives, &in_english(primitives, labels).await?).await?;
     let mut is_taken = vec![false; text.readable.len()];
     let mut mentions = spelled::propose(primitives, &text, &types, &mut is_taken).await;
     if types.iter().any(|kind| kind.is_worded) {
@@ -97,6 +97,17 @@ pub async fn entities(
     entities.sort_by_key(|entity| entity.excerpt.start);
     entities.dedup_by(|later, first| later.label == first.label && later.excerpt == first.excerpt);
     Ok(entities)
+}
+
+/// What a type takes is known by its English name.
+async fn in_english(primitives: &Primitives<'_>, labels: &[Label]) -> Result<Vec<Label>, DecideError> {
+    if primitives.is_english() {
+        return Ok(labels.to_vec());
+    }
+    let phrases = labels.iter().flat_map(|it| [words_of_name(&it.name), it.description.clone()]);
+    let phrases = primitives.in_english(phrases.collect()).await?;
+    let label = |[name, description]: [String; 2]| Label { name, description };
+    Ok(phrases.as_chunks().0.iter().cloned().map(label).collect())
 }
 
 /// A mention as it is, or a person's name in parts if the types take only those.

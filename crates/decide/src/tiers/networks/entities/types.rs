@@ -105,7 +105,9 @@ pub async fn describe_types(
         let claim = |noun: &String| Claim { premise: Arc::clone(&premise), hypothesis: said(noun) };
         prompts.classes.each_ref().map(claim)
     };
-    let odds = primitives.entail_cached(names.iter().flat_map(of_class).collect()).await?;
+    // The types are English in any case.
+    let english = primitives.english()?;
+    let odds = english.entail_cached(names.iter().flat_map(of_class).collect()).await?;
     let types = names.into_iter().zip(labels).zip(vectors).zip(odds.as_chunks::<3>().0);
     Ok(types
         .map(|(((name, label), vector), odds)| {
