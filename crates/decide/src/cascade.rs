@@ -65,7 +65,16 @@ impl Cascade {
         let steps = vec![Step { tier: learnt.clone(), asked_below: 0.0 }];
         let learning_identity = format!("{METHOD_VERSION} {}", calibration.encoders());
         let multilingual_profile = calibration.multilingual_profile.clone();
-        Self { slots, models, profile, multilingual_profile, learnt, learning_identity, steps, pdf_reader }
+        Self {
+            slots,
+            models,
+            profile,
+            multilingual_profile,
+            learnt,
+            learning_identity,
+            steps,
+            pdf_reader,
+        }
     }
 
     /// Embeddings and heads that were made under another identity are void.

@@ -29,8 +29,8 @@ pub use learning::{
     Threshold, text_key,
 };
 pub use models::{
-    Claim, Class, Encoder, Group, Lexicon, Measure, ModelNames, Models, Name, Networks, Question, Role,
-    Span, SpanFinders, Stage,
+    Claim, Class, Encoder, Group, Lexicon, Measure, ModelNames, Models, Name, Networks, Question,
+    Role, Span, SpanFinders, Stage,
 };
 pub use profile::sections::Calling as CallingProfile;
 pub use profile::{Calibration, Profile, ProfileError, ProfileFile};

@@ -43,7 +43,8 @@ pub fn matter(text: &str) -> Vec<&str> {
     let values = || text.lines().map(|line| value_of(line).unwrap_or(line));
     let is_phrase = |value: &&str| {
         let words = value.split(' ').filter(|word| word.starts_with(char::is_alphabetic));
-        words.count() >= LEAST_PHRASE_WORDS || value.contains(|c: char| c.is_alphabetic() && !is_latin(c))
+        words.count() >= LEAST_PHRASE_WORDS
+            || value.contains(|c: char| c.is_alphabetic() && !is_latin(c))
     };
     let phrases: Vec<&str> = values().filter(is_phrase).collect();
     if phrases.is_empty() { values().collect() } else { phrases }
@@ -51,9 +52,8 @@ pub fn matter(text: &str) -> Vec<&str> {
 
 /// Words from all over the text, in lower case.
 fn sample(text: &str) -> Vec<String> {
-    let is_word = |it: &&str| {
-        !it.is_empty() && it.chars().all(|c| c.is_alphabetic() || "'’-".contains(c))
-    };
+    let is_word =
+        |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_alphabetic() || "'’-".contains(c));
     let trimmed = text.split_whitespace().map(|it| it.trim_matches(|c: char| !c.is_alphanumeric()));
     let all: Vec<&str> = trimmed.filter(is_word).collect();
     let is_plain = |(at, word): &(usize, &&str)| *at == 0 || !word.starts_with(char::is_uppercase);
@@ -83,9 +83,10 @@ fn is_slip(word: &str, lexicon: &Lexicon) -> bool {
 }
 
 fn word_odds(word: &str, lexicon: &Lexicon, profile: &Detection) -> f32 {
-    let word = word.rsplit(['\'', '’', '-']).rev().fold("", |longest, part| {
-        if part.len() > longest.len() { part } else { longest }
-    });
+    let word = word
+        .rsplit(['\'', '’', '-'])
+        .rev()
+        .fold("", |longest, part| if part.len() > longest.len() { part } else { longest });
     match (word.len(), lexicon.rank(word)) {
         _ if !word.is_ascii() => profile.accented_word,
         (..=2, _) if is_function_word(word) => profile.short_function_word,

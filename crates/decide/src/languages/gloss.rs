@@ -167,7 +167,10 @@ impl Glosser {
             let new = match if stays { None } else { self.english_for(word)? } {
                 Some(english) => english,
                 // In a script without capitals, a word that has no meaning may be a name.
-                None if word.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()) => {
+                None if word.starts_with(|c: char| {
+                    c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()
+                }) =>
+                {
                     title_case(&in_latin_letters(word).to_uppercase())
                 }
                 None => in_latin_letters(word),

@@ -38,7 +38,8 @@ impl Networks for Interpreter {
         texts: &[Arc<str>],
     ) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
         let glosser = &self.glosser;
-        let recased: Vec<_> = texts.iter().map(|it| glosser.recased(it)).collect::<Result<_, _>>()?;
+        let recased: Vec<_> =
+            texts.iter().map(|it| glosser.recased(it)).collect::<Result<_, _>>()?;
         let own = embed_layers(&glosser.models.encoder, &recased)?;
         if encoder == Encoder::Fast {
             return Ok(own);
@@ -83,7 +84,8 @@ impl SpanFinders for GlossedFinders {
             // The question word is English already.
             let words = &self.glosser.profile.question_words;
             let first = words.keys().rfind(|it| question.starts_with(*it)).map_or("", |it| it);
-            let question = format!("{first} {}", self.rewrite(&question[first.len()..])?.text).into();
+            let question =
+                format!("{first} {}", self.rewrite(&question[first.len()..])?.text).into();
             let context = self.rewrite(context)?;
             asked.push(Question { question, context: context.text.as_str().into() });
             contexts.push(context);

@@ -60,7 +60,8 @@ impl Rewritten {
     pub(super) fn push(&mut self, word: &str, original: &str, place: Range<usize>) {
         if let Some((_, last)) = self.places.last() {
             let gap = original.get(last.end..place.start).unwrap_or_default();
-            let is_foreign = !original[last.clone()].is_ascii() || is_unspaced(&original[place.clone()]);
+            let is_foreign =
+                !original[last.clone()].is_ascii() || is_unspaced(&original[place.clone()]);
             let parts_words = is_foreign
                 && word.starts_with(char::is_alphanumeric)
                 && !self.text.ends_with(['(', '-', '\'']);

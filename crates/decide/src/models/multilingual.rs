@@ -100,9 +100,8 @@ impl Multilingual {
         let tokens = self.english_tokens.get_or_init(|| self.english_tokens(lexicon));
         let direction = direction_from(&tokens.middle, &self.encoder.token_vector(id));
         let others = tokens.words.iter().filter(|it| !it.word.eq_ignore_ascii_case(other_than));
-        let merit = |(it, similarity): &(&EnglishToken, f32)| {
-            similarity - rarity_penalty * it.log_rank
-        };
+        let merit =
+            |(it, similarity): &(&EnglishToken, f32)| similarity - rarity_penalty * it.log_rank;
         let scored = others.map(|it| (it, dot(&it.direction, &direction)));
         let (best, similarity) = scored.max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
         Some((&best.word, similarity))

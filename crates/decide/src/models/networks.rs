@@ -156,23 +156,26 @@ impl Networks for BuiltinNetworks {
     }
 }
 
-pub(crate) fn embed_layers(model: &Embedder, texts: &[Arc<str>]) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
-        let tokenizer = model.tokenizer();
-        let mut sequences = Vec::new();
-        let mut counts = Vec::new();
-        for text in texts {
-            let ids = tokenizer.encode(text)?.ids;
-            let pieces = even_pieces(&ids, tokenizer.capacity_tokens());
-            counts.push(pieces.len());
-            sequences.extend(pieces.map(|piece| tokenizer.single(piece)));
-        }
-        let mut vectors = passes(&sequences).flat_map(|pass| model.embed(pass));
-        let whole = |count| {
-            let pieces: Vec<[Vec<f32>; 2]> = vectors.by_ref().take(count).collect();
-            [0, 1].map(|at| direction_of_sum(&pieces.iter().map(|it| &it[at]).collect::<Vec<_>>()))
-        };
-        Ok(counts.into_iter().map(whole).collect())
+pub(crate) fn embed_layers(
+    model: &Embedder,
+    texts: &[Arc<str>],
+) -> Result<Vec<[Vec<f32>; 2]>, ModelFault> {
+    let tokenizer = model.tokenizer();
+    let mut sequences = Vec::new();
+    let mut counts = Vec::new();
+    for text in texts {
+        let ids = tokenizer.encode(text)?.ids;
+        let pieces = even_pieces(&ids, tokenizer.capacity_tokens());
+        counts.push(pieces.len());
+        sequences.extend(pieces.map(|piece| tokenizer.single(piece)));
     }
+    let mut vectors = passes(&sequences).flat_map(|pass| model.embed(pass));
+    let whole = |count| {
+        let pieces: Vec<[Vec<f32>; 2]> = vectors.by_ref().take(count).collect();
+        [0, 1].map(|at| direction_of_sum(&pieces.iter().map(|it| &it[at]).collect::<Vec<_>>()))
+    };
+    Ok(counts.into_iter().map(whole).collect())
+}
 
 impl Entailer {
     pub(super) fn load(files: &Fetched, role: Role) -> Result<Self, LoadError> {
@@ -216,5 +219,4 @@ impl Entailer {
         let mut odds = logits.map(log_odds).collect::<Result<Vec<_>, _>>()?.into_iter();
         Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
     }
-
 }

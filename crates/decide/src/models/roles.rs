@@ -51,8 +51,16 @@ const ROLES: [(Role, Group, &str); 10] = [
     (Role::Entail, Group::Networks, "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"),
     (Role::Span, Group::SpanFinders, "deepset/roberta-base-squad2"),
     (Role::Tag, Group::SpanFinders, "dslim/bert-base-NER"),
-    (Role::MultilingualEmbed, Group::MultilingualNetworks, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
-    (Role::MultilingualEntail, Group::MultilingualNetworks, "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"),
+    (
+        Role::MultilingualEmbed,
+        Group::MultilingualNetworks,
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    ),
+    (
+        Role::MultilingualEntail,
+        Group::MultilingualNetworks,
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    ),
     (Role::Transcribe, Group::Hearing, WHISPER),
     (Role::MultilingualTranscribe, Group::MultilingualHearing, "openai/whisper-small"),
     (Role::See, Group::Sight, "HuggingFaceTB/SmolVLM-256M-Instruct"),
@@ -67,7 +75,10 @@ impl Group {
         match self {
             Self::Networks => Stage::BeforeReady,
             Self::SpanFinders => Stage::AfterReady,
-            Self::MultilingualNetworks | Self::Hearing | Self::MultilingualHearing | Self::Sight => Stage::OnFirstUse,
+            Self::MultilingualNetworks
+            | Self::Hearing
+            | Self::MultilingualHearing
+            | Self::Sight => Stage::OnFirstUse,
         }
     }
 }

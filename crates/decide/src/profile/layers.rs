@@ -83,7 +83,8 @@ fn is_share(name: &str) -> bool {
     name.contains("blur")
         || name.ends_with("probability")
         || name.ends_with("legibility")
-        || (name.starts_with("learning.") || name.starts_with("languages.")) && name.ends_with("share")
+        || (name.starts_with("learning.") || name.starts_with("languages."))
+            && name.ends_with("share")
 }
 
 fn starting_values() -> Table {

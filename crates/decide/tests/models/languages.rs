@@ -59,10 +59,12 @@ async fn without_the_multilingual_models_another_language_gets_a_low_confidence(
     let empty = tempfile::tempdir().unwrap();
     let missing = (Role::MultilingualEmbed, empty.path().display().to_string());
     let cascade = with_english_loaded(ModelNames::from_iter([missing])).await;
-    let chinese: String = "我的包裹到现在还没有送到请帮我查一下".chars().cycle().take(5_000).collect();
+    let chinese: String =
+        "我的包裹到现在还没有送到请帮我查一下".chars().cycle().take(5_000).collect();
     let finnish = "Pakettini ei ole vieläkään saapunut, voisitteko tarkistaa missä se viipyy?";
     let inquiry = Inquiry::new(&cascade, 1);
-    for text in [&chinese, "พัสดุของฉันยังมาไม่ถึงเลย", "Моя посылка до сих пор не пришла", finnish] {
+    for text in [&chinese, "พัสดุของฉันยังมาไม่ถึงเลย", "Моя посылка до сих пор не пришла", finnish]
+    {
         assert!(classify(&inquiry, &[text]).await[0].confidence() < 0.2, "{text:.20}");
     }
     assert!(classify(&inquiry, &["My parcel still has not arrived."]).await[0].confidence() > 0.6);

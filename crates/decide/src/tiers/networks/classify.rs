@@ -9,8 +9,9 @@ use std::sync::Arc;
 use weirgate_document::english::{is_all_clear, is_catch_all, mail::is_denial};
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
-use super::primitives::{Primitives, Vector, similarity};
+use super::primitives::{Primitives, Vector};
 use super::readings::{self, Judged, Readings};
+use super::topics;
 use crate::profile::{Profile, sections};
 use crate::scores::{Observation, Proposal, Scores, tempered};
 use crate::{DecideError, Distribution, Encoder, Label};
@@ -63,8 +64,11 @@ impl<'a> Contest<'a> {
             true => &self.prompts.one_of_many_labels,
             false => &self.prompts.one_of_few_labels,
         };
-        let probe =
-            Probe { hypothesis: prompt.fill(&[("label", &phrase)]).into(), topic: phrase.into() };
+        let name = phrase.split(": ").next().unwrap_or(&phrase);
+        let probe = Probe {
+            hypothesis: prompt.fill(&[("label", &phrase), ("name", name)]).into(),
+            topic: phrase.into(),
+        };
         let is_catch_all = is_catch_all(&label.name, rival_count);
         self.candidates.push(Candidate { name: &label.name, probe, ancestors, is_catch_all });
     }
@@ -122,8 +126,11 @@ impl<'a> Contest<'a> {
     fn scores(&self, ranking: &Ranking, odds: &[f32], legibility: f32) -> Vec<f32> {
         let profile = self.profile;
         let unjudged = odds.iter().copied().fold(profile.unjudged_odds, f32::min);
-        let weight =
-            if ranking.len() > RERANKED_LABELS { profile.crowded_entailment_weight } else { 1.0 };
+        let weight = if ranking.len() > profile.crowd_labels {
+            profile.crowded_entailment_weight
+        } else {
+            1.0
+        };
         let mut scores = vec![0.0; ranking.len()];
         for (place, &(index, similarity)) in ranking.iter().enumerate() {
             let mut score = profile.similarity_weight * similarity
@@ -235,7 +242,8 @@ async fn judge(
     let mut rankings = Vec::new();
     for prepared in &all_prepared {
         let mut ranking = contest.rank(prepared, &leaves, &branches);
-        if let Some(whole) = prepared.whole().filter(|_| ranking.len() > SHORTLIST_LABELS) {
+        let needs_precision = ranking.len() > SHORTLIST_LABELS || !primitives.is_english();
+        if let Some(whole) = prepared.whole().filter(|_| needs_precision) {
             rerank(primitives, &whole.text, contest, &mut ranking).await?;
         }
         rankings.push(ranking);
@@ -287,9 +295,7 @@ async fn rerank(
     let mut phrases = contest.phrases(best.iter().map(|(index, _)| *index));
     phrases.extend(branches.iter().map(|&at| Arc::clone(&contest.branches[at])));
 
-    let vectors = primitives.embed_cached(Encoder::Precise, &phrases).await?;
-    let text = primitives.embed(Encoder::Precise, vec![Arc::clone(text)]).await?;
-    let precise: Vec<f32> = vectors.iter().map(|vector| similarity(vector, &text[0])).collect();
+    let precise = topics::similarities(primitives, text, &phrases).await?;
     let of_branch = |at: usize| precise[count + branches.partition_point(|&other| other < at)];
     for ((index, score), &own) in best.iter_mut().zip(&precise) {
         *score = contest.with_branches(*index, own, of_branch);

@@ -70,7 +70,8 @@ impl Context {
         let mut in_order: Vec<&String> = asked_stems.iter().collect();
         in_order.sort_unstable();
         // A stem counts for less, the more sentences have it.
-        let rarity = |stem| 1.0 / all.iter().filter(|it| it.stems.contains(stem)).count().max(1) as f32;
+        let rarity =
+            |stem| 1.0 / all.iter().filter(|it| it.stems.contains(stem)).count().max(1) as f32;
         let rarities: Vec<_> = in_order.into_iter().map(|stem| (stem, rarity(stem))).collect();
         let total = rarities.iter().map(|(_, rarity)| rarity).sum::<f32>().max(1.0);
         let relevance = |sentence: &Sentence| {
@@ -92,12 +93,17 @@ impl Context {
     }
 
     /// A span's place in the document, and its score apart from the span model's odds.
-    fn place(&self, span: &Range<usize>, profile: &languages::Answer) -> Option<(Range<usize>, f32)> {
+    fn place(
+        &self,
+        span: &Range<usize>,
+        profile: &languages::Answer,
+    ) -> Option<(Range<usize>, f32)> {
         let holds = |own: &Range<usize>| own.start <= span.start && span.end <= own.end;
         let (own, start, relevance) = self.sentences.iter().find(|(own, ..)| holds(own))?;
         let (words, after) = (&self.text[span.clone()], &self.text[span.end..]);
         let stems = stems(words);
-        let asked = stems.intersection(&self.asked_stems).count() as f32 / stems.len().max(1) as f32;
+        let asked =
+            stems.intersection(&self.asked_stems).count() as f32 / stems.len().max(1) as f32;
         let is_broken = CLAUSE_ENDS.iter().any(|end| words.contains(end))
             || words.matches(|c| PAIRED_SIGNS.contains(c)).count() % 2 == 1
             || !words.starts_with(char::is_alphanumeric);
@@ -114,7 +120,11 @@ impl Context {
     }
 
     /// The best span of the glossed and the written reading, and its probability.
-    fn best(&self, readings: [&[Span]; 2], profile: &languages::Answer) -> Option<(Range<usize>, f64)> {
+    fn best(
+        &self,
+        readings: [&[Span]; 2],
+        profile: &languages::Answer,
+    ) -> Option<(Range<usize>, f64)> {
         let best_where = |spans: &[Span], fits: &dyn Fn(&Range<usize>) -> bool| {
             spans.iter().filter(|it| fits(&it.range)).map(|it| it.odds).fold(f32::MIN, f32::max)
         };
@@ -122,14 +132,18 @@ impl Context {
         let lead = |at: usize, span: &Range<usize>| {
             let start = best_where(readings[at], &|it| it.start == span.start);
             let end = best_where(readings[at], &|it| it.end == span.end);
-            [start, end].map(|it| (it - tops[at]).max(profile.furthest_behind_odds)).iter().sum::<f32>()
+            [start, end]
+                .map(|it| (it - tops[at]).max(profile.furthest_behind_odds))
+                .iter()
+                .sum::<f32>()
         };
         let mut spans: Vec<_> = readings.iter().copied().flatten().map(|it| &it.range).collect();
         spans.sort_by_key(|span| (span.start, span.end));
         spans.dedup();
         let scored = |span: &Range<usize>| {
             let (place, score) = self.place(span, profile)?;
-            let leads = profile.glossed_weight * lead(0, span) + profile.written_weight * lead(1, span);
+            let leads =
+                profile.glossed_weight * lead(0, span) + profile.written_weight * lead(1, span);
             Some((place, score + leads))
         };
         let scored: Vec<_> = spans.into_iter().filter_map(scored).collect();
@@ -138,12 +152,16 @@ impl Context {
         let odds = tops[0].midpoint(tops[1]);
         let is_relevant = self.sentences.iter().any(|(.., it)| *it >= profile.least_relevance);
         let least = if is_relevant { profile.least_odds } else { profile.plain_odds };
-        let score = profile.bias + profile.log_share_weight * log_share + profile.odds_weight * odds;
+        let score =
+            profile.bias + profile.log_share_weight * log_share + profile.odds_weight * odds;
         (odds >= least).then(|| (place.clone(), logistic(score)))
     }
 }
 
-async fn sentences(primitives: &Primitives<'_>, document: &Document) -> Result<Vec<Sentence>, DecideError> {
+async fn sentences(
+    primitives: &Primitives<'_>,
+    document: &Document,
+) -> Result<Vec<Sentence>, DecideError> {
     let parts = passages::split(&document.text);
     let vectors = primitives.embed(Encoder::Fast, parts.iter().map(|&it| it.into()).collect());
     let sentence = |(part, vector): (&&str, Vector)| {

@@ -6,11 +6,14 @@ mod classify;
 mod entities;
 mod extract;
 mod fields;
+mod foreign_answer;
 mod prepared;
 mod primitives;
 mod rate;
 mod readings;
+mod routing;
 mod search;
+mod topics;
 mod tree;
 mod verify;
 mod yes_no;
@@ -37,8 +40,14 @@ impl NetworksTier {
         if task.question_count() == 0 {
             return Ok(Vec::new());
         }
-        if let Task::ClassifyTree { texts, tree, .. } = task {
-            return tree::leaves(&Primitives::new(means, &self.0)?, texts, tree).await;
+        if let Task::ClassifyTree { tree, .. } = task {
+            let mut leaves = Vec::new();
+            for (primitives, part) in
+                routing::by_language(Primitives::new(means, &self.0)?, task).await
+            {
+                leaves.extend(tree::leaves(&primitives, routing::texts_of(part), tree).await?);
+            }
+            return Ok(leaves);
         }
         let options = |verdict: Verdict| match verdict.outcome {
             Outcome::YesNo(yes) => Some(Distribution::from_weights(vec![1.0 - yes, yes])),
@@ -53,6 +62,44 @@ fn verdicts<T>(values: impl IntoIterator<Item = T>, outcome: fn(T) -> Outcome) -
     values.into_iter().map(outcome).map(Verdict::from).collect()
 }
 
+/// For texts that the same networks read.
+async fn decide(primitives: &Primitives<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError> {
+    Ok(match task {
+        Task::YesNo { texts, statements, hints } => {
+            let by_text = yes_no::yes_no(primitives, texts, statements, hints).await?;
+            verdicts(by_text.concat(), Outcome::YesNo)
+        }
+        Task::Classify { texts, labels, framing } => {
+            let last_turn = framing.last_turn.as_ref();
+            let scores = classify::with_last_turn(primitives, texts, labels, last_turn).await?;
+            verdicts(scores, Outcome::Choice)
+        }
+        Task::ClassifyTree { texts, tree, .. } => {
+            let leaves = tree::leaves(primitives, texts, tree).await?;
+            verdicts(leaves.iter().map(|leaves| Node::walk(tree, leaves)), Outcome::Walk)
+        }
+        Task::Rate { texts, scale, .. } => {
+            verdicts(rate::rate(primitives, texts, scale).await?, Outcome::Choice)
+        }
+        Task::Answer { text, questions } if !primitives.is_english() => {
+            verdicts(foreign_answer::answer(primitives, text, questions).await?, Outcome::Answer)
+        }
+        Task::Answer { text, questions } => {
+            verdicts(answer::answer(primitives, text, questions).await?, Outcome::Answer)
+        }
+        Task::Entities { text, types } => {
+            verdicts([entities::entities(primitives, text, types).await?], Outcome::Entities)
+        }
+        Task::Extract { text, fields } => {
+            verdicts([extract::extract(primitives, text, fields).await?], Outcome::Extraction)
+        }
+        Task::Verify { text, field, value } => {
+            let verified = verify::verify(primitives, text, field, value).await?;
+            verdicts([verified], Outcome::Verification)
+        }
+    })
+}
+
 #[async_trait::async_trait]
 impl Tier for NetworksTier {
     fn name(&self) -> &'static str {
@@ -64,38 +111,12 @@ impl Tier for NetworksTier {
     }
 
     async fn decide(&self, means: Means<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError> {
-        let primitives = &Primitives::new(means, &self.0)?;
-        Ok(match task {
-            Task::YesNo { texts, statements, hints } => {
-                let by_text = yes_no::yes_no(primitives, texts, statements, hints).await?;
-                verdicts(by_text.concat(), Outcome::YesNo)
-            }
-            Task::Classify { texts, labels, framing } => {
-                let last_turn = framing.last_turn.as_ref();
-                let scores = classify::with_last_turn(primitives, texts, labels, last_turn).await?;
-                verdicts(scores, Outcome::Choice)
-            }
-            Task::ClassifyTree { texts, tree, .. } => {
-                let leaves = tree::leaves(primitives, texts, tree).await?;
-                verdicts(leaves.iter().map(|leaves| Node::walk(tree, leaves)), Outcome::Walk)
-            }
-            Task::Rate { texts, scale, .. } => {
-                verdicts(rate::rate(primitives, texts, scale).await?, Outcome::Choice)
-            }
-            Task::Answer { text, questions } => {
-                verdicts(answer::answer(primitives, text, questions).await?, Outcome::Answer)
-            }
-            Task::Entities { text, types } => {
-                verdicts([entities::entities(primitives, text, types).await?], Outcome::Entities)
-            }
-            Task::Extract { text, fields } => {
-                verdicts([extract::extract(primitives, text, fields).await?], Outcome::Extraction)
-            }
-            Task::Verify { text, field, value } => {
-                let verified = verify::verify(primitives, text, field, value).await?;
-                verdicts([verified], Outcome::Verification)
-            }
-        })
+        let mut verdicts = Vec::new();
+        for (primitives, part) in routing::by_language(Primitives::new(means, &self.0)?, task).await
+        {
+            verdicts.extend(decide(&primitives, part).await?);
+        }
+        Ok(verdicts)
     }
 
     fn model_groups(&self) -> &'static [Group] {

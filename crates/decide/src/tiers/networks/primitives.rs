@@ -90,7 +90,8 @@ impl<'a> Primitives<'a> {
         if loader.now().is_none() {
             self.turns.release_kept_slot();
         }
-        let (models, profile) = (loader.get_or_do_without().await?, self.means.multilingual_profile);
+        let (models, profile) =
+            (loader.get_or_do_without().await?, self.means.multilingual_profile);
         let glosser = Arc::new(Glosser::new(models, lexicon, Arc::clone(&profile.languages)));
         let english = Arc::clone(&self.networks);
         let networks = Arc::new(Interpreter { glosser: Arc::clone(&glosser), english });
@@ -130,12 +131,16 @@ impl<'a> Primitives<'a> {
     }
 
     /// They are English, and are shown another language in this reading.
-    pub async fn span_finders_for(&self, reading: Reading) -> Result<Arc<dyn SpanFinders>, DecideError> {
+    pub async fn span_finders_for(
+        &self,
+        reading: Reading,
+    ) -> Result<Arc<dyn SpanFinders>, DecideError> {
         let finders = &self.means.models.span_finders;
         if finders.now().is_none() {
             self.turns.release_kept_slot();
         }
-        let english = finders.get(self.turns.longest_wait()).await.ok_or(DecideError::ModelUnavailable)?;
+        let english =
+            finders.get(self.turns.longest_wait()).await.ok_or(DecideError::ModelUnavailable)?;
         Ok(match self.glosser.clone() {
             Some(glosser) => Arc::new(GlossedFinders { glosser, english, reading }),
             None => english,

@@ -26,11 +26,12 @@ pub async fn similarities(
     phrases: &[Arc<str>],
 ) -> Result<Vec<f32>, DecideError> {
     let vectors = primitives.embed_cached(Encoder::Precise, phrases).await?;
-    let read = if primitives.is_english() { Arc::clone(text) } else { matter(text).join("\n").into() };
+    let read =
+        if primitives.is_english() { Arc::clone(text) } else { matter(text).join("\n").into() };
     let text = primitives.embed(Encoder::Precise, vec![read]).await?.remove(0);
-    let wholes = vectors.iter().map(|vector| similarity(vector, &text));
+    let wholes: Vec<f32> = vectors.iter().map(|vector| similarity(vector, &text)).collect();
     if primitives.is_english() {
-        return Ok(wholes.collect());
+        return Ok(wholes);
     }
     let parts: Vec<_> = phrases.iter().map(parts).collect();
     let mut vectors = primitives.embed_cached(Encoder::Precise, &parts.concat()).await?.into_iter();
@@ -39,5 +40,5 @@ pub async fn similarities(
         let each = vectors.by_ref().take(parts.len()).map(|vector| similarity(&vector, &text));
         whole + share * (each.fold(-1.0, f32::max) - whole)
     };
-    Ok(wholes.zip(&parts).map(with_closest).collect())
+    Ok(wholes.into_iter().zip(&parts).map(with_closest).collect())
 }

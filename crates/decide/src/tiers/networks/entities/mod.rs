@@ -12,9 +12,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use weirgate_document::{Excerpt, words_of_name};
 use weirgate_document::english::with_article;
 use weirgate_document::personal::{Certainty, name_parts};
+use weirgate_document::{Excerpt, words_of_name};
 
 use self::types::{Type, describe_types};
 use super::primitives::{Primitives, SizedClaim};
@@ -100,7 +100,10 @@ pub async fn entities(
 }
 
 /// What a type takes is known by its English name.
-async fn in_english(primitives: &Primitives<'_>, labels: &[Label]) -> Result<Vec<Label>, DecideError> {
+async fn in_english(
+    primitives: &Primitives<'_>,
+    labels: &[Label],
+) -> Result<Vec<Label>, DecideError> {
     if primitives.is_english() {
         return Ok(labels.to_vec());
     }
