@@ -84,8 +84,7 @@ fn is_slip(word: &str, lexicon: &Lexicon) -> bool {
 
 fn word_odds(word: &str, lexicon: &Lexicon, profile: &Detection) -> f32 {
     let word = word
-        .rsplit(['\'', '’', '-'])
-        .rev()
+        .split(['\'', '’', '-'])
         .fold("", |longest, part| if part.len() > longest.len() { part } else { longest });
     match (word.len(), lexicon.rank(word)) {
         _ if !word.is_ascii() => profile.accented_word,
