@@ -63,7 +63,7 @@ pub struct Rows {
 
 impl Rows {
     pub fn of(text: &Arc<str>) -> Self {
-        let document = Document::new(text);
+        let document = Document::glossed(text);
         let text = &document.text;
         let mut in_columns = 0;
         let mut loose = 0;

@@ -9,7 +9,8 @@ use crate::{Document, dates, numbers, passages, patterns};
 pub fn text(bytes: &[u8]) {
     let original = String::from_utf8_lossy(bytes);
     crate::source::assert_sound(&original);
-    let document = Document::new(&original.as_ref().into());
+    let document = Document::glossed(&original.as_ref().into());
+    document.written(0..document.text.len());
     for (_, range) in
         patterns::values(&document.text).into_iter().chain(patterns::phrases(&document.text))
     {

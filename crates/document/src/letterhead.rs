@@ -8,8 +8,9 @@ use regex::Regex;
 use crate::english::term_phrases::{
     BILL_TITLES, BUYERS_TITLES, GREETINGS, NAME_LEADS, TITLE_WORDS, TRADE_WORDS,
 };
+use crate::english::words::LEGAL_FORMS;
 use crate::english::{has_phrase, meanings};
-use crate::patterns::{LEGAL_FORMS, values};
+use crate::patterns::values;
 use crate::terms::{Family, Term};
 use crate::{COLUMN_GAP, Kind, range_of};
 

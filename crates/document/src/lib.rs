@@ -1,4 +1,4 @@
-//! A text's structure and values, read with no model. Each language's words are in its own folder.
+//! A text's structure and values, read with no model. Each language's words stand apart.
 #![forbid(unsafe_code)]
 
 pub mod address_blocks;
@@ -9,11 +9,14 @@ pub mod dates;
 pub mod durations;
 pub mod english;
 pub mod entries;
+#[cfg(test)]
+mod foreign_tests;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod grid;
 mod kind;
 pub mod labels;
+pub mod languages;
 pub mod layout;
 pub mod letterhead;
 pub mod misreadings;

@@ -7,7 +7,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::grid::{Break, Cell, Line, is_invisible};
+use crate::dates::DayOrder;
+use crate::grid::{self, Break, Cell, Line, is_invisible};
+use crate::languages::{Glossed, Language};
 use crate::source::{Part, Source};
 use crate::tables::{self, Block, Row};
 use crate::{COLUMN_GAP, range_of};
@@ -28,7 +30,9 @@ pub struct Document {
     original: Arc<str>,
     pub text: String,
     source: Source,
-    /// For each byte of `text`, where its character stands in the source.
+    /// Set if `text` has the source's known words in English.
+    foreign: Option<(Language, Glossed)>,
+    /// For each byte of `text`, where its character stands in the source, or in its gloss.
     origins: Vec<u32>,
     /// The code points of the original before each multiple of [`COUNTED_BYTES`].
     counts: Vec<usize>,
@@ -56,6 +60,10 @@ struct Writer<'text> {
     /// What goes before the next character.
     gap: &'static str,
     has_turned_page: bool,
+}
+
+fn is_gap(character: char) -> bool {
+    matches!(character, ' ' | '\n' | '|' | EMPTY_CELL)
 }
 
 fn count_code_points(bytes: &[u8]) -> usize {
@@ -163,9 +171,20 @@ impl Writer<'_> {
 
 impl Document {
     pub fn new(original: &Arc<str>) -> Self {
+        Self::read(original, Source::new(original), None)
+    }
+
+    /// A document in another language has its keys, headings and months in English. What it says is
+    /// then taken from [`Self::written`] or [`Self::excerpt`], and never from `text`.
+    pub fn glossed(original: &Arc<str>) -> Self {
         let source = Source::new(original);
+        let foreign = Language::of(&source.text).map(|it| (it, it.gloss(&source.text)));
+        Self::read(original, source, foreign)
+    }
+
+    fn read(original: &Arc<str>, source: Source, foreign: Option<(Language, Glossed)>) -> Self {
         let mut writer = Writer {
-            source: &source.text,
+            source: foreign.as_ref().map_or(&source.text, |(_, glossed)| &glossed.text),
             text: String::with_capacity(source.text.len()),
             origins: Vec::with_capacity(source.text.len()),
             tables: Vec::new(),
@@ -175,7 +194,15 @@ impl Document {
         };
         // No table goes on from a message into its quote.
         for part in source.stretches() {
-            tables::blocks(part).iter().for_each(|block| writer.write(block));
+            let (mut lines, mut part) = (grid::lines(part), part);
+            // Cells keep the places that their own words have on the page.
+            if let Some((_, glossed)) = &foreign {
+                let gloss = |written: &str| glossed.of_source(range_of(&source.text, written));
+                let cells = lines.iter_mut().flat_map(|line| &mut line.cells);
+                cells.for_each(|cell| cell.text = gloss(cell.text).trim_matches(' '));
+                part = gloss(part);
+            }
+            tables::blocks(lines, part).iter().for_each(|block| writer.write(block));
         }
         let Writer { text, origins, tables, joins, .. } = writer;
         let chunks = original.as_bytes().chunks(COUNTED_BYTES).map(count_code_points);
@@ -184,6 +211,7 @@ impl Document {
             original: Arc::clone(original),
             text,
             source,
+            foreign,
             origins,
             counts: counts.collect(),
             tables,
@@ -191,9 +219,28 @@ impl Document {
         }
     }
 
+    /// `None` unless it is glossed.
+    pub fn language(&self) -> Option<Language> {
+        self.foreign.as_ref().map(|(language, _)| *language)
+    }
+
+    /// A field's name or a value, as `text` would have it.
+    pub fn in_own_terms(&self, phrase: &str) -> String {
+        self.language().map_or_else(|| phrase.to_owned(), |language| language.in_english(phrase))
+    }
+
+    pub fn day_order(&self) -> DayOrder {
+        DayOrder::in_language(&self.text, || self.language())
+    }
+
+    /// The bytes of the source that one of `origins` stands for. There is at least one.
+    fn in_source(&self, origin: u32) -> Range<usize> {
+        let at = origin as usize;
+        self.foreign.as_ref().map_or(at..at + 1, |(_, glossed)| glossed.origin(at))
+    }
+
     /// `range` without the gaps at its ends; `None` if nothing else is in it.
     pub fn trim(&self, range: Range<usize>) -> Option<Range<usize>> {
-        let is_gap = |character: char| matches!(character, ' ' | '\n' | '|' | EMPTY_CELL);
         let text = self.text.get(range.clone())?;
         let start = range.end - text.trim_start_matches(is_gap).len();
         Some(start..range.start + text.trim_end_matches(is_gap).len())
@@ -204,8 +251,8 @@ impl Document {
     /// the cells beside it.
     pub fn excerpt(&self, range: Range<usize>) -> Option<Excerpt> {
         let origins = self.origins[self.trim(range)?].iter();
-        let written =
-            origins.map(|at| self.source.origin(*at as usize)).filter(|it| !it.is_empty());
+        let ends = origins.map(|at| self.in_source(*at)).flat_map(|it| [it.start, it.end - 1]);
+        let written = ends.map(|at| self.source.origin(at)).filter(|it| !it.is_empty());
         let Range { start: first, end: last } =
             written.reduce(|all, more| all.start.min(more.start)..all.end.max(more.end))?;
         let text = self.original.get(first..last)?.to_owned();
@@ -221,16 +268,34 @@ impl Document {
     }
 
     pub fn part_at(&self, byte: usize) -> Part {
-        self.origins.get(byte).map_or(Part::Message, |at| self.source.part_at(*at as usize))
+        self.origins
+            .get(byte)
+            .map_or(Part::Message, |at| self.source.part_at(self.in_source(*at).start))
     }
 
     /// The words of `range`, on one line.
     pub fn words(&self, range: Range<usize>) -> String {
-        self.text[range]
-            .split([' ', '\n', '|', EMPTY_CELL])
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join(" ")
+        self.text[range].split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The same in the document's own language.
+    pub fn written(&self, range: Range<usize>) -> String {
+        if self.foreign.is_none() {
+            return self.words(range);
+        }
+        let (mut written, mut last, mut follows_gap) = (String::new(), 0..0, false);
+        for (at, character) in self.text[range.clone()].char_indices() {
+            let origin = self.in_source(self.origins[range.start + at]);
+            if !is_gap(character) && origin != last {
+                if follows_gap && !written.is_empty() && origin.start != last.end {
+                    written.push(' ');
+                }
+                written.push_str(&self.source.text[origin.clone()]);
+                last = origin;
+            }
+            follows_gap = is_gap(character);
+        }
+        written
     }
 
     /// `range` with about `margin_bytes` on each side, cut between words.

@@ -26,6 +26,8 @@ pub struct Claimed {
     asked: Option<Kind>,
     /// Set if the value is one amount from end to end, and the field may hold one.
     pub amount: Option<Amount>,
+    /// That of the text, if more is known of it than its words show.
+    day_order: Option<DayOrder>,
 }
 
 /// The kind of a value that is one thing from end to end.
@@ -53,7 +55,11 @@ impl Claimed {
             && asked.map_or(!is_code(&value), Kind::is_numeric);
         let amount = numbers::amount_at(&keyed, keyed.len() - value.len()..keyed.len(), false)
             .filter(|amount| is_amount && (amount.number.is_some() || amount.measure.is_some()));
-        Self { value, asked, amount }
+        Self { value, asked, amount, day_order: None }
+    }
+
+    pub fn in_day_order(self, order: DayOrder) -> Self {
+        Self { day_order: Some(order), ..self }
     }
 
     pub fn could_be_name(&self) -> bool {
@@ -96,7 +102,8 @@ impl Claimed {
                 true
             }
             _ if self.asked != Some(Kind::Identifier) && dates::is_moment(&self.value) => {
-                return dates::agreement(&self.value, text, range, DayOrder::of(text));
+                let order = self.day_order.unwrap_or_else(|| DayOrder::of(text));
+                return dates::agreement(&self.value, text, range, order);
             }
             (_, Some(Kind::Email)) => self.value.eq_ignore_ascii_case(&found),
             (_, Some(Kind::Url)) => bare_link(&self.value) == bare_link(&found),

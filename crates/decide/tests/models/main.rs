@@ -5,6 +5,7 @@ mod documents;
 mod faults;
 mod fitting;
 mod languages;
+mod foreign;
 mod mail;
 mod personal;
 mod ranking;

@@ -8,6 +8,7 @@ use super::Certainty;
 use super::day::{Day, Spelling};
 use super::moment::moments;
 use crate::english::calendar::{DAY_FIRST_SIGNS, MONTH_FIRST_SIGNS};
+use crate::languages::Language;
 
 /// For the day first and for the month first: a form's own legend, and the signs of a country.
 static SIGNS: LazyLock<[[Regex; 2]; 2]> = LazyLock::new(|| {
@@ -27,6 +28,11 @@ pub struct DayOrder {
 
 impl DayOrder {
     pub fn of(text: &str) -> Self {
+        Self::in_language(text, || Language::of(text))
+    }
+
+    /// The language is asked for only if a date needs it.
+    pub(crate) fn in_language(text: &str, language: impl FnOnce() -> Option<Language>) -> Self {
         let days: Vec<Day> =
             moments(text, 0..text.len()).into_iter().filter_map(|(_, m)| Some(m.day?.1)).collect();
         if !days.iter().any(|day| matches!(day.spelling, Spelling::Numbers(_))) {
@@ -34,6 +40,7 @@ impl DayOrder {
         }
         let [mut shown, mut hinted] =
             SIGNS.each_ref().map(|signs| signs.each_ref().map(|sign| sign.is_match(text)));
+        shown[0] |= language().is_some_and(Language::is_day_first);
         for day in days.iter().filter(|day| day.day.is_some()) {
             match (day.spelling, possible(*day)) {
                 (Spelling::Numbers(_), [true, false]) => shown[0] = true,

@@ -4,6 +4,7 @@ pub(crate) mod amounts;
 pub mod answers;
 pub(crate) mod calendar;
 pub mod columns;
+pub(crate) mod glosses;
 mod grammar;
 mod lexicon;
 pub mod mail;

@@ -4,6 +4,10 @@ pub const NEAR_DAYS: &str =
     "(?:(?:next|last|this) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|yesterday";
 pub const STREET_WORDS: &str = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way\
     |close|court|ct|place|square|terrace|parkway|highway|crescent|row|park|gardens|walk|quay";
+pub const LEGAL_FORMS: &str = concat!(
+    r"Ltd|Limited|LLC|LLP|Inc|Corp|Corporation|Co|PLC|plc|GmbH|AG|KG|S\.?A|SARL|SAS|S\.?L|S\.r\.l",
+    r"|SpA|B\.?V|N\.?V|AB|A/S|S/B|S\.?p\.?A|Srl|AS|ApS|Oy|Pty|Pte|Pvt|Sdn|Bhd",
+);
 pub const BUILDING_WORDS: &str = "suite|floor|unit|lot|box|no";
 pub const FLAT_LEADS: [&str; 4] = ["Flat ", "Unit ", "Suite ", "Apt"];
 /// They mark the lines of a letterhead that are not its address.

@@ -10,14 +10,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::english::words::{NEAR_DAYS, STREET_WORDS};
+use crate::english::words::{LEGAL_FORMS, NEAR_DAYS, STREET_WORDS};
 use crate::numbers::{self, Clarity};
 use crate::{Kind, dates};
-
-pub(crate) const LEGAL_FORMS: &str = concat!(
-    r"Ltd|Limited|LLC|LLP|Inc|Corp|Corporation|Co|PLC|plc|GmbH|AG|KG|S\.?A|SARL|SAS|S\.?L|S\.r\.l",
-    r"|SpA|B\.?V|N\.?V|AB|A/S|S/B|S\.?p\.?A|Srl|AS|ApS|Oy|Pty|Pte|Pvt|Sdn|Bhd",
-);
 
 /// Each pattern is given as its alternatives.
 fn compile(patterns: &[(Kind, &[&str])]) -> Vec<(Kind, Regex)> {

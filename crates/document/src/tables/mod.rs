@@ -25,8 +25,8 @@ pub(crate) enum Block<'text> {
     Misfit(Line<'text>),
 }
 
-pub(crate) fn blocks(text: &str) -> Vec<Block<'_>> {
-    let mut lines = grid::lines(text);
+/// The cells of `lines` are slices of `text`.
+pub(crate) fn blocks<'text>(mut lines: Vec<Line<'text>>, text: &'text str) -> Vec<Block<'text>> {
     tight::cut_into_cells(&mut lines, text);
     let (mut blocks, mut done, mut index) = (Vec::new(), 0, 0);
     while index < lines.len() {

@@ -102,7 +102,13 @@ pub async fn searchable(
     primitives: &Primitives<'_>,
     text: &Arc<str>,
 ) -> Result<Searchable, DecideError> {
-    let document = Document::new(text);
+    searchable_document(primitives, Document::new(text)).await
+}
+
+pub async fn searchable_document(
+    primitives: &Primitives<'_>,
+    document: Document,
+) -> Result<Searchable, DecideError> {
     let readable = readable(&document.text);
     let parts = if readable.len() > WHOLE_BYTES { passages::split(&readable) } else { Vec::new() };
     let vectors =

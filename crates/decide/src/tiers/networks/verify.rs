@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use weirgate_document::{Kind, overlaps};
+use weirgate_document::{Kind, overlaps, words_of_name};
 
-use super::fields::{Ranked, Wanted, key_fits, rank_candidates, read_sheet};
+use super::fields::{Ranked, key_fits, rank_candidates, read_sheet};
 use super::primitives::Primitives;
 use crate::tasks::verification::Claimed;
 use crate::{DecideError, Field, Label, Shape, Verification};
@@ -18,6 +18,14 @@ pub async fn verify(
 ) -> Result<Verification, DecideError> {
     let claimed = Claimed::new(field, value);
     let sheet = read_sheet(primitives, text, claimed.could_be_name()).await?;
+    let document = &sheet.text.document;
+    // A foreign text and the caller's words are compared in English, and then as they are written.
+    let glossed = document.language().map(|language| {
+        let [name, description] = [&words_of_name(&field.name), &field.description];
+        let [name, description] = [name, description].map(|words| language.in_english(words));
+        Claimed::new(&Label { name, description }, &language.in_english(value))
+            .in_day_order(document.day_order())
+    });
     // "2 hours 15 minutes" is a quantity, but no number.
     let has_compound =
         sheet.candidates.iter().any(|it| it.kind == Some(Kind::Quantity) && it.number.is_none());
@@ -26,13 +34,12 @@ pub async fn verify(
     });
     let shape = if is_number { Shape::Number } else { Shape::Text };
     let field = Field { name: field.name.clone(), description: field.description.clone(), shape };
-    let wanted = Wanted::new(&field, "");
+    let wanted = sheet.wanted(&field, "");
     let fits = key_fits(primitives, &sheet, &[&wanted]).await?;
     let ranking = rank_candidates(primitives, &sheet, (&[&wanted], &fits), &sheet.text.all())
         .await?
         .remove(0);
 
-    let document = &sheet.text.document;
     let least = primitives.profile.extract.min_found_probability;
     let read: Vec<&Ranked> = ranking.iter().filter(|ranked| ranked.probability >= least).collect();
     // A longer or shorter cut of the same words is no rival to it.
@@ -41,7 +48,13 @@ pub async fn verify(
         f64::from(cuts.map(|other| other.probability).sum::<f32>())
     };
     let probability = |ranked: &&Ranked| {
-        claimed.probability(&document.text, ranked.range.clone(), support(ranked))
+        let (range, read) = (ranked.range.clone(), support(ranked));
+        let Some(glossed) = &glossed else {
+            return claimed.probability(&document.text, range, read);
+        };
+        let written = Some(document.written(range.clone())).filter(|_| glossed.could_be_name());
+        (glossed.probability(&document.text, range, read))
+            .or_else(|| written.and_then(|it| claimed.probability(&it, 0..it.len(), read)))
     };
     Ok(Verification {
         probability: read.iter().find_map(probability).unwrap_or(0.0),

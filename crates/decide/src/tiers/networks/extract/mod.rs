@@ -67,6 +67,7 @@ impl Leaf<'_> {
 
 /// Returns the object with every leaf null, and adds its leaves to `leaves`.
 fn flatten<'schema>(
+    sheet: &Sheet,
     fields: &'schema [Field],
     path: &[&'schema str],
     leaves: &mut Vec<Leaf<'schema>>,
@@ -75,16 +76,16 @@ fn flatten<'schema>(
     for field in fields {
         let own_path = [path, &[field.name.as_str()]].concat();
         let value = if let Shape::Object(children) = &field.shape {
-            flatten(children, &own_path, leaves)
+            flatten(sheet, children, &own_path, leaves)
         } else {
             let parent = path.last().unwrap_or(&"");
             let wanted = match field.shape {
                 // A tuple is written as a list is.
-                Shape::Tuple { .. } => Wanted::new(
+                Shape::Tuple { .. } => sheet.wanted(
                     &Field { shape: Shape::Array(Shape::Text.into()), ..field.clone() },
                     parent,
                 ),
-                _ => Wanted::new(field, parent),
+                _ => sheet.wanted(field, parent),
             };
             leaves.push(Leaf { wanted, path: own_path, field });
             Value::Null
@@ -147,7 +148,7 @@ async fn fill(
     table: Option<&Group>,
 ) -> Result<Vec<Extraction>, DecideError> {
     let mut leaves = Vec::new();
-    let empty = flatten(fields, &[], &mut leaves);
+    let empty = flatten(sheet, fields, &[], &mut leaves);
     for leaf in leaves.iter_mut().filter(|leaf| matches!(leaf.field.shape, Shape::Text)) {
         leaf.wanted = leaf.wanted.clone().suited_to(sheet);
     }

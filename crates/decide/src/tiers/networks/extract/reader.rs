@@ -59,12 +59,13 @@ impl Reader<'_> {
             Shape::Enum(members) => {
                 let words = Words::new(written);
                 let name = |it: &Value| it.as_str().map_or_else(|| it.to_string(), words_of_name);
+                let name = |it: &Value| self.sheet.text.document.in_own_terms(&name(it));
                 members.iter().find(|member| Words::new(&name(member)).spells(&words))?.clone()
             }
             _ if self.is_blank(&range) => return None,
             Shape::Number | Shape::Integer => return self.number(shape, written),
             Shape::Formatted(format) => {
-                let order = *self.order.get_or_init(|| DayOrder::of(text));
+                let order = *self.order.get_or_init(|| self.sheet.text.document.day_order());
                 let reading = format.read(text, range, order)?;
                 let share = profile.share(reading.certainty);
                 return Some(Read { value: reading.text.into(), range: reading.range, share });
@@ -78,7 +79,7 @@ impl Reader<'_> {
                 let entries = entries::along(text, range.clone())?;
                 return self.entries(value, entries.into_iter().map(|it| (it.key, it.value)));
             }
-            _ => self.sheet.text.document.words(range.clone()).into(),
+            _ => self.sheet.text.document.written(range.clone()).into(),
         };
         Some(Read { value, range, share: 1.0 })
     }
@@ -131,7 +132,7 @@ impl Reader<'_> {
     }
 
     pub fn key(&self, range: Range<usize>) -> String {
-        self.sheet.text.document.words(range).trim_matches(['"', '\'', ':', ' ']).to_owned()
+        self.sheet.text.document.written(range).trim_matches(['"', '\'', ':', ' ']).to_owned()
     }
 
     fn tuple(&self, places: &[Field], rest: Option<&Shape>, written: &str) -> Option<Read> {

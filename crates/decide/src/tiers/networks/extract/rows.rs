@@ -29,7 +29,7 @@ pub(super) async fn fill_rows(
     fields: &[Field],
 ) -> Result<(Value, Vec<Evidence>), DecideError> {
     let (profile, document) = (&primitives.profile.rows, &sheet.text.document);
-    let children: Vec<Wanted> = fields.iter().map(|field| Wanted::new(field, "")).collect();
+    let children: Vec<Wanted> = fields.iter().map(|field| sheet.wanted(field, "")).collect();
     let number_count =
         children.iter().filter(|child| child.is_number || child.kind == Some(Kind::Date)).count();
     let groups = Layout::new(document).groups();

@@ -88,7 +88,7 @@ impl Reader<'_> {
             }
             _ => match ranked.number.filter(|_| wanted.is_number) {
                 Some(number) => number_value(number),
-                None => self.sheet.text.document.words(range.clone()).into(),
+                None => self.sheet.text.document.written(range.clone()).into(),
             },
         };
         Some(Read { value, range, share: 1.0 })

@@ -21,7 +21,7 @@ use super::counts::count_repeats;
 use super::survey::{Reader, Survey, read_parties, survey};
 use crate::profile::Profile;
 use crate::tiers::networks::primitives::{Primitives, Vector};
-use crate::tiers::networks::search::{Searchable, find_names, searchable};
+use crate::tiers::networks::search::{Searchable, find_names, searchable_document};
 use crate::{Class, DecideError, Encoder};
 
 /// A longer stretch is a value only if a key or bullets mark it as one.
@@ -280,7 +280,7 @@ pub async fn read_sheet<'a>(
     text: &Arc<str>,
     with_names: bool,
 ) -> Result<Sheet<'a>, DecideError> {
-    let text = searchable(primitives, text).await?;
+    let text = searchable_document(primitives, Document::glossed(text)).await?;
     let names = if with_names { find_names(primitives, &text).await? } else { Vec::new() };
     let written = &text.document.text;
     let mut proposals = Proposals::default();

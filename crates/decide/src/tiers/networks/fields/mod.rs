@@ -200,6 +200,20 @@ impl Wanted {
     }
 }
 
+impl Sheet<'_> {
+    /// A field that is named in the document's language is read in English, as its keys are.
+    pub fn wanted(&self, field: &Field, parent: &str) -> Wanted {
+        let document = &self.text.document;
+        if document.language().is_none() {
+            return Wanted::new(field, parent);
+        }
+        let named = |name: &str| document.in_own_terms(&words_of_name(name));
+        let description = document.in_own_terms(&field.description);
+        let field = Field { name: named(&field.name), description, shape: field.shape.clone() };
+        Wanted::new(&field, &named(parent))
+    }
+}
+
 /// A feature's value for what holds or does not.
 fn flag(holds: bool) -> f32 {
     f32::from(u8::from(holds))

@@ -87,7 +87,8 @@ impl<'a> Choice<'a> {
         let name = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
         // A short member's sign is a part of it, as in "B-".
         let spaced = |name: String| if name.len() > 3 { words_of_name(&name) } else { name };
-        let spellings: Vec<String> = members.iter().map(name).map(spaced).collect();
+        let spelt = |member| sheet.text.document.in_own_terms(&spaced(name(member)));
+        let spellings: Vec<String> = members.iter().map(spelt).collect();
         let own_words = Words::new(&wanted.name);
         Some(Self {
             sheet,
