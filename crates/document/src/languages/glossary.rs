@@ -166,7 +166,10 @@ impl Glossary {
     pub fn find(&self, text: &str, mut tokens: &[Token]) -> Vec<Found> {
         let mut all = Vec::new();
         while !tokens.is_empty() {
-            let is_free = |(found, _): &(Found, usize)| !is_embedded(text, &found.range);
+            // A month may stand between hyphens, as in "01-mrt-2027".
+            let is_free = |(found, _): &(Found, usize)| {
+                found.sense(Sort::Month).is_some() || !is_embedded(text, &found.range)
+            };
             let phrase = self.phrase(text, tokens).filter(is_free);
             let found = phrase.or_else(|| self.derived(text, tokens).filter(is_free));
             tokens = &tokens[found.as_ref().map_or(1, |(_, count)| *count)..];
