@@ -10,6 +10,7 @@ mod compatible;
 mod confinement;
 mod console;
 mod consultation;
+mod decision_servers;
 mod examples;
 mod gateway;
 mod harness;
