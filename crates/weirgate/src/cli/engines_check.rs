@@ -122,13 +122,9 @@ impl Replica {
             let hours: Value = (1..=count).map(|hour| (hour.to_string(), Value::Null)).collect();
             json!({ "type": "choice", "instructions": "At which hour?", "criteria": hours })
         };
-        let counts = self
-            .decide(json!({
-                "sea": { "type": "noul", "instructions": "Is it about the sea?" },
-                "hour": choice(2),
-                "mood": { "type": "score", "instructions": "How wild?", "criteria": ["calm", "wild"] },
-            }))
-            .await;
+        let sea = json!({ "type": "noul", "instructions": "Is it about the sea?" });
+        let mood = json!({ "type": "score", "instructions": "How?", "criteria": ["calm", "wild"] });
+        let counts = self.decide(json!({ "sea": sea, "hour": choice(2), "mood": mood })).await;
         self.say_of_route(&SYSTEM_ONE, &counts);
         self.is_working = counts.is_ok();
         if counts == Err(EngineError::NoRoute) {

@@ -49,8 +49,8 @@ async fn more_labels_than_the_server_takes_meet_in_groups() {
     let servers = [("ollama", "", 4), ("llama.cpp", "", 2), ("ollama", "max_options = 10", 9)];
     for (kind, limit, group_count) in servers {
         let front = Front::start(kind, &format!("{limit}\n{ALONE}")).await;
-        let mut labels: Vec<String> = (0..91).map(|number| format!("kind{number}")).collect();
-        labels[47] = "zebra".to_owned();
+        let name = |number| if number == 47 { "zebra".into() } else { format!("kind{number}") };
+        let labels: Value = (0..91).map(|number| (name(number), "")).collect();
         let result = front.decide("classify", json!({ "text": "a zebra", "labels": labels })).await;
         let result = result.ok();
         assert_eq!(result["label"], "zebra");
