@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 pub const QUESTION_TOKENS: u64 = 100;
 
 /// It changes a status and a reply before they are sent.
-type Fault = fn(&mut u16, &mut Value);
+pub type Fault = fn(&mut u16, &mut Value);
 
 #[derive(Clone)]
 pub struct FakeServer {

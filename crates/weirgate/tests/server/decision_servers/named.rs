@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::fake::{FakeServer, QUESTION_TOKENS};
+use super::fake::{FakeServer, Fault, QUESTION_TOKENS};
 use super::{Front, engine_config, noul};
 
 fn about_a_leak() -> Value {
@@ -85,7 +85,7 @@ async fn questions_that_pass_a_body_or_a_context_together_are_asked_apart() {
 #[tokio::test]
 async fn a_failed_or_malformed_reply_is_free_and_missing_usage_is_estimated() {
     let front = Front::start("llama.cpp", "").await;
-    let faults: [(fn(&mut u16, &mut Value), _); 7] = [
+    let faults: [(Fault, _); 7] = [
         (|status, _| *status = 500, (502, "runner_error")),
         (|status, _| *status = 501, (400, "unsupported_request")),
         (|_, reply| reply["answers"] = json!("none"), (502, "runner_error")),
