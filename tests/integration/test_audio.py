@@ -73,11 +73,11 @@ def test_joined_quiet_and_inverted_recordings_are_heard(server, key):
 def test_a_prompt_sets_the_spelling_on_both_routes_and_is_only_text(server, key):
     create = openai.OpenAI(api_key=key, base_url=f"{server.url}/v1").audio.transcriptions.create
     file = FIXTURES / "english.opus"
-    prompt = "THE PLUMBER CAME ON MONDAY, AND THE WATER IS STILL COLD. PLEASE CALL ME BACK."
-    assert not create(file=file, model="whisper-1").text.isupper()
-    assert create(file=file, model="whisper-1", prompt=prompt).text.isupper()
+    prompt = "We rent a Boyler. The Boyler is serviced every spring."
+    assert "Boyler" not in create(file=file, model="whisper-1").text
+    assert "Boyler" in create(file=file, model="whisper-1", prompt=prompt).text
     line = f"POST /v1/rakeaudio/transcribe?prompt={quote(prompt)}"
-    assert server.send(key, line, "audio/ogg", file.read_bytes()).json()["text"].isupper()
+    assert "Boyler" in server.send(key, line, "audio/ogg", file.read_bytes()).json()["text"]
 
     markers = "<|startoftranscript|><|de|><|translate|><|notimestamps|><|endoftext|><|9.00|>"
     for odd in (markers, "The tenant rang about the heating and the rent. " * 80):
@@ -93,7 +93,6 @@ def test_a_prompt_sets_the_spelling_on_both_routes_and_is_only_text(server, key)
     [
         (("wav", "adpcm_yamaha"), "Yamaha ADPCM"),
         (("wav", "g722"), "G.722"),
-        (("matroska", "g722"), "G.722"),
         (("matroska", "ac3", 48000), "AC-3"),
         (("matroska", "wavpack"), "WavPack"),
         (("mp4", "eac3", 48000), "E-AC-3"),

@@ -74,6 +74,7 @@ def called(client, *turns, **options):
         ["Hello, how are you?"],
         ["Write a poem about my cat."],
         [RAIN, "It is sunny.", "Thank you, that is all."],
+        [RAIN, "It is sunny.", "Tell me about the history of Porto."],
     ],
     ids=str,
 )
@@ -81,6 +82,12 @@ def test_no_tool_is_called_where_none_fits_but_only_under_auto(client, turns):
     assert called(client, *turns, tool_choice="auto") is None
     assert called(client, *turns) is not None
     assert called(client, *turns, tool_choice="required") is not None
+
+
+def test_a_lone_tool_is_not_called_for_small_talk(client):
+    options = {"tools": TOOLS[:1], "tool_choice": "auto"}
+    assert called(client, "Good morning!", **options) is None
+    assert called(client, RAIN, **options) == ("get_weather", {"city": "Lisbon"})
 
 
 def test_a_loop_ends_after_the_tools_result_whole_and_streamed(client):

@@ -12,7 +12,7 @@ use weirgate_slots::{Progress, Turns};
 use crate::cascade::{Cascade, Standings};
 use crate::doubts::Doubts;
 use crate::learning::{Assessment, Embedding, Example, Learnt};
-use crate::profile::sections::Calling;
+use crate::profile::sections::{Calling, CallingPrompts};
 use crate::scores::Observation;
 use crate::tasks::{
     Answer, Entity, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome, Posed, Task,
@@ -69,8 +69,12 @@ impl<'cascade> Inquiry<'cascade> {
         &self.turns.progress
     }
 
-    pub fn calling_profile(&self) -> Calling {
-        self.cascade.profile.calling
+    pub fn calling_profile(&self) -> &Calling {
+        &self.cascade.profile.calling
+    }
+
+    pub fn calling_prompts(&self) -> &CallingPrompts {
+        &self.cascade.profile.calling_prompts
     }
 
     /// The time that the request's model calls have taken, summed.

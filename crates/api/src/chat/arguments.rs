@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use weirgate_decide::{CallingProfile, Evidence, Extraction, Shape};
+use weirgate_decide::{CallingProfile, Evidence, Extraction};
 
-use super::conversation::Turn;
-use super::optional::{is_blank, required_names};
-use super::tools::Tool;
+use super::optional::is_blank;
 
 fn value_at<'data>(data: &'data mut Value, path: &str) -> Option<&'data mut Value> {
     // A name may hold a dot, which the path does not escape.
@@ -19,14 +17,16 @@ fn value_at<'data>(data: &'data mut Value, path: &str) -> Option<&'data mut Valu
 }
 
 /// The extracted data, with null for each guess. A list's rows are left as they were read.
-pub fn given(extraction: Extraction, text: &str, profile: CallingProfile) -> Value {
+///
+/// It was extracted from `lead` and then `text`, but only `text` is the user's.
+pub fn given(extraction: Extraction, lead: &str, text: &str, profile: &CallingProfile) -> Value {
     let Extraction { mut data, evidence } = extraction;
     let mut best_by_place = HashMap::new();
     for Evidence { place, probability, .. } in evidence.iter().filter(|it| it.place.is_some()) {
         let best = best_by_place.entry(place).or_insert(*probability);
         *best = probability.max(*best);
     }
-    let text = text.to_lowercase();
+    let (text, lead_length) = (text.to_lowercase(), lead.chars().count());
     for Evidence { path, probability, place } in &evidence {
         let Some(value) = value_at(&mut data, path).filter(|it| !it.is_null()) else { continue };
         let is_named = |name: &Value| {
@@ -39,7 +39,11 @@ pub fn given(extraction: Extraction, text: &str, profile: CallingProfile) -> Val
             None if is_named(value) || value.is_array() => profile.least_stated_probability,
             None => profile.least_implied_probability,
         };
-        if *probability < least {
+        let is_of_lead = match place {
+            Some(place) => place.start < lead_length,
+            None => lead_length > 0 && value.is_string() && !is_named(value),
+        };
+        if *probability < least || is_of_lead {
             *value = Value::Null;
         }
     }
@@ -85,34 +89,10 @@ fn corrected_code(arguments: &Value, text: &str) -> Option<(String, String)> {
     corrections.next().filter(|_| corrections.next().is_none())
 }
 
-/// A bare value that answers a question is what was missing, and replaces nothing.
-fn direct_answer(found: &mut Value, arguments: &Value, turn: &Turn, tool: &Tool) {
-    let answer = Value::from(bare(&turn.text));
-    let required = required_names(&tool.parameters);
-    let missing = tool.fields.iter().find(|field| {
-        *field.shape.without_rules() == Shape::Text
-            && arguments[&field.name].is_null()
-            && required.contains(&field.name.as_str())
-    });
-    let (Some(missing), Some(found)) = (missing, found.as_object_mut()) else { return };
-    let mut is_displaced = false;
-    for (name, value) in found.iter_mut() {
-        if *value == answer && !arguments[name].is_null() {
-            (*value, is_displaced) = (Value::Null, true);
-        }
-    }
-    if is_displaced && found.values().all(is_blank) {
-        found.insert(missing.name.clone(), answer);
-    }
-}
-
-/// Lays what was `found` in a turn over `arguments`. Returns whether any value changed.
-pub fn amend(arguments: &mut Value, mut found: Value, turn: &Turn, tool: &Tool) -> bool {
-    if turn.is_answer {
-        direct_answer(&mut found, arguments, turn, tool);
-    }
+/// Lays what was `found` in a turn's `text` over `arguments`. Returns whether any value changed.
+pub fn amend(arguments: &mut Value, found: Value, text: &str) -> bool {
     if is_blank(&found) {
-        let Some((name, code)) = corrected_code(arguments, &turn.text) else {
+        let Some((name, code)) = corrected_code(arguments, text) else {
             overlay(arguments, found);
             return false;
         };
@@ -127,23 +107,11 @@ pub fn amend(arguments: &mut Value, mut found: Value, turn: &Turn, tool: &Tool) 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-    use weirgate_decide::{Field, Label};
 
     use super::*;
 
-    fn amended(mut arguments: Value, found: Value, text: &str, is_answer: bool) -> (Value, bool) {
-        let field = |name: &str| Field {
-            name: name.into(),
-            description: String::new(),
-            shape: Shape::Text,
-        };
-        let tool = Tool {
-            label: Label { name: "ship".into(), description: String::new() },
-            fields: vec![field("from"), field("to")],
-            parameters: json!({ "required": ["from", "to"] }),
-        };
-        let turn = Turn { text: text.into(), is_answer, ..Turn::default() };
-        let has_changed = amend(&mut arguments, found, &turn, &tool);
+    fn amended(mut arguments: Value, found: Value, text: &str) -> (Value, bool) {
+        let has_changed = amend(&mut arguments, found, text);
         (arguments, has_changed)
     }
 
@@ -151,18 +119,12 @@ mod tests {
     fn a_later_value_replaces_only_its_own_argument() {
         let (earlier, later) =
             (json!({ "from": "a", "to": "b" }), json!({ "from": null, "to": "c" }));
-        assert_eq!(amended(earlier, later, "c", true), (json!({ "from": "a", "to": "c" }), true));
-    }
-
-    #[test]
-    fn a_bare_answer_fills_what_was_missing() {
-        let (earlier, later) = (json!({ "from": null, "to": "b" }), json!({ "to": "Graz" }));
-        assert_eq!(amended(earlier, later, "Graz.", true).0, json!({ "from": "Graz", "to": "b" }));
+        assert_eq!(amended(earlier, later, "c"), (json!({ "from": "a", "to": "c" }), true));
     }
 
     #[test]
     fn a_code_is_corrected_by_one_of_its_form_and_by_no_other_word() {
-        let after = |text| amended(json!({ "to": "K-204" }), json!({ "to": null }), text, false);
+        let after = |text| amended(json!({ "to": "K-204" }), json!({ "to": null }), text);
         assert_eq!(after("Not K-204 but L-377."), (json!({ "to": "L-377" }), true));
         assert_eq!(after("Thanks, 10 out of 10"), (json!({ "to": "K-204" }), false));
     }

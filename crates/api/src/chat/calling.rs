@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
-use weirgate_decide::{Distribution, Field, Framing, Inquiry, Label};
+use weirgate_decide::{Field, Framing, Inquiry, Label};
 use weirgate_document::english::answers::answer_in;
 
 use super::arguments::{amend, given};
 use super::conversation::Turn;
 use super::optional::{is_blank, leave_out_blanks};
 use super::tools::Tool;
+use super::wishes::{Wish, probabilities};
 use crate::ApiError;
 use crate::effort::Effort;
 
@@ -31,19 +32,10 @@ pub struct ToolCall<'a> {
     pub arguments: Value,
 }
 
-/// What a turn asks for, when it is read alone.
-#[derive(Clone, Copy)]
-struct Wish {
-    likeliest_tool: usize,
-    /// That tool is likelier than none.
-    fits: bool,
-    is_sure: bool,
-}
-
 /// The request that stands.
 struct Standing {
     tool: usize,
-    /// It was sure or it had arguments, so that a vague turn does not displace it.
+    /// It was plain or it had arguments, so that a vague turn does not displace it.
     is_firm: bool,
     is_served: bool,
 }
@@ -74,15 +66,20 @@ impl Toolbox {
         (labels.len() > 1).then_some(labels)
     }
 
-    /// Its parts are the choice of a tool, if there is one to make, and each reading of a turn.
+    /// Its parts are the choice of a tool and its checks, if any, and each reading of a turn.
     pub fn effort(&self, turns: &[Turn]) -> Effort {
         let texts = texts(turns);
         let schemas: Vec<&[Field]> = self.tools.iter().map(|tool| &tool.fields[..]).collect();
-        let choice = self.labels(turns.len()).map(|labels| Effort::classify(&texts, &labels));
+        let choosing = |labels: Vec<Label>| {
+            let checks =
+                (labels.len() > self.tools.len()).then(|| Wish::effort(&texts, &self.tools));
+            [Effort::classify(&texts, &labels)].into_iter().chain(checks)
+        };
+        let choice = self.labels(turns.len()).into_iter().flat_map(choosing);
         // A turn is read for each tool that the conversation may come to ask for.
         let readings =
             vec![Effort::extract(&texts, &schemas, false); turns.len().min(schemas.len())];
-        choice.into_iter().chain(readings).collect()
+        choice.chain(readings).collect()
     }
 
     pub async fn call(
@@ -122,27 +119,37 @@ impl Reader<'_> {
         self.begin_part();
         let choices =
             self.inquiry.classify(&texts(self.turns), labels, &Framing::default()).await?;
-        let wish = |choice: &Distribution| {
-            let shares = &choice.probabilities()[..self.tools.len()];
-            let likelier =
-                |best: usize, tool| if shares[tool] > shares[best] { tool } else { best };
-            let likeliest_tool = (0..shares.len()).fold(0, likelier);
-            let is_sure = shares[likeliest_tool] >= self.inquiry.calling_profile().sure_probability;
-            Wish { likeliest_tool, fits: choice.winner() == likeliest_tool, is_sure }
-        };
-        Ok(choices.iter().map(wish).collect())
+        if labels.len() > self.tools.len() {
+            self.begin_part();
+        }
+        let mut wishes = Vec::new();
+        for (turn, choice) in self.turns.iter().zip(&choices) {
+            wishes.push(Wish::of(self.inquiry, &turn.text, self.tools, choice).await?);
+        }
+        Ok(wishes)
     }
 
-    /// What one turn gives of a tool's arguments.
+    async fn read(&self, tool: usize, lead: &str, text: &str) -> Result<Value, ApiError> {
+        let whole = [lead, text].concat().into();
+        let extraction = self.inquiry.extract(&whole, &self.tools[tool].fields).await?;
+        Ok(given(extraction, lead, text, self.inquiry.calling_profile()))
+    }
+
+    /// What one turn gives of a tool's arguments. A short answer is read after its question.
     async fn found_in(&mut self, tool: usize, turn: usize) -> Result<Value, ApiError> {
-        if !self.found.contains_key(&(tool, turn)) {
-            self.begin_part();
-            let text = &self.turns[turn].text;
-            let extraction = self.inquiry.extract(text, &self.tools[tool].fields).await?;
-            self.found
-                .insert((tool, turn), given(extraction, text, self.inquiry.calling_profile()));
+        if let Some(found) = self.found.get(&(tool, turn)) {
+            return Ok(found.clone());
         }
-        Ok(self.found[&(tool, turn)].clone())
+        self.begin_part();
+        let (own, mut found) = (&self.turns[turn], Value::Null);
+        if let Some(question) = own.question.as_ref().filter(|_| own.is_fragment()) {
+            found = self.read(tool, &format!("{question} "), &own.text).await?;
+        }
+        if is_blank(&found) {
+            found = self.read(tool, "", &own.text).await?;
+        }
+        self.found.insert((tool, turn), found.clone());
+        Ok(found)
     }
 
     /// A tool's arguments after the turn `last`, and whether that turn changed them.
@@ -150,29 +157,42 @@ impl Reader<'_> {
         let (mut arguments, mut has_changed) = (Value::Null, false);
         for turn in 0..=last {
             let found = self.found_in(tool, turn).await?;
-            has_changed = amend(&mut arguments, found, &self.turns[turn], &self.tools[tool]);
+            has_changed = amend(&mut arguments, found, &self.turns[turn].text);
         }
         Ok((arguments, has_changed))
     }
 
     /// Whether a turn goes on with the request that stands: it amends it, or agrees to it.
     async fn continues(&mut self, standing: &Standing, turn: usize) -> Result<bool, ApiError> {
-        let Turn { text, is_answer, .. } = &self.turns[turn];
-        let agrees = *is_answer && !standing.is_served && answer_in(text) == Some(true);
-        Ok(agrees || self.arguments(standing.tool, turn).await?.1)
+        let own = &self.turns[turn];
+        let is_answer = own.question.is_some() && !standing.is_served;
+        if is_answer && answer_in(&own.text) == Some(true) {
+            return Ok(true);
+        }
+        let (_, has_changed) = self.arguments(standing.tool, turn).await?;
+        if !has_changed || is_answer || own.is_fragment() {
+            return Ok(has_changed);
+        }
+        // A sentence about something else may well hold a city or a date.
+        let profile = self.inquiry.calling_profile();
+        let statements = [self.inquiry.calling_prompts().corrects.as_str().to_owned()];
+        let corrects = probabilities(self.inquiry, &own.text, &statements).await?;
+        Ok(corrects.iter().all(|probability| *probability >= profile.sure_probability))
     }
 
     /// The tool that stands at the end, and whether the last turn calls for it.
     async fn follow(&mut self, wishes: &[Wish]) -> Result<(usize, bool), ApiError> {
         let (mut standing, mut is_due) = (None::<Standing>, false);
-        for (turn, &Wish { likeliest_tool: tool, fits, is_sure }) in wishes.iter().enumerate() {
+        for (turn, &Wish { likeliest_tool: tool, fits, is_plain, is_sure }) in
+            wishes.iter().enumerate()
+        {
             let continues = match standing.as_ref().filter(|_| !is_sure) {
                 Some(standing) => self.continues(standing, turn).await?,
                 None => false,
             };
             is_due = continues;
             if fits && !continues {
-                let is_firm = is_sure || !is_blank(&self.found_in(tool, turn).await?);
+                let is_firm = is_sure || is_plain || !is_blank(&self.found_in(tool, turn).await?);
                 if is_firm || standing.as_ref().is_none_or(|standing| !standing.is_firm) {
                     (standing, is_due) = (Some(Standing { tool, is_firm, is_served: false }), true);
                 }

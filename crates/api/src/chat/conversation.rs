@@ -1,4 +1,4 @@
-//! The user's turns of a conversation. Of other roles, only their order counts.
+//! The user's turns of a conversation. Other roles give no values, only context.
 
 use std::sync::Arc;
 
@@ -9,12 +9,18 @@ use crate::checker::{Checker, Path};
 use crate::json::utf16_length;
 use crate::limits::{NOT_EMPTY, TEXT_OR_EMPTY};
 
-#[derive(Clone, Default)]
+const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
+const MAX_QUESTION_BYTES: usize = 300;
+const MAX_FRAGMENT_WORDS: usize = 4;
+/// For scripts without spaces.
+const MAX_FRAGMENT_BYTES: usize = 60;
+
+#[derive(Clone)]
 pub struct Turn {
     pub text: Arc<str>,
     pub has_file: bool,
-    /// The assistant had asked something.
-    pub is_answer: bool,
+    /// The last that the assistant had asked just before.
+    pub question: Option<Arc<str>>,
     /// A tool's result came between this turn and the next.
     pub is_served: bool,
 }
@@ -23,6 +29,23 @@ pub struct Turn {
 pub struct Conversation<'body> {
     turns: Vec<Turn>,
     file_parts: Vec<&'body Value>,
+}
+
+impl Turn {
+    /// It is too short to mean much without what came before.
+    pub fn is_fragment(&self) -> bool {
+        self.text.len() <= MAX_FRAGMENT_BYTES
+            && self.text.split_whitespace().count() <= MAX_FRAGMENT_WORDS
+    }
+}
+
+fn last_question(text: &str) -> Option<&str> {
+    let sentences = text.split_inclusive(['.', '!', '。', '\n']);
+    let sentences = sentences.flat_map(|sentence| sentence.split_inclusive(QUESTION_MARKS));
+    let question = sentences.rev().find(|sentence| sentence.ends_with(QUESTION_MARKS))?.trim();
+    Some(
+        &question[question.ceil_char_boundary(question.len().saturating_sub(MAX_QUESTION_BYTES))..],
+    )
 }
 
 pub fn is_pdf(part: &Value) -> bool {
@@ -51,7 +74,7 @@ fn joined(turns: &[Turn]) -> Turn {
     Turn {
         text: turns.iter().map(|turn| &*turn.text).collect::<Vec<_>>().join("\n").into(),
         has_file: turns.iter().any(|turn| turn.has_file),
-        is_answer: false,
+        question: None,
         is_served: turns.last().is_some_and(|turn| turn.is_served),
     }
 }
@@ -62,7 +85,7 @@ impl<'body> Conversation<'body> {
         let mut conversation = Self::default();
         match checker.field(wire.messages_field()) {
             Some(text) if text.is_string() && wire == Wire::Responses => {
-                conversation.add_turn(text, false);
+                conversation.add_turn(text, None);
             }
             messages => conversation.add_messages(checker.array(path, messages, NOT_EMPTY)),
         }
@@ -77,25 +100,25 @@ impl<'body> Conversation<'body> {
     }
 
     fn add_messages(&mut self, messages: &'body [Value]) {
-        let mut is_asked = false;
+        let mut question = None;
         for message in messages {
             let content = &message["content"];
             if message["role"] == "user" {
-                self.add_turn(content, std::mem::take(&mut is_asked));
+                self.add_turn(content, question.take());
             } else if message["role"] == "assistant" {
-                is_asked = texts(content).any(|text| text.contains(['?', '？', '؟']));
+                question = texts(content).filter_map(last_question).last().map(Arc::from);
             } else if let Some(turn) = self.turns.last_mut() {
                 turn.is_served |= is_result(message);
             }
         }
     }
 
-    fn add_turn(&mut self, content: &'body Value, is_answer: bool) {
+    fn add_turn(&mut self, content: &'body Value, question: Option<Arc<str>>) {
         let text = texts(content).collect::<Vec<_>>().join("\n");
         let has_file = parts(content).any(|part| is_file(&part));
         self.file_parts.extend(parts(content).filter(is_file));
         if has_file || !text.trim().is_empty() {
-            self.turns.push(Turn { text: text.into(), has_file, is_answer, is_served: false });
+            self.turns.push(Turn { text: text.into(), has_file, question, is_served: false });
         }
     }
 

@@ -9,6 +9,7 @@ mod reply;
 mod response;
 mod tools;
 mod wire;
+mod wishes;
 
 use jiff::Timestamp;
 use serde_json::Value;

@@ -28,15 +28,6 @@ pub fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_object().is_some_and(|entries| entries.values().all(is_blank))
 }
 
-pub fn required_names(schema: &Value) -> Vec<&str> {
-    names_required_by(&expanded(vec![schema], schema)).collect()
-}
-
-fn names_required_by<'schema>(schemas: &[&'schema Value]) -> impl Iterator<Item = &'schema str> {
-    let lists = schemas.iter().filter_map(|schema| schema["required"].as_array());
-    lists.flatten().filter_map(Value::as_str)
-}
-
 pub fn leave_out_blanks(arguments: &mut Value, schema: &Value) {
     prune(vec![arguments], vec![schema], schema);
 }
@@ -48,7 +39,8 @@ fn prune(mut values: Vec<&mut Value>, schemas: Vec<&Value>, root: &Value) {
         return;
     }
     let schemas = expanded(schemas, root);
-    let required: HashSet<&str> = names_required_by(&schemas).collect();
+    let lists = schemas.iter().filter_map(|schema| schema["required"].as_array());
+    let required: HashSet<&str> = lists.flatten().filter_map(Value::as_str).collect();
     let (mut items, mut by_name) = (Vec::new(), indexmap::IndexMap::<_, Vec<_>>::new());
     for value in values {
         match value {

@@ -25,6 +25,7 @@ pub struct Profile {
     pub rows: Rows,
     pub calling: Calling,
     pub languages: Arc<Languages>,
+    pub calling_prompts: CallingPrompts,
     pub prompts: Prompts,
     pub engine: EnginePrompts,
 }
@@ -248,9 +249,18 @@ pub struct Prompts {
     pub list_member: Prompt,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallingPrompts {
+    pub wanted: Prompt,
+    pub corrects: Prompt,
+}
+
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Calling {
+    pub least_rival_probability: f64,
+    pub least_wanted_probability: f64,
     pub sure_probability: f64,
     pub least_stated_probability: f64,
     pub least_implied_probability: f64,

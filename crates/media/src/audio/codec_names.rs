@@ -5,9 +5,10 @@ use symphonia::core::codecs::audio::{AudioCodecId, well_known as ids};
 
 const HEADER_BYTES: usize = 1 << 12;
 const EXTENSIBLE_WAV_TAG: u16 = 0xFFFE;
+const MP2: &str = "MPEG Layer II (MP2)";
 
 /// Files that hold one codec, by their first bytes.
-const SIGNATURES: [(&[u8], &str); 14] = [
+const SIGNATURES: [(&[u8], &str); 18] = [
     (b"#!AMR-WB", "AMR-WB"),
     (b"#!AMR", "AMR"),
     (b"#!SILK", "SILK"),
@@ -16,6 +17,10 @@ const SIGNATURES: [(&[u8], &str); 14] = [
     (b"\x30\x26\xB2\x75\x8E\x66\xCF\x11", "Windows Media Audio (WMA)"),
     (b"\x0B\x77", "AC-3 or E-AC-3"),
     (b"\x7F\xFE\x80\x01", "DTS"),
+    (b"\xFF\xFC", MP2),
+    (b"\xFF\xFD", MP2),
+    (b"\xFF\xF4", MP2),
+    (b"\xFF\xF5", MP2),
     (b"wvpk", "WavPack"),
     (b"MAC ", "Monkey's Audio"),
     (b"TTA1", "True Audio"),
@@ -46,7 +51,7 @@ pub fn by_id(codec: AudioCodecId) -> Option<&'static str> {
         ids::CODEC_ID_DCA => "DTS",
         ids::CODEC_ID_TRUEHD => "TrueHD",
         ids::CODEC_ID_MP1 => "MPEG Layer I",
-        ids::CODEC_ID_MP2 => "MPEG Layer II (MP2)",
+        ids::CODEC_ID_MP2 => MP2,
         ids::CODEC_ID_SPEEX => "Speex",
         ids::CODEC_ID_WAVPACK => "WavPack",
         ids::CODEC_ID_TTA => "True Audio",
