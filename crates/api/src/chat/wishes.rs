@@ -64,7 +64,9 @@ impl Wish {
         rivals.sort_by(|&left, &right| shares[right].total_cmp(&shares[left]));
         let best = rivals[0];
         let fits = choice.winner() == best;
-        if !fits || shares.len() == tools.len() {
+        // The check would miss a request that leans on an earlier turn for its object.
+        let is_certain = shares[best] >= profile.certain_probability;
+        if !fits || is_certain || shares.len() == tools.len() {
             return Ok(Self { likeliest_tool: best, fits, is_plain: fits, is_sure: fits });
         }
         rivals.truncate(MAX_RIVALS);

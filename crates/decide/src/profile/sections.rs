@@ -259,6 +259,7 @@ pub struct CallingPrompts {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Calling {
+    pub certain_probability: f64,
     pub least_rival_probability: f64,
     pub least_wanted_probability: f64,
     pub sure_probability: f64,
