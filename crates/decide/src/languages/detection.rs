@@ -21,7 +21,7 @@ const SHORT_COMMON_RANKS: usize = 1_500;
 const COMMON_RANKS: usize = 3_000;
 const SLIP_RANKS: usize = 6_000;
 
-fn is_latin(letter: char) -> bool {
+pub(super) fn is_latin(letter: char) -> bool {
     letter < '\u{370}' || ('\u{1e00}'..='\u{1eff}').contains(&letter)
 }
 

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use weirgate_document::personal::title_case;
 use weirgate_slots::ModelFault;
 
-use super::detection::is_english;
+use super::detection::{is_english, is_latin};
 use super::words::{Rewritten, is_unspaced, runs};
-use crate::models::{Lexicon, Multilingual};
+use crate::models::{Lexicon, Multilingual, Piece};
 use crate::profile::languages::Languages;
 
 /// A shorter piece of a word is an ending, and a shorter word that English shares a false friend.
@@ -36,6 +36,10 @@ fn is_capitalized(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
 }
 
+fn is_caseless(letter: char) -> bool {
+    letter.is_alphabetic() && !letter.is_lowercase() && !letter.is_uppercase()
+}
+
 /// Latin letters stay as they are, accents and all.
 fn in_latin_letters(word: &str) -> String {
     match word {
@@ -55,7 +59,7 @@ impl Glosser {
     }
 
     /// The word in the case that the encoder knows best, as its pieces.
-    fn best_case(&self, word: &str) -> Result<(String, Vec<(u32, Range<usize>)>), ModelFault> {
+    fn best_case(&self, word: &str) -> Result<(String, Vec<Piece>), ModelFault> {
         let lower = word.to_lowercase();
         let first = lower.chars().next().map_or(0, char::len_utf8);
         let capitalized = lower[..first].to_uppercase() + &lower[first..];
@@ -99,7 +103,10 @@ impl Glosser {
             };
             let found = nearest(id, if is_short { word } else { "" });
             let found = found.filter(|(it, own)| *own >= least && !it.eq_ignore_ascii_case(word));
-            return Ok(found.map(|(english, _)| english.to_owned()));
+            // A short word in lower case is no name, however like one it is.
+            let is_plain = is_short && word.starts_with(char::is_lowercase);
+            let cased = |it: &str| if is_plain { it.to_lowercase() } else { it.to_owned() };
+            return Ok(found.map(|(english, _)| cased(english)));
         }
         let (mut stems, mut covered_bytes) = (Vec::new(), 0);
         for (id, range) in pieces {
@@ -152,25 +159,31 @@ impl Glosser {
         let places = self.words(text)?;
         let word = |at: usize| places.get(at).map_or("", |place| &text[place.clone()]);
         let starts_sentence = |at: usize| at == 0 || ".!?¿¡:".contains(word(at - 1));
-        // Capitals side by side are a name, even if its words have meanings.
+        let is_inner_capital = |at: usize| !starts_sentence(at) && is_capitalized(word(at));
+        // German gives every noun a capital, so there it takes two side by side to show a name.
+        let is_german = whatlang::detect_lang(text) == Some(whatlang::Lang::Deu);
         let are_name = |at: usize| {
-            !starts_sentence(at) && is_capitalized(word(at)) && is_capitalized(word(at + 1))
+            is_inner_capital(at)
+                && word(at).len() >= LEAST_STEM_LETTERS
+                && is_capitalized(word(at + 1))
         };
+        let is_name = |at: usize| {
+            let is_lone = !is_german && is_inner_capital(at) && word(at).chars().all(is_latin);
+            is_lone || are_name(at) || (at > 0 && are_name(at - 1))
+        };
+        let is_title = |word: &str| self.profile.titles.split(' ').any(|title| title == word);
         let mut rewritten = Rewritten::default();
         for (at, place) in places.iter().enumerate() {
             let word = word(at);
             let stays = reading == Reading::Written
                 || !word.starts_with(char::is_alphabetic)
-                || are_name(at)
-                || (at > 0 && are_name(at - 1))
+                || is_name(at)
                 || (is_english && self.lexicon.rank(&word.to_lowercase()).is_some());
             let new = match if stays { None } else { self.english_for(word)? } {
+                _ if is_title(word) => self.profile.english_title.clone(),
                 Some(english) => english,
                 // In a script without capitals, a word that has no meaning may be a name.
-                None if word.starts_with(|c: char| {
-                    c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()
-                }) =>
-                {
+                None if word.starts_with(is_caseless) => {
                     title_case(&in_latin_letters(word).to_uppercase())
                 }
                 None => in_latin_letters(word),

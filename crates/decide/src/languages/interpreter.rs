@@ -101,7 +101,14 @@ impl SpanFinders for GlossedFinders {
         let all: Vec<_> = texts.iter().map(|text| self.rewrite(text)).collect::<Result<_, _>>()?;
         let placed = |(names, text): (Vec<Name>, &Rewritten)| {
             let place = |name: Name| Some(Name { range: text.original(&name.range)?, ..name });
-            let mut names: Vec<Name> = names.into_iter().filter_map(place).collect();
+            // A word that has a meaning in English is glossed in lower case, and is no name.
+            let has_capital = |part: &str| part.contains(char::is_uppercase);
+            let is_name = |name: &Name| {
+                text.text.get(name.range.clone()).is_some_and(has_capital)
+                    || !has_capital(&text.text)
+            };
+            let mut names: Vec<Name> =
+                names.into_iter().filter(is_name).filter_map(place).collect();
             names.dedup_by(|later, first| later.range.start < first.range.end);
             names
         };

@@ -17,7 +17,7 @@ use self::finders::BuiltinSpanFinders;
 pub use self::finders::{Class, Name, Question, Span, SpanFinders};
 pub use self::lexicon::Lexicon;
 use self::loading::Loader;
-pub(crate) use self::multilingual::Multilingual;
+pub(crate) use self::multilingual::{Multilingual, Piece};
 use self::networks::BuiltinNetworks;
 pub use self::networks::{Claim, Encoder, HYPOTHESIS_TOKENS, Measure, Networks};
 pub(crate) use self::networks::{direction_of_sum, embed_layers, mean_of_next};

@@ -16,6 +16,9 @@ const SAMPLE_STEP: usize = 20;
 /// A rarer word of up to three letters is more often an abbreviation than a word.
 const SHORT_WORD_RANKS: usize = 3_000;
 
+/// A token's id, and its place in a word.
+pub type Piece = (u32, Range<usize>);
+
 pub struct Multilingual {
     pub encoder: Embedder,
     pub entailer: Entailer,
@@ -53,7 +56,7 @@ impl Multilingual {
     }
 
     /// The encoder's tokens of a word, or of a run of words without spaces, with their places.
-    pub fn pieces(&self, word: &str) -> Result<Vec<(u32, Range<usize>)>, ModelFault> {
+    pub fn pieces(&self, word: &str) -> Result<Vec<Piece>, ModelFault> {
         let tokens = self.encoder.tokenizer().encode(word)?;
         let mut pieces: Vec<_> = tokens.ids.into_iter().zip(tokens.byte_ranges).collect();
         // A lone mark of a word's start is given the place of the first letter.

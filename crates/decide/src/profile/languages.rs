@@ -8,6 +8,8 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub struct Languages {
     pub closest_part_share: f32,
+    pub titles: String,
+    pub english_title: String,
     pub detection: Detection,
     pub gloss: Gloss,
     pub answer: Answer,

@@ -38,6 +38,8 @@ struct Context {
     /// For each: its place here, its start in the document, and its relevance.
     sentences: Vec<(Range<usize>, usize, f32)>,
     asked_stems: HashSet<String>,
+    /// Otherwise the question may be in another language, and only the gloss can answer it.
+    shares_stems: bool,
 }
 
 fn stems(text: &str) -> HashSet<String> {
@@ -48,6 +50,11 @@ fn stems(text: &str) -> HashSet<String> {
         Some(letters.collect::<String>()).filter(|stem| stem.chars().count() == count)
     };
     text.char_indices().filter_map(stem).collect()
+}
+
+fn is_mostly_unspaced(text: &str) -> bool {
+    let unspaced = text.char_indices().filter(|(at, _)| is_unspaced(&text[*at..]));
+    2 * unspaced.map(|(_, letter)| letter.len_utf8()).sum::<usize>() > text.len()
 }
 
 /// The question with its question word first, and in English.
@@ -89,7 +96,8 @@ impl Context {
             sentences.push((joined.len()..joined.len() + range.len(), range.start, relevance));
             joined.extend([&text[range], " "]);
         }
-        Self { text: joined.trim_end().into(), sentences, asked_stems }
+        let shares_stems = !stems(&joined).is_disjoint(&asked_stems);
+        Self { text: joined.trim_end().into(), sentences, asked_stems, shares_stems }
     }
 
     /// A span's place in the document, and its score apart from the span model's odds.
@@ -201,9 +209,14 @@ pub async fn answer(
         primitives.turns.pause().await;
     }
     let glossed = read(primitives, asked.clone(), Reading::Glossed).await?;
-    let written = read(primitives, asked, Reading::Written).await?;
+    // Without spaces, the text in Latin letters is only syllables, which mislead the model.
+    let written = match is_mostly_unspaced(&document.text) {
+        true => glossed.clone(),
+        false => read(primitives, asked, Reading::Written).await?,
+    };
     let answer = |(at, context): (usize, &Context)| {
-        let (place, probability) = context.best([&glossed[at], &written[at]], &profile.answer)?;
+        let second = if context.shares_stems { &written } else { &glossed };
+        let (place, probability) = context.best([&glossed[at], &second[at]], &profile.answer)?;
         Some(Answer { excerpt: document.excerpt(place)?, probability })
     };
     Ok(contexts.iter().enumerate().map(answer).collect())
