@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use weirgate_document::english::is_function_word;
 use weirgate_document::{Document, Part, one_line, passages, range_of};
 
 use super::primitives::{Primitives, Vector, similarity};
@@ -50,6 +51,16 @@ fn stems(text: &str) -> HashSet<String> {
         Some(letters.collect::<String>()).filter(|stem| stem.chars().count() == count)
     };
     text.char_indices().filter_map(stem).collect()
+}
+
+/// The model often takes a preposition along where it cannot read the words around it.
+fn without_lead(text: &str, place: Range<usize>) -> Range<usize> {
+    match text[place.clone()].split_once(' ') {
+        Some((first, _)) if first.starts_with(char::is_lowercase) && is_function_word(first) => {
+            place.start + first.len() + 1..place.end
+        }
+        _ => place,
+    }
 }
 
 fn is_mostly_unspaced(text: &str) -> bool {
@@ -217,7 +228,10 @@ pub async fn answer(
     let answer = |(at, context): (usize, &Context)| {
         let second = if context.shares_stems { &written } else { &glossed };
         let (place, probability) = context.best([&glossed[at], &second[at]], &profile.answer)?;
-        Some(Answer { excerpt: document.excerpt(place)?, probability })
+        Some(Answer {
+            excerpt: document.excerpt(without_lead(&document.text, place))?,
+            probability,
+        })
     };
     Ok(contexts.iter().enumerate().map(answer).collect())
 }

@@ -83,7 +83,9 @@ pub(super) async fn propose(
         .filter(|(kind, _)| *kind == Kind::Organization)
         .map(|(_, range)| Name { range, class: Class::Organization });
     let mut names: Vec<Name> = companies.collect();
-    let tagged = whole_names(written, find_names(primitives, text).await?);
+    let tagged = find_names(primitives, text).await?;
+    // Names are completed by their capitals, which in German any noun has.
+    let tagged = if primitives.is_english() { whole_names(written, tagged) } else { tagged };
     names.extend(tagged.into_iter().map(|name| extended(written, name, types)));
     names.retain(|name| claim(is_taken, &name.range));
     let mut worded: Vec<_> =
