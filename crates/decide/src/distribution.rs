@@ -31,6 +31,16 @@ impl Distribution {
         weights.collect()
     }
 
+    /// A bell around a place from 0 to 1, whose `spread` is a share of the scale.
+    pub(crate) fn around(place: f64, level_count: usize, spread: f32) -> Self {
+        let last = (level_count - 1).max(1) as f32;
+        let deviation = spread * (last + 2.0);
+        // Each level has an equal stretch of places, so the ends can win.
+        let peak = place as f32 * (last + 1.0) - 0.5;
+        let logit = |level: usize| -0.5 * ((level as f32 - peak) / deviation).powi(2);
+        Self::from_logits(&(0..level_count).map(logit).collect::<Vec<_>>())
+    }
+
     pub(crate) fn logarithms(&self) -> Vec<f32> {
         self.0.iter().map(|share| share.max(LEAST_SHARE).ln() as f32).collect()
     }

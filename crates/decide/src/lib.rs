@@ -38,7 +38,7 @@ pub use scores::{Observation, Proposal};
 pub use tasks::schema::{Format, Pattern, Rules, plain};
 pub use tasks::{
     Answer, Entity, Evidence, Extraction, Field, Framing, Hints, Label, Level, Node, Outcome,
-    Posed, Shape, Task, Verdict, Verification, Wording, with_distinct_keys,
+    Posed, Shape, StatePart, Task, Verdict, Verification, Wording, with_distinct_keys,
 };
 pub use tiers::{
     ChatEngine, DecisionServer, EngineTier, LearntTier, Means, NetworksTier, ServerTier, Tier,

@@ -50,6 +50,29 @@ pub fn of_span(odds: f32, profile: &sections::Answer) -> f64 {
     logistic((odds - profile.even_odds) / profile.temperature)
 }
 
+/// What makes a question about a state hard.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Hardness {
+    pub applies_a_rule: bool,
+    pub compares: bool,
+    /// The logarithm of how many times too long the state is.
+    pub length: f32,
+    /// The whole state and the part in question have different answers.
+    pub disagrees: bool,
+}
+
+impl Hardness {
+    pub fn tempered(self, logits: &[f32], profile: &sections::Hardness) -> Distribution {
+        let weighted = |has: bool, weight: f32| if has { weight } else { 0.0 };
+        let hardness = profile.base
+            + weighted(self.applies_a_rule, profile.rule)
+            + weighted(self.compares, profile.comparison)
+            + weighted(self.disagrees, profile.disagreement)
+            + self.length * profile.length;
+        tempered(logits, hardness.exp())
+    }
+}
+
 /// What proposed a mention.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub enum Origin {
@@ -125,6 +148,8 @@ pub enum Scores {
     Statement(StatementScores),
     Labels(Vec<f32>),
     Levels(Vec<f32>),
+    /// An answer that is complete but for its hardness.
+    Hard(Hardness, Vec<f32>),
     Span(f32),
     Mention(Origin, Vec<TypeScores>),
     Field(Vec<ValueScores>),

@@ -41,7 +41,22 @@ pub fn text(bytes: &[u8]) {
     }
     dates::agreement(&original, &original, 0..original.len(), order);
     negated(&as_statement(&original));
+    question(&original);
     passages::split(&passages::tidy(&original));
+}
+
+/// Reads a text as an instruction, a label and a rule about itself.
+fn question(text: &str) {
+    use crate::english::{instructions, intents, relations};
+    instructions::Asked::new(text);
+    instructions::scale_ends(text);
+    intents::without_disclaimers(text);
+    intents::Exclusion::of(text);
+    relations::forbidden_by(text);
+    if let Some(bound) = crate::bounds::Bound::of(text) {
+        assert!(text.get(bound.range.clone()).is_some());
+        bound.against(text, text);
+    }
 }
 
 /// Boxes and entries have places in the text.

@@ -3,6 +3,7 @@
 
 pub mod address_blocks;
 pub mod addresses;
+pub mod bounds;
 pub mod checkboxes;
 mod cursor;
 pub mod dates;

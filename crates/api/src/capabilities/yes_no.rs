@@ -67,7 +67,12 @@ impl YesNo {
         let mut hint = |name| checker.optional_string(name, PHRASE_OR_EMPTY).map(str::to_owned);
         Self {
             statements,
-            hints: Hints { when_true: hint("when_true"), when_false: hint("when_false"), teaching },
+            hints: Hints {
+                when_true: hint("when_true"),
+                when_false: hint("when_false"),
+                teaching,
+                ..Hints::default()
+            },
         }
     }
 }

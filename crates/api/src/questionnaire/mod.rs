@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weirgate_decide::{Framing, Hints, Inquiry, Outcome, Posed, Task, Wording};
+use weirgate_decide::{Framing, Hints, Inquiry, Outcome, Posed, StatePart, Task, Wording};
 
 pub use self::forwarding::Forwarded;
 use self::question::{Question, QuestionKind};
-use self::state::{last_turn, render};
+use self::state::{last_turn, parts, render};
 use crate::checker::{Checker, Path};
 use crate::effort::Effort;
 use crate::json::{billed_tokens, compact_length, utf16_length};
@@ -38,6 +38,7 @@ struct Questionnaire {
     protocol: Protocol,
     state: Arc<str>,
     last_turn: Option<Arc<str>>,
+    parts: Arc<[StatePart]>,
     questions: Vec<Question>,
     wordings: Vec<Wording>,
     effort: Effort,
@@ -47,6 +48,7 @@ struct Questionnaire {
 /// What a question's task borrows, beside the question itself.
 struct Prepared {
     as_yes_no: Option<(usize, String, Hints)>,
+    hints: Hints,
     framing: Framing,
 }
 
@@ -126,6 +128,7 @@ impl Protocol {
             protocol: self,
             effort: effort.checked()?,
             state,
+            parts: parts(&body[state_field]),
             last_turn: last_turn(&body[state_field]),
             wordings: self.wordings(body, &body[state_field], &questions),
             questions,
@@ -138,16 +141,23 @@ impl Questionnaire {
     fn prepare(&self, question: &Question) -> Prepared {
         let framing = Framing {
             teaching: None,
+            parts: Arc::clone(&self.parts),
             instructions: question.instructions.clone(),
             last_turn: self.last_turn.clone(),
         };
-        Prepared { as_yes_no: question.as_yes_no(), framing }
+        let as_yes_no = question.as_yes_no();
+        let hints = match (&as_yes_no, &question.kind) {
+            (Some((.., hints)), _) | (_, QuestionKind::YesNo { hints, .. }) => hints.clone(),
+            _ => Hints::default(),
+        };
+        Prepared { as_yes_no, hints: Hints { parts: Arc::clone(&self.parts), ..hints }, framing }
     }
 
     fn task<'a>(&'a self, question: &'a Question, prepared: &'a Prepared) -> Task<'a> {
         let (texts, framing) = (std::slice::from_ref(&self.state), &prepared.framing);
         match (&prepared.as_yes_no, &question.kind) {
-            (Some((_, statement, hints)), _) | (_, QuestionKind::YesNo { statement, hints }) => {
+            (Some((_, statement, _)), _) | (_, QuestionKind::YesNo { statement, .. }) => {
+                let hints = &prepared.hints;
                 Task::YesNo { texts, statements: std::slice::from_ref(statement), hints }
             }
             (None, QuestionKind::Choice(labels)) => Task::Classify { texts, labels, framing },

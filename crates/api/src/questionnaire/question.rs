@@ -102,7 +102,7 @@ impl Question {
         let no = index_of(["no", "false"])?;
         let hint =
             |index: usize| Some(labels[index].description.clone()).filter(|text| !text.is_empty());
-        let hints = Hints { when_true: hint(yes), when_false: hint(no), teaching: None };
+        let hints = Hints { when_true: hint(yes), when_false: hint(no), ..Hints::default() };
         self.instructions
             .clone()
             .filter(|text| labels.len() == 2 && !text.is_empty())
@@ -121,9 +121,9 @@ impl Question {
         let (kind, options) = match (question["type"].as_str(), criteria) {
             (Some("noul"), Value::Null | Value::Object(_)) => {
                 let mut hints = Hints {
-                    teaching: None,
                     when_true: rendered(&criteria["true"]),
                     when_false: rendered(&criteria["false"]),
+                    ..Hints::default()
                 };
                 let statement =
                     rendered(&question["instructions"]).or_else(|| hints.when_true.take());

@@ -3,6 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use weirgate_decide::StatePart;
+use weirgate_document::english::answers::answer_in;
+use weirgate_document::english::relations::as_answered;
+use weirgate_document::words_of_name;
 
 /// A string stays as it is. A transcript gets a line for each turn, and an object one for each
 /// value.
@@ -16,6 +20,42 @@ pub fn render(state: &Value) -> String {
 pub fn last_turn(state: &Value) -> Option<Arc<str>> {
     let [_, .., last] = &state.as_array()?[..] else { return None };
     last.get("role").map(|_| render(last).into())
+}
+
+/// An object's fields. Of a transcript: its instructions, its last question, and the reply to that.
+pub fn parts(state: &Value) -> Arc<[StatePart]> {
+    let field = |(name, value): (&String, &Value)| {
+        let mut lines = Vec::new();
+        add_lines(value, name.replace('_', " ").trim(), &mut lines);
+        let text = match value {
+            Value::Array(items) => items.iter().map(part_text).collect::<Vec<_>>().join("\n"),
+            _ => part_text(value),
+        };
+        let name = words_of_name(name).to_lowercase();
+        StatePart { name, text, lines: Some(lines.join("\n")) }
+    };
+    let side = |role: &str| {
+        let turns = state.as_array()?;
+        let turn = turns.iter().rfind(|turn| turn["role"] == role)?;
+        let is_current = role != "assistant" || turns.last() == Some(turn);
+        let text = render(turn.get("content").filter(|_| is_current)?);
+        Some(StatePart { name: role.to_owned(), text, lines: None })
+    };
+    match state {
+        Value::Object(fields) => fields.iter().map(field).collect(),
+        _ => ["system", "user", "assistant"].into_iter().filter_map(side).collect(),
+    }
+}
+
+/// A question with its yes or no is a fact, and is read as one.
+fn part_text(value: &Value) -> String {
+    let is_yes = value["answer"].as_bool().or_else(|| answer_in(value["answer"].as_str()?));
+    match value["question"].as_str().zip(is_yes) {
+        Some((question, is_yes)) if value.as_object().is_some_and(|it| it.len() == 2) => {
+            as_answered(question, is_yes)
+        }
+        _ => render(value),
+    }
 }
 
 fn add_lines(value: &Value, label: &str, lines: &mut Vec<String>) {

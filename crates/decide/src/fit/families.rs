@@ -11,6 +11,7 @@ use crate::scores::{self, Scores};
 /// which a few hundred choices must not undo.
 const TEMPERATURE_SPREAD: f32 = 1.0;
 const BLUR_SPREAD: f32 = 0.1;
+const HARDNESS_SPREAD: f32 = 0.5;
 const WEIGHT_SPREAD: f32 = 0.05;
 /// Entailment's odds are about five times as large as the other features.
 const ENTAILMENT_SPREAD: f32 = 0.01;
@@ -53,7 +54,7 @@ macro_rules! temperature {
     };
 }
 
-pub const FAMILIES: [Family; 7] = [
+pub const FAMILIES: [Family; 8] = [
     Family {
         name: "statements",
         has: |scores| matches!(scores, Scores::Statement(it) if !it.is_question),
@@ -78,6 +79,20 @@ pub const FAMILIES: [Family; 7] = [
         knobs: |profile| {
             let blur = knob!(profile.rate.blur_per_level, BLUR_SPREAD, 0.0..=1.0);
             vec![temperature!(profile.rate.temperature), blur]
+        },
+        only_calibrates: true,
+    },
+    Family {
+        name: "hardness",
+        has: |scores| matches!(scores, Scores::Hard(..)),
+        knobs: |profile| {
+            vec![
+                knob!(profile.hardness.base, HARDNESS_SPREAD),
+                knob!(profile.hardness.rule, HARDNESS_SPREAD),
+                knob!(profile.hardness.comparison, HARDNESS_SPREAD),
+                knob!(profile.hardness.length, HARDNESS_SPREAD),
+                knob!(profile.hardness.disagreement, HARDNESS_SPREAD),
+            ]
         },
         only_calibrates: true,
     },
@@ -142,6 +157,7 @@ pub fn distribution(scores: &Scores, profile: &Profile) -> Distribution {
         Scores::Statement(statement) => or_not(statement.probability(&profile.yes_no)),
         Scores::Labels(labels) => scores::tempered(labels, profile.classify.temperature),
         Scores::Levels(levels) => scores::of_levels(levels, &profile.rate),
+        Scores::Hard(hardness, logits) => hardness.tempered(logits, &profile.hardness),
         Scores::Span(odds) => or_not(scores::of_span(*odds, &profile.answer)),
         Scores::Mention(origin, types) => {
             or_none(scores::of_types(*origin, types, &profile.entities))

@@ -28,10 +28,14 @@ impl Example {
     /// The examples of one case. `is_right` gives `None` for a proposal of which the case's label
     /// says nothing. `case_hash` decides whether the case is held out.
     pub fn of_case(
-        observations: Vec<Observation>,
+        mut observations: Vec<Observation>,
         case_hash: u64,
         is_right: impl Fn(&Proposal) -> Option<bool>,
     ) -> Vec<Self> {
+        // A question's last observation is its answer, and the others are steps on the way.
+        if observations.last().is_some_and(|last| matches!(last.scores, Scores::Hard(..))) {
+            observations = observations.split_off(observations.len() - 1);
+        }
         let is_alone = observations.len() == 1;
         let example = |Observation { scores, proposals }| {
             // A label of the whole case says nothing of the several choices that led to its answer.

@@ -16,6 +16,8 @@ pub struct Profile {
     pub yes_no: YesNo,
     pub classify: Classify,
     pub rate: Rate,
+    pub questions: Questions,
+    pub hardness: Hardness,
     pub learning: Learning,
     pub answer: Answer,
     pub entities: Entities,
@@ -82,6 +84,50 @@ pub struct Rate {
     pub temperature: f32,
     pub blur_per_level: f32,
     pub max_blur: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Questions {
+    pub least_busy_similarity: f32,
+    pub support_temperature: f32,
+    pub even_denial_odds: f32,
+    pub relevant_similarity: f32,
+    pub responsive_similarity: f32,
+    pub same_similarity: f32,
+    pub applied_rule_odds: f32,
+    pub unrelated_similarity: f32,
+    pub similarity_odds: f32,
+    pub rule_alone_probability: f64,
+    pub rule_and_facts_probability: f64,
+    pub rule_bias: f32,
+    pub checked_rule_probability: f64,
+    pub guessed_rule_share: f64,
+    pub even_breach_odds: f32,
+    pub unmet_bound_odds: f32,
+    pub met_bound_odds: f32,
+    pub enquiry_weight: f32,
+    pub least_enquiry_odds: f32,
+    pub defining_hint_share: f32,
+    pub place_temperature: f32,
+    pub place_spread: f32,
+    pub asked_catch_all_score: f32,
+    pub no_tool_score: f32,
+    pub disclaimed_odds: f32,
+    pub excluded_penalty: f32,
+    pub even_abuse_odds: f32,
+    pub most_abuse_doubt: f32,
+    pub firm_offence_lead: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hardness {
+    pub base: f32,
+    pub rule: f32,
+    pub comparison: f32,
+    pub length: f32,
+    pub disagreement: f32,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -236,6 +282,12 @@ pub struct Rows {
 pub struct Prompts {
     pub one_of_few_labels: Prompt,
     pub one_of_many_labels: Prompt,
+    pub answering: Prompt,
+    pub adjective_ends: [Prompt; 2],
+    pub noun_ends: [Prompt; 2],
+    pub enquiry: Prompt,
+    pub abuse: Prompt,
+    pub breach: Prompt,
     pub level: Prompt,
     pub degree: Prompt,
     pub grades: [String; 5],

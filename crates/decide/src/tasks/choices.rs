@@ -103,11 +103,24 @@ impl<'tree> Level<'tree> {
     }
 }
 
+/// A field of a structured state, or one side of a transcript.
+#[derive(Clone, Debug)]
+pub struct StatePart {
+    /// In lower-case words.
+    pub name: String,
+    /// Without the name. A list has an item a line.
+    pub text: String,
+    /// As it stands in the whole state. `None` for a side of a transcript.
+    pub lines: Option<String>,
+}
+
 /// What counts as yes and as no. They refine the statement, which is always judged too.
 #[derive(Clone, Default)]
 pub struct Hints {
     pub when_true: Option<String>,
     pub when_false: Option<String>,
+    /// Of the text, if it is a structured state.
+    pub parts: Arc<[StatePart]>,
     /// Only for a single statement.
     pub teaching: Option<Teaching>,
 }
@@ -115,9 +128,16 @@ pub struct Hints {
 /// What is known about a choice or a score beside its options.
 #[derive(Clone, Default)]
 pub struct Framing {
-    /// Only an engine reads them.
     pub instructions: Option<String>,
+    /// Of the text, if it is a structured state.
+    pub parts: Arc<[StatePart]>,
     /// Set if the text is a transcript.
     pub last_turn: Option<Arc<str>>,
     pub teaching: Option<Teaching>,
+}
+
+impl Framing {
+    pub(crate) fn is_of_a_question(&self) -> bool {
+        self.instructions.is_some() || !self.parts.is_empty() || self.last_turn.is_some()
+    }
 }

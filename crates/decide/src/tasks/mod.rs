@@ -9,7 +9,7 @@ mod wording;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-pub use self::choices::{Framing, Hints, Label, Level, Node};
+pub use self::choices::{Framing, Hints, Label, Level, Node, StatePart};
 pub use self::schema::{Evidence, Extraction, Field, Shape, number_value};
 pub use self::spans::{Answer, Entity};
 pub use self::verification::Verification;
@@ -80,6 +80,18 @@ impl<'a> Task<'a> {
             | Self::Rate { texts, .. } => texts.first(),
             _ => None,
         }
+    }
+
+    /// The same question about other texts, if it is one that takes several.
+    pub(crate) fn about(mut self, some: &'a [Arc<str>]) -> Self {
+        if let Self::YesNo { texts, .. }
+        | Self::Classify { texts, .. }
+        | Self::ClassifyTree { texts, .. }
+        | Self::Rate { texts, .. } = &mut self
+        {
+            *texts = some;
+        }
+        self
     }
 
     pub fn question_count(self) -> usize {

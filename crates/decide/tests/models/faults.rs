@@ -118,9 +118,9 @@ async fn leaves_of_the_same_name_are_told_apart_by_their_branches() {
 #[tokio::test]
 async fn hints_cannot_make_an_unrelated_statement_true() {
     let hints = Hints {
-        teaching: None,
         when_true: Some("The customer asks for money back".to_owned()),
         when_false: Some("No mention of money".to_owned()),
+        ..Hints::default()
     };
     assert!(
         yes_no("I want a refund.", "The customer is asking about the weather.", &hints).await < 0.1

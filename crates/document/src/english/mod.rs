@@ -4,13 +4,17 @@ pub(crate) mod amounts;
 pub mod answers;
 pub(crate) mod calendar;
 pub mod columns;
+pub mod comparisons;
 pub(crate) mod glosses;
 mod grammar;
+pub mod instructions;
+pub mod intents;
 mod lexicon;
 pub mod mail;
 mod meanings;
 pub(crate) mod names;
 pub(crate) mod personal;
+pub mod relations;
 pub mod term_phrases;
 pub mod words;
 

@@ -9,6 +9,8 @@ mod seeing;
 
 use std::sync::Arc;
 
+use weirgate_document::english::intents::without_disclaimers;
+
 use self::memory::Memory;
 use self::options::Options;
 use self::seeing::{Eyes, Seen};
@@ -194,8 +196,10 @@ impl Tier for LearntTier {
         let mut answers: Vec<Distribution> = looks.iter().map(alone).collect();
 
         if let Some(blend) = &learnt.blend {
-            let is_unsure =
-                |at: &usize| answers[*at].winning_probability() < blend.sure_from(profile);
+            let is_unsure = |at: &usize| {
+                answers[*at].winning_probability() < blend.sure_from(profile)
+                    || without_disclaimers(&options.texts[*at]).is_some()
+            };
             let unsure: Vec<usize> = (0..answers.len()).filter(is_unsure).collect();
             let texts: Vec<_> = unsure.iter().map(|at| Arc::clone(&options.texts[*at])).collect();
             let zero_shot = self.zero_shot.options(means, options.about(&texts)).await?;

@@ -32,15 +32,7 @@ impl<'a> Options<'a> {
     where
         'a: 'b,
     {
-        let mut task: Task<'b> = self.task;
-        if let Task::YesNo { texts, .. }
-        | Task::Classify { texts, .. }
-        | Task::ClassifyTree { texts, .. }
-        | Task::Rate { texts, .. } = &mut task
-        {
-            *texts = others;
-        }
-        task
+        self.task.about(others)
     }
 
     fn labels(self) -> Vec<&'a Label> {

@@ -9,10 +9,12 @@ mod fields;
 mod foreign_answer;
 mod prepared;
 mod primitives;
+mod questions;
 mod rate;
 mod readings;
 mod routing;
 mod search;
+mod statement;
 mod topics;
 mod tree;
 mod verify;
@@ -66,20 +68,18 @@ fn verdicts<T>(values: impl IntoIterator<Item = T>, outcome: fn(T) -> Outcome) -
 async fn decide(primitives: &Primitives<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError> {
     Ok(match task {
         Task::YesNo { texts, statements, hints } => {
-            let by_text = yes_no::yes_no(primitives, texts, statements, hints).await?;
-            verdicts(by_text.concat(), Outcome::YesNo)
+            verdicts(questions::yes_no(primitives, texts, statements, hints).await?, Outcome::YesNo)
         }
         Task::Classify { texts, labels, framing } => {
-            let last_turn = framing.last_turn.as_ref();
-            let scores = classify::with_last_turn(primitives, texts, labels, last_turn).await?;
+            let scores = questions::choices(primitives, texts, labels, framing).await?;
             verdicts(scores, Outcome::Choice)
         }
         Task::ClassifyTree { texts, tree, .. } => {
             let leaves = tree::leaves(primitives, texts, tree).await?;
             verdicts(leaves.iter().map(|leaves| Node::walk(tree, leaves)), Outcome::Walk)
         }
-        Task::Rate { texts, scale, .. } => {
-            verdicts(rate::rate(primitives, texts, scale).await?, Outcome::Choice)
+        Task::Rate { texts, scale, framing } => {
+            verdicts(questions::scores(primitives, texts, scale, framing).await?, Outcome::Choice)
         }
         Task::Answer { text, questions } if !primitives.is_english() => {
             verdicts(foreign_answer::answer(primitives, text, questions).await?, Outcome::Answer)

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use weirgate_document::english::has_phrase;
 use weirgate_document::english::words::{DEGREE_SUBJECTS, DEGREES, STARS};
 use weirgate_document::words_of_name;
 
@@ -17,9 +18,10 @@ pub async fn rate(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
     scale: &[String],
+    question: Option<&str>,
 ) -> Result<Vec<Distribution>, DecideError> {
     let all = Readings::of_each(primitives.turns, texts).await;
-    let each = judge(primitives, &Readings::to_judge(&all), scale).await?;
+    let each = judge(primitives, &Readings::to_judge(&all), scale, question).await?;
     if each.len() == texts.len() {
         return Ok(each);
     }
@@ -39,12 +41,13 @@ async fn judge(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
     scale: &[String],
+    question: Option<&str>,
 ) -> Result<Vec<Distribution>, DecideError> {
     let all_prepared = prepare(primitives, texts, false).await?;
     let names: Vec<String> = scale.iter().map(|level| words_of_name(level)).collect();
     let prompts = &primitives.profile.prompts;
     let is_fine = names.len() > prompts.grades.len() && names.iter().all(|name| is_number(name));
-    let probes = probes(if is_fine { &prompts.grades } else { &names }, prompts);
+    let probes = probes(if is_fine { &prompts.grades } else { &names }, question, prompts);
     let cases: Vec<_> = all_prepared
         .iter()
         .flat_map(|prepared| probes.iter().map(move |probe| (prepared, probe)))
@@ -60,6 +63,14 @@ async fn judge(
         scores::of_levels(&scores, &primitives.profile.rate)
     };
     Ok(all_prepared.iter().zip(odds.chunks(probes.len())).map(distribution).collect())
+}
+
+/// Whether only `instructions` say what the levels measure.
+pub fn is_bare(scale: &[String], instructions: &str) -> bool {
+    let names = || scale.iter().map(|level| words_of_name(level));
+    let is_of_a_problem = has_phrase(instructions, &DEGREE_SUBJECTS.join("|"));
+    names().all(|name| is_number(&name))
+        || !is_of_a_problem && names().all(|name| bare_degree(&name).is_some())
 }
 
 /// The model does not know whether a 4, or four stars, is high or low. The level's place tells.
@@ -85,7 +96,7 @@ fn stretched(odds: &[f32], count: usize) -> Vec<f32> {
     (0..count).map(at_place).collect()
 }
 
-fn probes(names: &[String], prompts: &Prompts) -> Vec<Probe> {
+fn probes(names: &[String], question: Option<&str>, prompts: &Prompts) -> Vec<Probe> {
     let degrees: Option<Vec<String>> = names.iter().map(|name| bare_degree(name)).collect();
     let probe = |(level, name): (usize, &String)| {
         let hypothesis = if let Some(degrees) = &degrees {
@@ -94,6 +105,8 @@ fn probes(names: &[String], prompts: &Prompts) -> Vec<Probe> {
             let place = level as f32 / (names.len() - 1).max(1) as f32;
             let grade = (place * (prompts.grades.len() - 1) as f32).round() as usize;
             prompts.level.fill(&[("level", &prompts.grades[grade])])
+        } else if let Some(question) = question {
+            prompts.answering.fill(&[("question", question), ("label", name.trim_end_matches('.'))])
         } else {
             prompts.level.fill(&[("level", name.trim_end_matches('.'))])
         };

@@ -20,17 +20,6 @@ pub fn texts_of(task: Task<'_>) -> &[Arc<str>] {
     }
 }
 
-fn about<'a>(mut task: Task<'a>, some: &'a [Arc<str>]) -> Task<'a> {
-    if let Task::YesNo { texts, .. }
-    | Task::Classify { texts, .. }
-    | Task::ClassifyTree { texts, .. }
-    | Task::Rate { texts, .. } = &mut task
-    {
-        *texts = some;
-    }
-    task
-}
-
 /// The task in parts, in order, each with the primitives for its texts. Without the multilingual
 /// models the English ones read everything, and are unsure of what they cannot read.
 pub async fn by_language<'a, 'task>(
@@ -49,7 +38,7 @@ pub async fn by_language<'a, 'task>(
     let Some(multilingual) = multilingual else { return vec![(english, task)] };
     let part = |run: &[bool]| {
         let primitives = if run[0] { &english } else { &multilingual };
-        Some((primitives.clone(), about(task, texts.split_off(..run.len())?)))
+        Some((primitives.clone(), task.about(texts.split_off(..run.len())?)))
     };
     are_english.chunk_by(PartialEq::eq).filter_map(part).collect()
 }

@@ -6,12 +6,14 @@
 use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
-use weirgate_document::english::{as_statement, negated};
+use weirgate_document::english::intents::is_about_a_request;
+use weirgate_document::english::negated;
 use weirgate_document::one_line;
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
 use super::primitives::Primitives;
 use super::readings::{self, Judged, Readings};
+use super::statement::{Statement, compared_odds, enquiry_penalty, probe, searched_odds};
 use crate::scores::{Observation, Proposal, Scores, StatementScores};
 use crate::{DecideError, Hints};
 
@@ -28,12 +30,13 @@ pub async fn yes_no(
     statements: &[String],
     hints: &Hints,
 ) -> Result<Vec<Vec<f64>>, DecideError> {
+    let parsed: Vec<Statement> = statements.iter().map(|it| Statement::new(it, hints)).collect();
     let all = Readings::of_each(primitives.turns, texts).await;
-    let each = judge(primitives, &Readings::to_judge(&all), statements, hints).await?;
+    let each = judge(primitives, &Readings::to_judge(&all), &parsed).await?;
     if each.len() == texts.len() {
         return Ok(each);
     }
-    let probes: Vec<Probe> = statements.iter().map(|statement| probe(statement)).collect();
+    let probes: Vec<Probe> = parsed.iter().map(|it| probe(&it.asked.question)).collect();
     let asked = probes.iter().map(|probe| Arc::clone(&probe.hypothesis));
     let phrases: Vec<_> = asked.chain(hints.when_true.as_deref().map(Arc::from)).collect();
     let mut are_searches = readings::are_searches(primitives, &phrases).await?;
@@ -83,53 +86,98 @@ async fn settle(
 async fn judge(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
-    statements: &[String],
-    hints: &Hints,
+    statements: &[Statement],
 ) -> Result<Vec<Vec<f64>>, DecideError> {
-    let claims: Vec<Vec<String>> = statements.iter().map(|it| claims_of(it)).collect();
-    let all_hold = |each: Vec<f64>| {
-        let mut each = each.into_iter();
-        claims.iter().map(|own| each.by_ref().take(own.len()).fold(1.0, f64::min)).collect()
-    };
-    Ok(weigh(primitives, texts, &claims.concat(), hints).await?.into_iter().map(all_hold).collect())
+    let mut by_text = vec![Vec::new(); texts.len()];
+    for run in statements.chunk_by(|left, right| left.asked.background == right.asked.background) {
+        let texts: Vec<Arc<str>> = match &*run[0].asked.background {
+            "" => texts.to_vec(),
+            facts => texts.iter().map(|text| format!("{facts}\n{text}").into()).collect(),
+        };
+        let claims: Vec<Vec<String>> = run.iter().map(|it| claims_of(&it.asked.question)).collect();
+        let each =
+            run.iter().zip(&claims).flat_map(|(of, own)| own.iter().map(move |it| (&**it, of)));
+        let each: Vec<(&str, &Statement)> = each.collect();
+        for (all, each) in by_text.iter_mut().zip(weigh(primitives, &texts, &each).await?) {
+            let mut each = each.into_iter();
+            all.extend(claims.iter().map(|own| each.by_ref().take(own.len()).fold(1.0, f64::min)));
+        }
+    }
+    Ok(by_text)
+}
+
+/// For each text, the odds of each hypothesis.
+async fn checked_odds(
+    primitives: &Primitives<'_>,
+    all_prepared: &[PreparedText],
+    probes: &[&Probe],
+) -> Result<Vec<f32>, DecideError> {
+    let cases = all_prepared.iter().flat_map(|it| probes.iter().map(move |probe| (it, *probe)));
+    let cases: Vec<_> = cases.collect();
+    let mut all = entailment_odds(primitives, &cases).await?;
+    for ((prepared, Probe { hypothesis, .. }), odds) in cases.into_iter().zip(&mut all) {
+        *odds = compared_odds(primitives, prepared, hypothesis).await?.unwrap_or(*odds);
+        primitives.turns.pause().await;
+    }
+    Ok(all)
 }
 
 async fn weigh(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
-    statements: &[String],
-    hints: &Hints,
+    claims: &[(&str, &Statement)],
 ) -> Result<Vec<Vec<f64>>, DecideError> {
     let all_prepared = prepare(primitives, texts, false).await?;
-    let probes: Vec<Probe> = statements.iter().map(|statement| probe(statement)).collect();
-    let hint = |hint: &Option<String>| hint.as_deref().map(probe).filter(|p| !p.topic.is_empty());
-    let when_true = hint(&hints.when_true);
-    let when_false = hint(&hints.when_false);
-
-    let asked: Vec<&Probe> = probes.iter().chain(&when_true).chain(&when_false).collect();
-    let cases: Vec<_> = all_prepared
-        .iter()
-        .flat_map(|prepared| asked.iter().map(move |probe| (prepared, *probe)))
-        .collect();
-    let odds = entailment_odds(primitives, &cases).await?;
+    let probes: Vec<Probe> = claims.iter().map(|(claim, _)| probe(claim)).collect();
+    // A request's hints serve all its statements, and are judged once.
+    let mut hints: Vec<&Probe> =
+        claims.iter().flat_map(|(_, of)| of.hints.iter().flatten()).collect();
+    hints.sort_by_key(|hint| &hint.hypothesis);
+    hints.dedup_by_key(|hint| &hint.hypothesis);
+    let asked: Vec<&Probe> = probes.iter().chain(hints.iter().copied()).collect();
+    let odds = checked_odds(primitives, &all_prepared, &asked).await?;
 
     let mut weighings = Vec::new();
     for (prepared, odds) in all_prepared.iter().zip(odds.chunks(asked.len())) {
         let (own_odds, hint_odds) = odds.split_at(probes.len());
-        let hinted = when_true.as_ref().and(hint_odds.first());
-        let against = when_false.as_ref().and(hint_odds.last()).copied();
-        for (statement, own) in own_odds.iter().enumerate() {
-            let support = hinted.map_or(*own, |hinted| (own + hinted) / 2.0);
+        let odds_of =
+            |hint: &Probe| hint_odds[hints.partition_point(|it| it.hypothesis < hint.hypothesis)];
+        for (statement, (&own, (claim, of))) in own_odds.iter().zip(claims).enumerate() {
+            let [mut against, mut hinted] =
+                of.hints.each_ref().map(|hint| hint.as_ref().map(odds_of));
+            if let (Some(sought), Some(hinted)) =
+                (&of.hints[1], hinted.as_mut().filter(|_| of.is_search))
+            {
+                *hinted = hinted.max(searched_odds(primitives, prepared, sought).await?);
+                // The rest of a text is ordinary whether or not one sentence is.
+                against = None;
+            }
+            let share = primitives.profile.questions.defining_hint_share;
+            let (mut own, mut support) = match hinted {
+                Some(hinted) if of.is_defined_by_hint => [own + share * (hinted - own); 2].into(),
+                _ => (own, hinted.map_or(own, |hinted| (own + hinted) / 2.0)),
+            };
+            if support > primitives.profile.yes_no.doubtful_odds[0] {
+                let penalty =
+                    enquiry_penalty(primitives, prepared, &probes[statement].hypothesis).await?;
+                (own, support) = (own - penalty, support - penalty);
+            }
+            let is_question = claim.ends_with('?') || of.is_defined_by_hint;
             let scores = StatementScores {
-                own: *own,
+                own,
                 support,
                 against,
                 legibility: prepared.legibility,
-                is_question: statements[statement].trim_end().ends_with('?'),
+                is_question,
             };
             weighings.push(Weighing { prepared, statement, scores });
         }
     }
+    // The opposite of a ruling says as little as the ruling does.
+    let meant = |((_, of), own): (&(&str, &Statement), Probe)| {
+        of.hints[1].clone().filter(|_| of.is_defined_by_hint).unwrap_or(own)
+    };
+    let probes: Vec<Probe> = claims.iter().zip(probes.iter().cloned()).map(meant).collect();
     weigh_opposites(primitives, &mut weighings, &probes).await?;
     let probability = |weighing: &Weighing| {
         primitives.observe(|| {
@@ -151,8 +199,11 @@ async fn weigh_opposites(
     let [refuted, certain] = primitives.profile.yes_no.doubtful_odds;
     let is_doubtful =
         |it: &StatementScores| it.against.is_none() && (refuted..certain).contains(&it.support);
-    let mut doubtful: Vec<&mut Weighing> =
-        weighings.iter_mut().filter(|weighing| is_doubtful(&weighing.scores)).collect();
+    // Nobody says that they do not ask for a thing, so that silence is no sign that they do.
+    let is_open = |it: &&mut Weighing| {
+        is_doubtful(&it.scores) && !is_about_a_request(&probes[it.statement].hypothesis)
+    };
+    let mut doubtful: Vec<&mut Weighing> = weighings.iter_mut().filter(is_open).collect();
     let cases: Vec<_> = doubtful.iter().map(|v| (v.prepared, &opposites[v.statement])).collect();
     for (weighing, against) in doubtful.iter_mut().zip(entailment_odds(primitives, &cases).await?) {
         weighing.scores.against = Some(against);
@@ -182,11 +233,6 @@ fn claims_of(statement: &str) -> Vec<String> {
     }
     claims.dedup();
     claims
-}
-
-fn probe(statement: &str) -> Probe {
-    let hypothesis: Arc<str> = as_statement(statement).into();
-    Probe { topic: Arc::clone(&hypothesis), hypothesis }
 }
 
 /// The topic stays, so that a long text shows both sides the same passages.

@@ -4,8 +4,11 @@
 //! the precise one scores the best of many again, and the entailment model judges the shortlist.
 //! A label's logit is its similarity and its entailment together.
 
+mod mentions;
+
 use std::sync::Arc;
 
+use weirgate_document::english::intents::{Exclusion, asks_for_a_tool};
 use weirgate_document::english::{is_all_clear, is_catch_all, mail::is_denial};
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
@@ -18,6 +21,7 @@ use crate::{DecideError, Distribution, Encoder, Label};
 
 const RERANKED_LABELS: usize = 20;
 const SHORTLIST_LABELS: usize = 6;
+const FEW_OPTIONS: usize = 10;
 const MIN_SHORTLIST_LABELS: usize = 2;
 
 /// A label, or a tree's leaf.
@@ -27,12 +31,15 @@ struct Candidate<'a> {
     /// The indexes of the branches above it, among the phrases of [`Contest::branches`].
     ancestors: Vec<usize>,
     is_catch_all: bool,
+    exclusion: Option<Exclusion>,
 }
 
 /// The candidates that compete for a text.
 pub struct Contest<'a> {
     candidates: Vec<Candidate<'a>>,
     pub branches: Vec<Arc<str>>,
+    question: Option<&'a str>,
+    catch_all_score: f32,
     profile: &'a sections::Classify,
     prompts: &'a sections::Prompts,
 }
@@ -49,7 +56,14 @@ type Ranking = Vec<(usize, f32)>;
 
 impl<'a> Contest<'a> {
     pub fn new(Profile { classify, prompts, .. }: &'a Profile) -> Self {
-        Self { candidates: Vec::new(), branches: Vec::new(), profile: classify, prompts }
+        Self {
+            candidates: Vec::new(),
+            branches: Vec::new(),
+            question: None,
+            catch_all_score: classify.catch_all_score,
+            profile: classify,
+            prompts,
+        }
     }
 
     /// `rival_count` includes this one.
@@ -60,17 +74,28 @@ impl<'a> Contest<'a> {
         ancestors: Vec<usize>,
         rival_count: usize,
     ) {
+        let is_catch_all = is_catch_all(&label.name, rival_count);
         let prompt = match rival_count > SHORTLIST_LABELS {
+            _ if self.question.is_some() && !is_catch_all => &self.prompts.answering,
             true => &self.prompts.one_of_many_labels,
             false => &self.prompts.one_of_few_labels,
         };
-        let name = phrase.split(": ").next().unwrap_or(&phrase);
-        let probe = Probe {
-            hypothesis: prompt.fill(&[("label", &phrase), ("name", name)]).into(),
-            topic: phrase.into(),
-        };
-        let is_catch_all = is_catch_all(&label.name, rival_count);
-        self.candidates.push(Candidate { name: &label.name, probe, ancestors, is_catch_all });
+        let (phrase, exclusion) =
+            Exclusion::of(&phrase).map_or((&*phrase, None), |(included, it)| (included, Some(it)));
+        let name = phrase.split(": ").next().unwrap_or(phrase);
+        let hypothesis = prompt.fill(&[
+            ("question", self.question.unwrap_or("")),
+            ("label", phrase),
+            ("name", name),
+        ]);
+        let probe = Probe { hypothesis: hypothesis.into(), topic: phrase.into() };
+        self.candidates.push(Candidate {
+            name: &label.name,
+            probe,
+            ancestors,
+            is_catch_all,
+            exclusion,
+        });
     }
 
     fn phrases(&self, indexes: impl Iterator<Item = usize>) -> Vec<Arc<str>> {
@@ -123,7 +148,7 @@ impl<'a> Contest<'a> {
         ranking
     }
 
-    fn scores(&self, ranking: &Ranking, odds: &[f32], legibility: f32) -> Vec<f32> {
+    fn scores(&self, ranking: &Ranking, odds: &[f32]) -> Vec<f32> {
         let profile = self.profile;
         let unjudged = odds.iter().copied().fold(profile.unjudged_odds, f32::min);
         let weight = if ranking.len() > profile.crowd_labels {
@@ -131,14 +156,19 @@ impl<'a> Contest<'a> {
         } else {
             1.0
         };
+        // A text that says little seems to give every answer to a question, and then gives none.
+        let mut best_first = odds.to_vec();
+        best_first.sort_by(|left, right| right.total_cmp(left));
+        let second =
+            best_first.get(1).filter(|_| self.question.is_some()).map_or(0.0, |it| it.max(0.0));
         let mut scores = vec![0.0; ranking.len()];
         for (place, &(index, similarity)) in ranking.iter().enumerate() {
             let mut score = profile.similarity_weight * similarity
                 + weight * odds.get(place).unwrap_or(&unjudged);
             if self.candidates[index].is_catch_all {
-                score = score.max(profile.catch_all_score);
+                score = score.max(self.catch_all_score + weight * second);
             }
-            scores[index] = score * legibility;
+            scores[index] = score;
         }
         scores
     }
@@ -156,25 +186,29 @@ pub async fn classify(
     texts: &[Arc<str>],
     labels: &[Label],
 ) -> Result<Vec<Distribution>, DecideError> {
+    asked(primitives, texts, labels, None).await
+}
+
+/// As [`classify`], where each label may be an answer to a question.
+pub async fn asked(
+    primitives: &Primitives<'_>,
+    texts: &[Arc<str>],
+    labels: &[Label],
+    question: Option<&str>,
+) -> Result<Vec<Distribution>, DecideError> {
     let mut contest = Contest::new(primitives.profile);
+    // Among many topics the question adds nothing, and a catch-all is seldom right.
+    contest.question = question.filter(|_| labels.len() <= contest.profile.crowd_labels);
+    let profile = &primitives.profile.questions;
+    if question.is_some_and(asks_for_a_tool) {
+        contest.catch_all_score = profile.no_tool_score;
+    } else if contest.question.is_some() && labels.len() <= FEW_OPTIONS {
+        contest.catch_all_score += profile.asked_catch_all_score;
+    }
     for label in labels {
         contest.enter(label, label.phrase(), Vec::new(), labels.len());
     }
     compete(primitives, texts, &contest).await
-}
-
-/// As [`classify`], where the texts may be a conversation with this last turn.
-pub async fn with_last_turn(
-    primitives: &Primitives<'_>,
-    texts: &[Arc<str>],
-    labels: &[Label],
-    last_turn: Option<&Arc<str>>,
-) -> Result<Vec<Distribution>, DecideError> {
-    let wholes = classify(primitives, texts, labels).await?;
-    let Some(last_turn) = last_turn else { return Ok(wholes) };
-    let latest = classify(primitives, std::slice::from_ref(last_turn), labels).await?.remove(0);
-    let weight = primitives.profile.classify.last_turn_weight;
-    Ok(wholes.iter().map(|whole| whole.blended(&latest, weight)).collect())
 }
 
 pub async fn compete(
@@ -250,19 +284,30 @@ async fn judge(
         primitives.turns.pause().await;
     }
 
-    let margin = contest.profile.shortlist_margin;
+    // Words that are disclaimed may have put a label far ahead of the one that is meant.
+    let rests: Vec<Option<String>> = all_prepared.iter().map(mentions::undisclaimed).collect();
     let mut cases = Vec::new();
-    for (prepared, ranking) in all_prepared.iter().zip(&rankings) {
-        cases.extend(
-            shortlist(ranking, margin)
-                .iter()
-                .map(|(index, _)| (prepared, &contest.candidates[*index].probe)),
-        );
+    let mut judged_counts = Vec::new();
+    for ((prepared, ranking), rest) in all_prepared.iter().zip(&rankings).zip(&rests) {
+        let margin = if rest.is_some() { f32::INFINITY } else { contest.profile.shortlist_margin };
+        let judged = shortlist(ranking, margin);
+        cases.extend(judged.iter().map(|(index, _)| (prepared, &contest.candidates[*index].probe)));
+        judged_counts.push(judged.len());
     }
     let mut odds = entailment_odds(primitives, &cases).await?.into_iter();
-    let placing = |(prepared, ranking): (&PreparedText, &Ranking)| {
-        let odds: Vec<f32> = odds.by_ref().take(shortlist(ranking, margin).len()).collect();
-        let scores = contest.scores(ranking, &odds, prepared.legibility);
+    let mut all_scores = Vec::new();
+    for (at, (prepared, mut ranking)) in all_prepared.iter().zip(rankings).enumerate() {
+        let odds: Vec<f32> = odds.by_ref().take(judged_counts[at]).collect();
+        if let Some(rest) = &rests[at] {
+            mentions::discount(primitives, rest, &leaves, &odds, &mut ranking).await?;
+        }
+        let mut scores = contest.scores(&ranking, &odds);
+        mentions::exclude(primitives, &texts[at], contest, &mut scores);
+        mentions::doubt_abuse(primitives, prepared, contest, &mut scores).await?;
+        all_scores.push(scores);
+    }
+    let placing = |(prepared, scores): (&PreparedText, Vec<f32>)| {
+        let scores: Vec<f32> = scores.iter().map(|score| score * prepared.legibility).collect();
         primitives.observe(|| {
             let proposals = contest.candidates.iter().map(|it| Proposal::Label(it.name.to_owned()));
             Some(Observation {
@@ -270,13 +315,13 @@ async fn judge(
                 proposals: proposals.collect(),
             })
         });
-        let least_fit = contest.profile.catch_all_score * prepared.legibility;
+        let least_fit = contest.catch_all_score * prepared.legibility;
         Placing {
             distribution: tempered(&scores, contest.profile.temperature),
             is_open: scores.iter().all(|score| *score <= least_fit),
         }
     };
-    Ok(all_prepared.iter().zip(&rankings).map(placing).collect())
+    Ok(all_prepared.iter().zip(all_scores).map(placing).collect())
 }
 
 /// Scores the best places again, with the precise encoder. The rest stay behind them.

@@ -1,0 +1,103 @@
+//! Words that name an intent without having it, and labels that say what they leave out.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{content_words, has_phrase};
+
+/// "I can't" and "I haven't" tell of a problem. These turn something down, or only suppose it.
+static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?ix)(?: (?:^|[.,;!?\n]|please|but|and)\s*(?:don['’]?t|do\ not|never\ mind|forget)\b
+        | \b(?:don['’]?t|do\ not|no\ longer|doesn['’]?t)\ (?:\w+\ )?(?:want|need|wish|intend)\b
+        | (?:\bnot|n['’]t)\ (?:trying|asking|looking|calling|writing|going|planning|here|after|about|interested)\b
+        | \bno\ (?:need|wish|plans?|intention)\b | \bno\ \w+\ (?:needed|required|necessary)\b
+        | \b(?:instead\ of|rather\ than|if\ someone|if\ i\ ever|in\ case) \b
+        ) [^.,;!?\n]*?(?:[.,;!?\n]|\ but\ |\ just\ |\ -\ |$)",
+    )
+    .expect("the pattern is valid")
+});
+static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)(?:[,;.(]\s*(?:but )?not|[,;.(]?\s*\b(?:except|excluding|but not))\b:?\s+([^.;:)]+)",
+    )
+    .expect("the pattern is valid")
+});
+const REQUESTS: &str = "asks for|ask for|asking for|requests|request a|requesting|wants|want a|\
+    want to|demands|demanding|would like";
+const ENQUIRIES: &str = "know|information|info|details|advice|help|explanation|learn|understand|\
+    clarification|answer|directions|instructions|status|update|price|quote|recommendation";
+const ABUSE: &str = "hate|hateful|harassment|harass|violence|violent|threat|threats|threatening|\
+    insult|insults|abuse|abusive|bullying|racism|racist";
+
+/// The text without its disclaimers, if it has any.
+pub fn without_disclaimers(text: &str) -> Option<String> {
+    DISCLAIMER.is_match(text).then(|| DISCLAIMER.replace_all(text, " ").trim().to_owned())
+}
+
+/// Whether a statement says that someone wants a thing done, and not just explained.
+pub fn is_about_a_request(statement: &str) -> bool {
+    has_phrase(statement, REQUESTS)
+        && !has_phrase(statement, ENQUIRIES)
+        && !has_phrase(statement, "not|no")
+}
+
+pub fn asks_for_a_tool(question: &str) -> bool {
+    has_phrase(question, "tool|tools|function|functions|api|endpoint")
+}
+
+/// Whether a label is for harm to people, whose words are also used in jest and in condemnation.
+pub fn is_abuse(label: &str) -> bool {
+    has_phrase(label, ABUSE) && !has_phrase(label, "self|no|not|non")
+}
+
+/// What a label leaves out, as "Bugs, except on tablets" does. The models read it as included.
+pub struct Exclusion(Vec<Vec<String>>);
+
+impl Exclusion {
+    /// Also the phrase up to it.
+    pub fn of(phrase: &str) -> Option<(&str, Self)> {
+        let found = EXCLUSION.captures(phrase)?;
+        let included = &phrase[..found.get(0)?.start()];
+        let alternatives = found[1].split(',').flat_map(|it| it.split(" or "));
+        let alternatives: Vec<_> =
+            alternatives.map(content_words).filter(|it| !it.is_empty()).collect();
+        // "Cross, but not rude" and "Sent, not yet delivered" describe a state.
+        let is_state = |word: &String| ["ed", "ing", "yet"].iter().any(|end| word.ends_with(end));
+        let names_things = !alternatives.iter().filter_map(|it| it.first()).any(is_state)
+            || has_phrase(&found[0], "except|excluding");
+        (included.contains(": ") && names_things).then_some((included, Self(alternatives)))
+    }
+
+    /// `words` are a text's content words.
+    pub fn covers(&self, words: &[String]) -> bool {
+        let has = |own: &String| words.iter().any(|word| super::answers::have_one_stem(own, word));
+        self.0.iter().any(|alternative| alternative.iter().all(has))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_disclaimer_is_taken_out_and_a_problem_is_not() {
+        let rest = without_disclaimers("I'm not asking for a swap, mend it.");
+        assert_eq!(rest.as_deref(), Some("I'm  mend it."));
+        assert_eq!(without_disclaimers("Please don't close it").as_deref(), Some(""));
+        assert_eq!(without_disclaimers("I can't close it, and I don't see why."), None);
+    }
+
+    #[test]
+    fn a_label_leaves_out_what_it_says() {
+        let (included, excluded) =
+            Exclusion::of("pets: Animals, except anything about fish").unwrap();
+        assert_eq!(included, "pets: Animals");
+        assert!(
+            excluded.covers(&content_words("My fish is ill"))
+                && !excluded.covers(&content_words("A cat"))
+        );
+        assert!(Exclusion::of("late: Sent, but not delivered").is_none());
+    }
+}
