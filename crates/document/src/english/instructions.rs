@@ -84,7 +84,7 @@ pub fn sentences(text: &str) -> Vec<String> {
     let is_open = |sentence: &&mut String| {
         let last = sentence.rsplit(' ').next().unwrap_or_default();
         last.ends_with('.')
-            && (is_listed("mr. mrs. ms. dr. st. no. vs.", last)
+            && (is_listed("mr. mrs. ms. dr. st. vs.", last)
                 || last.len() == 2 && last.starts_with(char::is_uppercase))
     };
     let mut all: Vec<String> = Vec::new();

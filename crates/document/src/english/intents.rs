@@ -33,7 +33,7 @@ const ABUSE: &str = "hate|hateful|harassment|harass|violence|violent|threat|thre
 
 /// The text without its disclaimers, if it has any.
 pub fn without_disclaimers(text: &str) -> Option<String> {
-    DISCLAIMER.is_match(text).then(|| DISCLAIMER.replace_all(text, " ").trim().to_owned())
+    DISCLAIMER.is_match(text).then(|| crate::one_line(&DISCLAIMER.replace_all(text, " ")))
 }
 
 /// Whether a statement says that someone wants a thing done, and not just explained.
@@ -84,7 +84,7 @@ mod tests {
     #[test]
     fn a_disclaimer_is_taken_out_and_a_problem_is_not() {
         let rest = without_disclaimers("I'm not asking for a swap, mend it.");
-        assert_eq!(rest.as_deref(), Some("I'm  mend it."));
+        assert_eq!(rest.as_deref(), Some("I'm mend it."));
         assert_eq!(without_disclaimers("Please don't close it").as_deref(), Some(""));
         assert_eq!(without_disclaimers("I can't close it, and I don't see why."), None);
     }
