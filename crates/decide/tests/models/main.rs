@@ -8,6 +8,7 @@ mod foreign;
 mod languages;
 mod mail;
 mod personal;
+mod questions;
 mod ranking;
 mod schemas;
 mod tables;
