@@ -158,17 +158,21 @@ fn turned(pieces: &[Piece], text: &str, is_head_first: bool) -> Option<(Piece, u
 }
 
 impl Piece {
-    /// A bare "number" that stands apart after a document's title is that document's.
-    fn under(mut self, previous: Option<&Self>, text: &str) -> Self {
+    /// A bare "number" that stands apart after a document's title is that document's. A code in
+    /// brackets between them is something else, so the title is not left to name it.
+    fn add_to(mut self, pieces: &mut Vec<Self>, text: &str) {
         let is_title = |it: &&Self| self.english == NUMBER && is_listed(TITLES, &it.english);
-        if let Some(title) = previous.filter(is_title) {
+        if let Some(title) = pieces.last().filter(is_title) {
             let between = &text[title.range.end..self.range.start];
             let is_apart = between.contains(['\n', '\t', '|']) || between.contains("  ");
-            if is_apart && !between.contains(char::is_alphabetic) {
+            let is_bracketed = between.trim_start().starts_with('(');
+            let is_alone = is_bracketed || !between.contains(is_digit);
+            if is_apart && is_alone && !between.contains(char::is_alphabetic) {
                 self.english = format!("{} {NUMBER}", title.english);
+                pieces.truncate(pieces.len() - usize::from(is_bracketed));
             }
         }
-        self
+        pieces.push(self);
     }
 
     fn cased_like(&self, written: &str) -> String {
@@ -191,9 +195,10 @@ impl Glossed {
         for (index, found) in all.iter().enumerate() {
             let term_end = pieces.last().filter(|it| it.sort == Sort::Term).map(|it| it.range.end);
             let (previous, later) = (all[..index].last(), &all[index + 1..]);
-            let piece = Place { text: source, found, previous, later, term_end }.piece();
-            let piece = piece.map(|piece| piece.under(pieces.last(), source));
-            pieces.extend(piece);
+            if let Some(piece) = (Place { text: source, found, previous, later, term_end }).piece()
+            {
+                piece.add_to(&mut pieces, source);
+            }
         }
         let mut glossed = Self { text: String::with_capacity(source.len()), swaps: Vec::new() };
         let mut rest = &pieces[..];
