@@ -64,7 +64,7 @@ fn dates_are_read_in_each_language() {
         "Factuurdatum: 01-mrt-2027",
         "Fecha de emisión: 1 de marzo del 2027",
         "Data fattura: 1° marzo 2027",
-        "Data de emissão: 1º de março de 2027",
+        "Data de vencimento: 1º de março de 2027",
         "Data wystawienia: 1 marca 2027",
         "Fakturadatum: 1 mars 2027",
         "Fecha de emisión: 01/03/2027\nTotal: $4.00",

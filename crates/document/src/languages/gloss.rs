@@ -70,7 +70,7 @@ impl Place<'_> {
         };
         let end =
             self.previous.filter(is_small).map_or(self.found.range.start, |it| it.range.start);
-        self.text[..end].trim_end_matches([' ', '.', '-', '/']).ends_with(is_digit)
+        self.text[..end].trim_end_matches([' ', '.', '-', '/', 'º', '°']).ends_with(is_digit)
     }
 
     fn precedes_a_year(&self) -> bool {

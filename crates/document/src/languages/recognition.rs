@@ -45,6 +45,8 @@ fn is_lookalike(key: &str) -> bool {
 struct Votes {
     phrase_count: usize,
     term_bytes: usize,
+    /// With those that English has too, which only settle a tie.
+    known_count: usize,
 }
 
 impl Language {
@@ -53,7 +55,8 @@ impl Language {
         let text = &text[..text.floor_char_boundary(READ_BYTES)];
         let tokens = tokens(text);
         let counted = GLOSSARIES.iter().rev().map(|it| (Self(it), Self(it).votes(text, &tokens)));
-        let (best, votes) = counted.max_by_key(|(_, it)| (it.phrase_count, it.term_bytes))?;
+        let (best, votes) =
+            counted.max_by_key(|(_, it)| (it.phrase_count, it.term_bytes, it.known_count))?;
         let is_enough = votes.term_bytes >= LEAST_TERM_BYTES
             || (votes.term_bytes > 0 && votes.phrase_count >= LEAST_PHRASES);
         (is_enough && votes.phrase_count > best.english_count(&tokens)).then_some(best)
@@ -61,6 +64,7 @@ impl Language {
 
     fn votes(self, text: &str, tokens: &[Token]) -> Votes {
         let mut found = self.0.find(text, tokens);
+        let known_count = found.len();
         let mut seen = HashSet::new();
         found.retain(|it| {
             // "To do" is not the Spanish "todo".
@@ -71,7 +75,7 @@ impl Language {
         });
         let is_term = |it: &&Found| it.sense(Sort::Term).or(it.sense(Sort::Month)).is_some();
         let term_bytes = found.iter().filter(is_term).map(|it| it.key.len()).sum();
-        Votes { phrase_count: found.len(), term_bytes }
+        Votes { phrase_count: found.len(), term_bytes, known_count }
     }
 
     /// The different English words that this language does not have too.
