@@ -53,6 +53,8 @@ pub fn of_span(odds: f32, profile: &sections::Answer) -> f64 {
 /// What makes a question about a state hard.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Hardness {
+    /// Options are told apart more surely under their question than as bare labels.
+    pub is_choice: bool,
     pub applies_a_rule: bool,
     pub compares: bool,
     /// The logarithm of how many times too long the state is.
@@ -64,7 +66,7 @@ pub struct Hardness {
 impl Hardness {
     pub fn tempered(self, logits: &[f32], profile: &sections::Hardness) -> Distribution {
         let weighted = |has: bool, weight: f32| if has { weight } else { 0.0 };
-        let hardness = profile.base
+        let hardness = weighted(self.is_choice, profile.choice)
             + weighted(self.applies_a_rule, profile.rule)
             + weighted(self.compares, profile.comparison)
             + weighted(self.disagrees, profile.disagreement)

@@ -87,7 +87,7 @@ pub const FAMILIES: [Family; 8] = [
         has: |scores| matches!(scores, Scores::Hard(..)),
         knobs: |profile| {
             vec![
-                knob!(profile.hardness.base, HARDNESS_SPREAD),
+                knob!(profile.hardness.choice, HARDNESS_SPREAD),
                 knob!(profile.hardness.rule, HARDNESS_SPREAD),
                 knob!(profile.hardness.comparison, HARDNESS_SPREAD),
                 knob!(profile.hardness.length, HARDNESS_SPREAD),

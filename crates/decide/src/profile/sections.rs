@@ -123,7 +123,7 @@ pub struct Questions {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hardness {
-    pub base: f32,
+    pub choice: f32,
     pub rule: f32,
     pub comparison: f32,
     pub length: f32,

@@ -64,5 +64,5 @@ async fn a_failed_tier_is_passed_over_for_the_rest_of_its_request() {
 async fn a_task_that_no_tier_takes_has_no_answer() {
     let cascade = three_tiers();
     let found = Inquiry::new(&cascade, 1).entities(&"text".into(), &[]).await;
-    assert_eq!(found.unwrap_err(), DecideError::ModelUnavailable);
+    assert_eq!(found.unwrap_err(), DecideError::Untaken);
 }

@@ -22,11 +22,12 @@ pub async fn discount(
     odds: &[f32],
     ranking: &mut Ranking,
 ) -> Result<(), DecideError> {
-    let rest = primitives.embed(Encoder::Fast, vec![rest.into()]).await?.remove(0);
+    let rest = rest.contains(char::is_alphanumeric).then(|| rest.into());
+    let rest = primitives.embed(Encoder::Fast, Vec::from_iter(rest)).await?.pop();
     let least = primitives.profile.questions.disclaimed_odds;
     for (place, (index, own)) in ranking.iter_mut().enumerate() {
         if odds.get(place).is_none_or(|odds| *odds < least) {
-            *own = own.min(similarity(&rest, &leaves[*index]));
+            *own = own.min(rest.as_ref().map_or(0.0, |rest| similarity(rest, &leaves[*index])));
         }
     }
     Ok(())

@@ -44,6 +44,7 @@ fn honest(
 
 fn hardness(asked: &Asked, state: &State, text: &str) -> Hardness {
     Hardness {
+        is_choice: false,
         applies_a_rule: asked.applies_a_rule() || state.with_role(Role::Rule).next().is_some(),
         compares: compares(&asked.question),
         length: (estimated_tokens(text) as f32 / SHORT_STATE_TOKENS).ln().max(0.0),
@@ -183,7 +184,7 @@ async fn choice(
     let wording = labels.iter().map(Label::phrase).collect::<Vec<_>>().join(" ");
     let state = State::new(text, &framing.parts, &asked.question, &wording);
     let text = state.busy_text(primitives).await?;
-    let mut hardness = hardness(&asked, &state, &text);
+    let mut hardness = Hardness { is_choice: true, ..hardness(&asked, &state, &text) };
     let names: Vec<String> = labels.iter().map(|label| words_of_name(&label.name)).collect();
     let options: Vec<Option<Finding>> = names.iter().map(|name| finding_of(name)).collect();
     let has = |both: [Finding; 2]| both.iter().any(|it| options.contains(&Some(*it)));
