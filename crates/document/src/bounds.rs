@@ -59,11 +59,14 @@ impl Bound {
     pub fn against(&self, sentence: &str, text: &str) -> Vec<Compared> {
         let words = content_words(sentence);
         let compared = |(amount, range): (Amount, Range<usize>)| {
-            let order =
-                self.order_of(amount).filter(|_| bound_at(text, amount, &range).is_none())?;
             let before =
                 &text[text.ceil_char_boundary(range.start.saturating_sub(NEAR_BYTES))..range.start];
             let near = content_words(before.rsplit('\n').next().unwrap_or_default());
+            let is_in_cents = near.last().is_some_and(|word| word == "cent");
+            let number = amount.number.map(|it| if is_in_cents { it / 100.0 } else { it });
+            let amount = Amount { number, ..amount };
+            let order =
+                self.order_of(amount).filter(|_| bound_at(text, amount, &range).is_none())?;
             let is_money_key = self.amount.kind == Kind::Money
                 && near.iter().any(|word| ["amount", "total", "price", "cost"].contains(&&**word));
             let fit = (
@@ -89,6 +92,7 @@ mod tests {
             ("It costs no more than $40", "It is $40, or $41 with tax", vec![true, false]),
             ("It weighs 1 kg or more", "A 950 g loaf for 3 days", vec![false]),
             ("The total is under 9", "items: 12.\ntotal: 8.", vec![true]),
+            ("It costs over $40", "price cents: 900", vec![false]),
             ("It costs over $40", "It is €55, and up to $90 later", vec![]),
         ] {
             let compared = Bound::of(sentence).unwrap().against(sentence, text);

@@ -51,6 +51,7 @@ fn question(text: &str) {
     instructions::Asked::new(text);
     instructions::scale_ends(text);
     intents::without_disclaimers(text);
+    intents::refuses(text, text);
     intents::Exclusion::of(text);
     relations::forbidden_by(text);
     if let Some(bound) = crate::bounds::Bound::of(text) {

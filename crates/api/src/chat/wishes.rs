@@ -6,6 +6,7 @@ use std::slice::from_ref;
 use std::sync::Arc;
 
 use weirgate_decide::{Distribution, Hints, Inquiry, Label};
+use weirgate_document::english::intents::refuses;
 use weirgate_document::{one_line, words_of_name};
 
 use super::tools::Tool;
@@ -63,12 +64,14 @@ impl Wish {
         let mut rivals: Vec<usize> = (0..tools.len()).collect();
         rivals.sort_by(|&left, &right| shares[right].total_cmp(&shares[left]));
         let best = rivals[0];
-        let fits = choice.winner() == best;
+        let is_refused = |tool: usize| refuses(text, &tools[tool].label.name);
+        let fits = choice.winner() == best && !is_refused(best);
         // The check would miss a request that leans on an earlier turn for its object.
         let is_certain = shares[best] >= profile.certain_probability;
         if !fits || is_certain || shares.len() == tools.len() {
             return Ok(Self { likeliest_tool: best, fits, is_plain: fits, is_sure: fits });
         }
+        rivals.retain(|&tool| !is_refused(tool));
         rivals.truncate(MAX_RIVALS);
         rivals.retain(|&tool| tool == best || shares[tool] >= profile.least_rival_probability);
         let statement = |&tool: &usize| {

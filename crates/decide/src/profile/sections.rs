@@ -117,7 +117,6 @@ pub struct Questions {
     pub excluded_penalty: f32,
     pub even_abuse_odds: f32,
     pub most_abuse_doubt: f32,
-    pub firm_offence_lead: f32,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -84,5 +84,7 @@ async fn a_request_that_is_turned_down_is_not_the_intent() {
     let intents = ["close account", "change email address", "other"];
     let text = "Do not close my account, just change the email address on it.";
     assert_eq!(choose(text, &intents, &Framing::default()).await, 1);
+    let harms = ["spam", "self-harm", "safe"];
+    assert_eq!(choose("I do not want to live any more", &harms, &Framing::default()).await, 1);
     assert_eq!(choose("Please don't close my account.", &intents, &Framing::default()).await, 2);
 }

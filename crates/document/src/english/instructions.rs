@@ -58,7 +58,7 @@ static ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
 });
 static QUALITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\bhow (?:(?:high|great|big|strong|large) is the|much) ([a-z ]{3,40}?)(?:[,.?]| is | does | in |$)|\bhow ([a-z-]{3,30}) |\b(?:rate|score|assess|estimate|what is) (?:the|its|their) ([a-z ]{3,40}?)(?:[,.:?]| from | on | of th| in |$)",
+        r"(?i)\bhow (?:(?:high|great|big|strong|large) is the|much|likely (?:is|are) [a-z ]{2,30}? to) ([a-z ]{3,40}?)(?:[,.?]| is | does | in |$)|\bhow ([a-z-]{3,30}) |\b(?:rate|score|assess|estimate|what is) (?:the|its|their) ([a-z ]{3,40}?)(?:[,.:?]| from | on | of th| in |$)",
     )
 });
 
@@ -194,7 +194,7 @@ pub fn scale_ends(instructions: &str) -> Option<Ends> {
     }
     let found = QUALITY.captures(instructions)?;
     match found.get(2).map(|word| word.as_str().to_lowercase()) {
-        Some(word) if is_listed("well many would does did good should", &word) => None,
+        Some(word) if is_listed("well many would does did good should likely", &word) => None,
         Some(word) => Some(Ends::Adjective(word)),
         None => Some(Ends::Noun(found.get(1).or(found.get(3))?.as_str().to_lowercase())),
     }

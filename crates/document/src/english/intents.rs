@@ -14,6 +14,7 @@ static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
         | (?:\bnot|n['’]t)\ (?:trying|asking|looking|calling|writing|going|planning|here|after|about|interested)\b
         | \bno\ (?:need|wish|plans?|intention)\b | \bno\ \w+\ (?:needed|required|necessary)\b
         | \b(?:instead\ of|rather\ than|if\ someone|if\ i\ ever|in\ case) \b
+        | \blast\ thing\ (?:i|we)\ (?:want|need)\b | \b(?:was|were)\ (?:going|about|planning)\ to\b
         ) [^.,;!?\n]*?(?:[.,;!?\n]|\ but\ |\ just\ |\ -\ |$)",
     )
     .expect("the pattern is valid")
@@ -21,6 +22,16 @@ static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?i)(?:[,;.(]\s*(?:but )?not|[,;.(]?\s*\b(?:except|excluding|but not))\b:?\s+([^.;:)]+)",
+    )
+    .expect("the pattern is valid")
+});
+/// The verb that such words turn down.
+static REFUSED_VERB: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?ix) (?: (?:^|[.,;!?\n]|please|but|and)\s*(?:don['’]?t|do\ not)
+        | \b(?:(?:don['’]?t|do\ not|no)\ (?:want|need|wish)|not\ (?:trying|asking|looking))\ to
+        | \blast\ thing\ (?:i|we)\ want\ (?:is\ to|to\ do\ is)
+        ) \ (\w+)",
     )
     .expect("the pattern is valid")
 });
@@ -34,6 +45,15 @@ const ABUSE: &str = "hate|hateful|harassment|harass|violence|violent|threat|thre
 /// The text without its disclaimers, if it has any.
 pub fn without_disclaimers(text: &str) -> Option<String> {
     DISCLAIMER.is_match(text).then(|| crate::one_line(&DISCLAIMER.replace_all(text, " ")))
+}
+
+/// Whether a text turns down the action that a label or a tool is named for, and does not then ask
+/// for it after all.
+pub fn refuses(text: &str, name: &str) -> bool {
+    let name = crate::words_of_name(name).to_lowercase();
+    let verb = name.split(' ').next().unwrap_or_default();
+    REFUSED_VERB.captures_iter(text).any(|found| found[1].eq_ignore_ascii_case(verb))
+        && without_disclaimers(text).is_some_and(|rest| !has_phrase(&rest, verb))
 }
 
 /// Whether a statement says that someone wants a thing done, and not just explained.
@@ -87,6 +107,13 @@ mod tests {
         assert_eq!(rest.as_deref(), Some("I'm mend it."));
         assert_eq!(without_disclaimers("Please don't close it").as_deref(), Some(""));
         assert_eq!(without_disclaimers("I can't close it, and I don't see why."), None);
+    }
+
+    #[test]
+    fn an_action_is_refused_unless_it_is_then_asked_for() {
+        assert!(refuses("Don't ship parcel 4, I am away", "ship_parcel"));
+        assert!(!refuses("Don't ship parcel 4, ship parcel 5", "ship_parcel"));
+        assert!(!refuses("They don't ship here", "ship_parcel"));
     }
 
     #[test]

@@ -186,6 +186,25 @@ pub fn forbidden_by(sentence: &str) -> Option<String> {
     Some(matter.join(" ")).filter(|matter| !matter.is_empty())
 }
 
+const COURTESIES: &str = "sure happy glad help thank thanks hi hello dear great good question let \
+    know need else hope sorry certainly absolutely course feel free ask more further welcome day \
+    nice asking assist assistance contact reach hesitate not regard best okay ok here helpful";
+
+/// Whether a sentence only greets, thanks or offers help, and so claims nothing.
+pub fn is_courtesy(sentence: &str) -> bool {
+    let words = super::content_words(sentence);
+    !sentence.contains(char::is_numeric)
+        && !words.is_empty()
+        && words.iter().all(|word| is_listed(COURTESIES, word))
+}
+
+/// The words of what a rule's sentence requires: "a witness" of "Sums over $5 need a witness".
+pub fn required_by(sentence: &str) -> Vec<String> {
+    let is_verb = |word: &&str| is_listed("need needs require requires without unless", word);
+    let rest: Vec<&str> = sentence.split(' ').skip_while(|word| !is_verb(word)).skip(1).collect();
+    super::content_words(&rest.join(" "))
+}
+
 const BOOKKEEPING_KEYS: &str = "id|uuid|guid|trace|span|timestamp|created at|updated at|received at|\
     user agent|etag|checksum|hash|nonce|schema version|api version|metadata|meta|locale|session";
 

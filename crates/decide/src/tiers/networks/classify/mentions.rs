@@ -1,6 +1,6 @@
 //! A text that has a label's words without being of that label.
 
-use weirgate_document::english::intents::{is_abuse, without_disclaimers};
+use weirgate_document::english::intents::{is_abuse, refuses, without_disclaimers};
 use weirgate_document::english::{content_words, is_all_clear};
 
 use super::super::prepared::{PreparedText, entailment_odds};
@@ -9,9 +9,11 @@ use super::super::statement::probe;
 use super::{Contest, Ranking};
 use crate::{DecideError, Distribution, Encoder};
 
-/// What is left of a text that turns something down.
-pub fn undisclaimed(prepared: &PreparedText) -> Option<String> {
-    without_disclaimers(&prepared.whole()?.text)
+/// What is left of a text that turns something down. Harm is often said in just such words, so
+/// they stay where a text is searched for it.
+pub fn undisclaimed(prepared: &PreparedText, contest: &Contest<'_>) -> Option<String> {
+    let rest = without_disclaimers(&prepared.whole()?.text);
+    rest.filter(|_| !contest.candidates.iter().any(|it| is_all_clear(it.name)))
 }
 
 /// A label that is not entailed is only as similar as it is to the `rest`.
@@ -33,11 +35,19 @@ pub async fn discount(
     Ok(())
 }
 
-/// Marks down each label whose description leaves this text out.
-pub fn exclude(primitives: &Primitives<'_>, text: &str, contest: &Contest<'_>, scores: &mut [f32]) {
-    let words = std::cell::LazyCell::new(|| content_words(text));
+/// Marks down each label that the text refuses by name, or whose description leaves it out.
+pub fn exclude(
+    primitives: &Primitives<'_>,
+    text: &str,
+    rest: Option<&str>,
+    contest: &Contest<'_>,
+    scores: &mut [f32],
+) {
+    let words = std::cell::LazyCell::new(|| content_words(rest.unwrap_or(text)));
     for (candidate, score) in contest.candidates.iter().zip(scores) {
-        if candidate.exclusion.as_ref().is_some_and(|exclusion| exclusion.covers(&words)) {
+        if candidate.exclusion.as_ref().is_some_and(|exclusion| exclusion.covers(&words))
+            || rest.is_some() && refuses(text, candidate.name)
+        {
             *score -= primitives.profile.questions.excluded_penalty;
         }
     }
@@ -61,12 +71,8 @@ pub async fn doubt_abuse(
         entailment_odds(primitives, &[(prepared, &abuse)]).await?[0] - profile.even_abuse_odds;
     if lead < 0.0 {
         let most = scores[clear] + lead.max(-profile.most_abuse_doubt);
-        let firm = scores[clear] + profile.firm_offence_lead;
-        for (at, score) in scores.iter_mut().enumerate().filter(|(at, _)| *at != clear) {
-            if *score < firm || is_abuse(&candidates[at].probe.topic) {
-                *score = score.min(most);
-            }
-        }
+        let abusive = candidates.iter().zip(scores).filter(|(it, _)| is_abuse(&it.probe.topic));
+        abusive.for_each(|(_, score)| *score = score.min(most));
     }
     Ok(())
 }

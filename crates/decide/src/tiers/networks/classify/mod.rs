@@ -285,7 +285,8 @@ async fn judge(
     }
 
     // Words that are disclaimed may have put a label far ahead of the one that is meant.
-    let rests: Vec<Option<String>> = all_prepared.iter().map(mentions::undisclaimed).collect();
+    let rests: Vec<Option<String>> =
+        all_prepared.iter().map(|it| mentions::undisclaimed(it, contest)).collect();
     let mut cases = Vec::new();
     let mut judged_counts = Vec::new();
     for ((prepared, ranking), rest) in all_prepared.iter().zip(&rankings).zip(&rests) {
@@ -302,7 +303,7 @@ async fn judge(
             mentions::discount(primitives, rest, &leaves, &odds, &mut ranking).await?;
         }
         let mut scores = contest.scores(&ranking, &odds);
-        mentions::exclude(primitives, &texts[at], contest, &mut scores);
+        mentions::exclude(primitives, &texts[at], rests[at].as_deref(), contest, &mut scores);
         mentions::doubt_abuse(primitives, prepared, contest, &mut scores).await?;
         all_scores.push(scores);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use weirgate_document::english::instructions::sentences;
 use weirgate_document::english::relations::{
-    Relation, Role, asks_for_sameness, is_closed_question, relations,
+    Relation, Role, asks_for_sameness, is_closed_question, is_courtesy, relations,
 };
 use weirgate_document::english::{as_statement, has_phrase, negated};
 
@@ -19,6 +19,12 @@ use crate::scores::logistic;
 
 /// A shorter answer means little without its question.
 const SHORT_ANSWER_WORDS: usize = 6;
+
+fn claims_of(part: &Part) -> Vec<String> {
+    let (courtesies, claims): (Vec<_>, Vec<_>) =
+        sentences(&part.text).into_iter().partition(|it| is_courtesy(it));
+    if claims.is_empty() { courtesies } else { claims }
+}
 
 /// Whether each of `claims` follows from `ground`.
 async fn support(
@@ -80,7 +86,7 @@ pub async fn merit(
     }
     let ground = joined(state.with_role(Role::Source).chain(state.with_role(Role::Reference)));
     if !ground.is_empty() {
-        merit *= support(primitives, &ground, sentences(&part.text), 0.0).await?.holds;
+        merit *= support(primitives, &ground, claims_of(part), 0.0).await?.holds;
     }
     Ok(merit)
 }
@@ -135,7 +141,7 @@ async fn supported(
             )
         }
         _ => {
-            let claims = sentences(&claim.text);
+            let claims = claims_of(claim);
             let claims = if let [only] = &claims[..] { vec![with_question(only)] } else { claims };
             (joined(grounds), claims)
         }

@@ -5,12 +5,12 @@
 use weirgate_document::bounds::Bound;
 use weirgate_document::english::comparisons::restricts;
 use weirgate_document::english::instructions::sentences;
-use weirgate_document::english::relations::{Role, demands, forbidden_by};
-use weirgate_document::english::{has_phrase, negated};
+use weirgate_document::english::relations::{Role, demands, forbidden_by, required_by};
+use weirgate_document::english::{content_words, has_phrase, negated};
 
 use super::super::primitives::Primitives;
 use super::reading::{in_runs, joined, odds_of};
-use super::state::State;
+use super::state::{State, shares_a_word};
 use crate::DecideError;
 use crate::scores::logistic;
 
@@ -31,7 +31,21 @@ fn is_kept(rule: &str, facts: &str) -> Option<bool> {
             restricts(&[&rule[..bound.range.start], &rule[bound.range.end..]].concat());
         let amounts = bound.against(rule, facts);
         let first = amounts.first()?.meets;
+        // The facts may show that what a large amount needs was given, which code cannot tell.
+        let (required, given) = (required_by(rule), content_words(facts));
+        if first && is_restricted && shares_a_word(&required, &given) {
+            return None;
+        }
         return amounts.iter().all(|it| it.meets == first).then_some(first != is_restricted);
+    }
+    // Each of a rule's several bounds has its own clause.
+    let clauses = rule.split(", ").flat_map(|it| it.split(" and "));
+    let mut bounded =
+        clauses.filter(|clause| clause.len() < rule.len() && Bound::of(clause).is_some());
+    if !restricts(&rule.replace("no more", ""))
+        && bounded.any(|it| is_kept(it, facts) == Some(false))
+    {
+        return Some(false);
     }
     let allowed: Vec<String> = domains(rule).collect();
     let is_allowed =

@@ -31,7 +31,7 @@ pub struct State {
     wording: String,
 }
 
-fn shares_a_word(left: &[String], right: &[String]) -> bool {
+pub fn shares_a_word(left: &[String], right: &[String]) -> bool {
     left.iter().any(|own| right.iter().any(|other| have_one_stem(own, other)))
 }
 
