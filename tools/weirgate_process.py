@@ -1,4 +1,4 @@
-"""Runs the release binary on loopback, for the integration tests and the benchmarks."""
+"""Runs the binary on loopback, for the integration tests and the benchmarks."""
 
 import http.client
 import json
