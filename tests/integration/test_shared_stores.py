@@ -132,7 +132,10 @@ def test_regions_have_their_own_buckets_and_one_balance(tmp_path, engine_url, po
             )["key"]
             assert statuses(regions, slow, 20).count(200) == 6
             # The bound: the other region's holds, and its last second of spending.
-            assert statuses(regions[:1], key, 60).count(200) <= 34 + 3
+            served = statuses(regions[:1], key, 60).count(200)
+            # A call that met others' holds was refused, and left its credit unspent.
+            served += sum(statuses(regions[:1], key, 1).count(200) for _ in range(40))
+            assert served <= 34 + 3
             time.sleep(1)
             assert statuses(regions, key, 20).count(200) == 0
 

@@ -72,10 +72,11 @@ def test_a_client_that_stops_reading_costs_bounded_memory_and_then_its_connectio
         config += engine_config(f"http://127.0.0.1:{port}") + "max_completion_tokens = 1000000000"
         with Weirgate(tmp_path, config) as server:
             organization, key = server.customer(plan="fast")
+            idle_mb = server.memory_mb()
             body = '{"model":"smol","stream":true}'
             head = f"{CHAT} HTTP/1.1\r\nauthorization: Bearer {key}\r\ncontent-length: {len(body)}"
             with socket.create_connection(("127.0.0.1", server.port)) as connection:
                 connection.sendall(f"{head}\r\n\r\n{body}".encode())
                 wait_until(lambda: server.admin(f"GET {organization}/calls")["data"])
             assert server.admin(f"GET {organization}/calls")["data"][0]["outcome"] == "abandoned"
-            assert server.memory_mb() < 60
+            assert server.memory_mb() - idle_mb < 13
