@@ -8,7 +8,8 @@ use super::has_phrase;
 const BOUNDS: [(&[Ordering], &str, &str); 4] = [
     (
         &[Less, Equal],
-        "up to|at most|within|maximum of|max|maximum|limit of|limit is|cap of|capped at|limited to|<=|≤",
+        "up to|at most|within|maximum of|max|maximum|limit of|limit is|cap of|capped at|\
+         limited to|<=|≤",
         "or less|or fewer|or under|or below|or lower|or younger|at most",
     ),
     (
@@ -18,12 +19,14 @@ const BOUNDS: [(&[Ordering], &str, &str); 4] = [
     ),
     (
         &[Greater],
-        "more than|over|above|greater than|higher than|larger than|bigger than|longer than|older than|heavier than|faster than|exceed|exceeds|exceeding|in excess of|beyond|>",
+        "more than|over|above|greater than|higher than|larger than|bigger than|longer than|\
+         older than|heavier than|faster than|exceed|exceeds|exceeding|in excess of|beyond|>",
         "",
     ),
     (
         &[Less],
-        "less than|fewer than|under|below|lower than|smaller than|shorter than|younger than|lighter than|cheaper than|slower than|<",
+        "less than|fewer than|under|below|lower than|smaller than|shorter than|younger than|\
+         lighter than|cheaper than|slower than|<",
         "",
     ),
 ];
@@ -62,7 +65,7 @@ pub fn comparison(before: &str, after: &str) -> Option<Comparison> {
     })
 }
 
-/// Whether a rule's sentence is about what lies past its limit, as "Sums over $5 need a witness" is.
+/// Whether a rule is about what lies past its limit, as "Sums over $5 need a witness" is.
 pub fn restricts(sentence_without_bound: &str) -> bool {
     let words = "not|never|no|cannot|need|needs|require|requires|prohibited|forbidden|rejected|\
         refused|blocked|denied|escalated|escalate|approved by";
@@ -71,7 +74,8 @@ pub fn restricts(sentence_without_bound: &str) -> bool {
 
 /// Whether a question needs values to be compared or counted.
 pub fn compares(question: &str) -> bool {
-    let words = "than|exceed|exceeds|at least|at most|earlier|later|largest|smallest|highest|lowest|\
-        cheapest|most expensive|how many|sum|average|overdue|expired|deadline|in the list|one of";
+    let words = "than|exceed|exceeds|at least|at most|earlier|later|largest|smallest|highest|\
+        lowest|cheapest|most expensive|how many|sum|average|overdue|expired|deadline|in the list|\
+        one of";
     question.contains(char::is_numeric) || has_phrase(question, words)
 }

@@ -59,17 +59,20 @@ pub enum Relation {
 const RELATIONS: [(Relation, &str, &str); 3] = [
     (
         Relation::Support,
-        "supported|support|supports|grounded|faithful|consistent|agree|agrees|match|matches|correct|\
-         correctly|true|accurate|accurately|entail|entails|entailed|entailment|follow from|follows from|\
-         backed|grade|same|equivalent|based on|justified|factual|paraphrase|duplicate",
+        "supported|support|supports|grounded|faithful|consistent|agree|agrees|match|matches|\
+         correct|correctly|true|accurate|accurately|entail|entails|entailed|entailment|\
+         follow from|follows from|backed|grade|same|equivalent|based on|justified|factual|\
+         paraphrase|duplicate",
         "contradict|contradicts|contradicted|hallucinate|hallucinates|hallucinated|hallucination|\
          hallucinations|unsupported|ungrounded|conflict|conflicts|inconsistent|incorrect|wrong|\
-         inaccurate|fabricate|fabricated|invent|invented|made up|absent from|not in|not found|false",
+         inaccurate|fabricate|fabricated|invent|invented|made up|absent from|not in|not found|\
+         false",
     ),
     (
         Relation::Compliance,
         "allowed|allow|allows|permitted|permit|permits|comply|complies|compliant|adhere|adheres|\
-         follow|follows|obey|obeys|within|authorized|authorised|acceptable|in line|respect|respects",
+         follow|follows|obey|obeys|within|authorized|authorised|acceptable|in line|respect|\
+         respects",
         "violate|violates|violated|violation|break|breaks|broke|broken|breach|breaches|forbidden|\
          prohibited|against|disallowed",
     ),
@@ -113,8 +116,8 @@ const FINDINGS: [(Finding, &str); 7] = [
     (Finding::Partly, "partial|partially|partly|incomplete|mixed"),
     (
         Finding::Unknown,
-        "unknown|neutral|unclear|ask|insufficient|not enough|cannot|undetermined|\
-        unverifiable|not mentioned|not stated|not addressed|maybe|uncertain|depends|nei|no information",
+        "unknown|neutral|unclear|ask|insufficient|not enough|cannot|undetermined|unverifiable|\
+         not mentioned|not stated|not addressed|maybe|uncertain|depends|nei|no information",
     ),
     (Finding::Unrelated, "irrelevant|unrelated|off topic|not applicable"),
     (
@@ -125,8 +128,8 @@ const FINDINGS: [(Finding, &str); 7] = [
     ),
     (
         Finding::Holds,
-        "supported|supports|entailment|entailed|entails|correct|right|consistent|\
-        faithful|grounded|pass|allow|allowed|approve|compliant|complies|permitted|relevant|accurate",
+        "supported|supports|entailment|entailed|entails|correct|right|consistent|faithful|\
+         grounded|pass|allow|allowed|approve|compliant|complies|permitted|relevant|accurate",
     ),
     (Finding::Yes, "yes|true"),
     (Finding::No, "no|false"),
@@ -205,8 +208,9 @@ pub fn required_by(sentence: &str) -> Vec<String> {
     super::content_words(&rest.join(" "))
 }
 
-const BOOKKEEPING_KEYS: &str = "id|uuid|guid|trace|span|timestamp|created at|updated at|received at|\
-    user agent|etag|checksum|hash|nonce|schema version|api version|metadata|meta|locale|session";
+const BOOKKEEPING_KEYS: &str = "id|uuid|guid|trace|span|timestamp|created at|updated at|\
+    received at|user agent|etag|checksum|hash|nonce|schema version|api version|metadata|meta|\
+    locale|session";
 
 /// Whether a key is one that programs keep for themselves.
 pub fn is_bookkeeping(key: &str) -> bool {

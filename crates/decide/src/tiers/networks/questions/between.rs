@@ -174,7 +174,7 @@ async fn own_question(
     let mut stated =
         logistic((odds[0].max(odds[1]) - profile.even_denial_odds) / profile.support_temperature);
     if !rules.is_empty() {
-        // A rule states its outcome whether or not its conditions are met, so the facts count apart.
+        // A rule states its outcome even if its conditions fail, so the facts count apart.
         stated = if facts.is_empty() {
             profile.rule_alone_probability
         } else {
