@@ -15,6 +15,9 @@ const TELLING_WORDS: usize = 16;
 /// From this many words, a text that is mostly capitalized is a form or a title, and no name.
 const LEAST_FORM_WORDS: usize = 8;
 const LEAST_PHRASE_WORDS: usize = 3;
+/// Up to this many long words with no particle among them are keywords, such as a dish or a drug.
+const MOST_KEYWORDS: usize = 5;
+const PARTICLE_LETTERS: usize = 3;
 const KEY_BYTES: usize = 100;
 const SLIP_BYTES: std::ops::RangeInclusive<usize> = 4..=16;
 const SHORT_COMMON_RANKS: usize = 1_500;
@@ -58,7 +61,9 @@ fn sample(text: &str) -> Vec<String> {
     let all: Vec<&str> = trimmed.filter(is_word).collect();
     let is_plain = |(at, word): &(usize, &&str)| *at == 0 || !word.starts_with(char::is_uppercase);
     let plain: Vec<&str> = all.iter().enumerate().filter(is_plain).map(|(_, it)| *it).collect();
-    let is_form = all.len() >= LEAST_FORM_WORDS || !text.contains(char::is_lowercase);
+    let is_list_of_names = plain.iter().filter(|word| is_function_word(word)).count() > 1;
+    let is_form =
+        all.len() >= LEAST_FORM_WORDS && !is_list_of_names || !text.contains(char::is_lowercase);
     let words = if is_form && 3 * plain.len() < all.len() { all } else { plain };
     let step = words.len().div_ceil(SAMPLE_WORDS).max(1);
     words.into_iter().step_by(step).map(str::to_lowercase).collect()
@@ -83,6 +88,9 @@ fn is_slip(word: &str, lexicon: &Lexicon) -> bool {
 }
 
 fn word_odds(word: &str, lexicon: &Lexicon, profile: &Detection) -> f32 {
+    if word.ends_with("'s") || word.ends_with("’s") {
+        return profile.short_function_word;
+    }
     let word = word
         .split(['\'', '’', '-'])
         .fold("", |longest, part| if part.len() > longest.len() { part } else { longest });
@@ -109,6 +117,19 @@ fn trigram_verdict(text: &str) -> f32 {
     })
 }
 
+/// Whether the lexicon settles it. Trigrams say little of words that make no sentence.
+fn are_plainly_english(words: &[String], lexicon: &Lexicon) -> bool {
+    let long = || words.iter().filter(|word| word.chars().count() > PARTICLE_LETTERS);
+    let mut known = long().filter(|word| lexicon.rank(word).is_some());
+    let has_contraction = words.iter().any(|word| word.ends_with("n't") || word.ends_with("n’t"));
+    has_contraction
+        || match long().count() {
+            count if count > MOST_KEYWORDS => 5 * known.count() > 3 * count,
+            // Many languages have a word of four letters in common with English.
+            count => count == words.len() && known.any(|word| word.len() > PARTICLE_LETTERS + 1),
+        }
+}
+
 fn is_foreign(text: &str, lexicon: &Lexicon, profile: &Detection) -> bool {
     let words = sample(text);
     // Counting bytes makes a letter of another script weigh two or three times as much.
@@ -119,10 +140,14 @@ fn is_foreign(text: &str, lexicon: &Lexicon, profile: &Detection) -> bool {
     if share > most || (share > some && !words.iter().any(|word| is_function_word(word))) {
         return true;
     }
+    if are_plainly_english(&words, lexicon) {
+        return false;
+    }
     let sum: f32 = words.iter().map(|word| word_odds(word, lexicon, profile)).sum();
     let mean = sum / words.len().max(1) as f32;
     let odds = profile.bias + mean * (words.len().min(TELLING_WORDS) as f32).sqrt();
-    let is_phrase = text.split_whitespace().nth(LEAST_PHRASE_WORDS - 1).is_some();
+    let mut spoken = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic));
+    let is_phrase = words.len() > 1 && spoken.nth(LEAST_PHRASE_WORDS - 1).is_some();
     let least = if is_phrase { profile.least_odds } else { profile.least_odds_of_few_words };
     // Most English is settled by its words, and is spared the trigrams.
     odds + profile.trigram_weight > least

@@ -47,6 +47,10 @@ async fn english_with_slips_names_and_codes_loads_no_other_models() {
         "Please send the invoice to 王伟",
         "Error 0x80070005 in xinput1_3.dll",
         "sku: KX-220.\ncity: São Paulo.\nnote: The box was wet.",
+        "crème brûlée recipe",
+        "kubectl nginx ingress timeout",
+        "Kowalczyk , Agnieszka Kowalczyk .",
+        "The guests were Jörg Süß, Ilse Vogt, Ugo Ricci, Aino Mäki, Piet Smit and Ana Souza",
         "ok",
         "42",
     ];
