@@ -56,6 +56,12 @@ pub struct Price {
     pub metering: Metering,
 }
 
+impl Price {
+    pub fn of_engine(model: &Arc<str>, tariff: Tariff, most: Counts, metering: Metering) -> Self {
+        Self { model: Arc::clone(model), policy: Policy::Engine, units: 1, tariff, most, metering }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Metering {
     Usual,

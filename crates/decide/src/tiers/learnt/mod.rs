@@ -14,7 +14,7 @@ use weirgate_document::english::intents::without_disclaimers;
 use self::memory::Memory;
 use self::options::Options;
 use self::seeing::{Eyes, Seen};
-use super::networks::{NetworksTier, Readings};
+use super::networks::{Judged, NetworksTier, Readings};
 use super::{Means, Tier};
 use crate::learning::{
     Assessment, Blend, Coverage, Embedding, Example, Fit, Learnt, Lesson, Teaching, Trial, fit,
@@ -28,8 +28,6 @@ use crate::{DecideError, Distribution};
 const TRIED_EXAMPLES: usize = 32;
 const LEAST_TRIED_EXAMPLES: usize = 8;
 const TRIED_TOKENS: usize = 1_200;
-/// Among more labels than this, the zero-shot score is slow, and adds little to several examples.
-const CROWD_LABELS: usize = 20;
 const UNSUITED: DecideError = DecideError::EngineFailed("the examples do not suit their task");
 
 #[derive(Default)]
@@ -93,7 +91,8 @@ impl LearntTier {
         let mut sorted = counts.clone();
         sorted.sort_unstable();
         let usual_count = sorted[(sorted.len() - 1) / 2] as f32;
-        let is_crowd = counts.len() > CROWD_LABELS;
+        // Among many labels the zero-shot score is slow, and adds little to several examples.
+        let is_crowd = counts.len() > means.profile.classify.crowd_labels;
         if is_crowd && usual_count >= profile.enough_examples {
             return Ok(None);
         }
@@ -108,7 +107,7 @@ impl LearntTier {
         let tried = tried.into_iter().take(TRIED_EXAMPLES).enumerate().take_while(fits);
         let tried: Vec<usize> = tried.map(|(_, at)| *at).collect();
         let texts: Vec<Arc<str>> = tried.iter().map(|at| Arc::clone(&examples[*at].text)).collect();
-        let zero_shot = self.zero_shot.options(means, options.about(&texts)).await?;
+        let zero_shot = self.zero_shot.options(means, options.task.about(&texts)).await?;
         let trial = |(at, zero_shot): (&usize, &Distribution)| Trial {
             evidence: Blend::evidence(left_out.get(at).map(Vec::as_slice), zero_shot),
             label: examples[*at].label,
@@ -142,17 +141,12 @@ impl LearntTier {
         let learn = Box::pin(async {
             let texts: Vec<Arc<str>> = examples.iter().map(|it| Arc::clone(&it.text)).collect();
             let embeddings = self.memory.embed(eyes, &texts).await?;
-            let (learnt, _) = self.learn(means, options.about(&[]), examples, &embeddings).await?;
+            let (learnt, _) =
+                self.learn(means, options.task.about(&[]), examples, &embeddings).await?;
             Ok(Arc::new(learnt))
         });
         self.memory.learnt_or(means.turns.organization(), options, examples, learn).await
     }
-}
-
-/// A text's new message, and its whole if that is more.
-struct Looks {
-    newest: Seen,
-    whole: Option<Seen>,
 }
 
 async fn look(
@@ -160,15 +154,14 @@ async fn look(
     means: Means<'_>,
     learnt: &Arc<Learnt>,
     texts: &[Arc<str>],
-) -> Result<Vec<Looks>, DecideError> {
+) -> Result<Vec<Judged<Seen>>, DecideError> {
     let profile = &means.profile.learning;
     let readings = Readings::of_each(means.turns, texts).await;
     let mut seen = eyes.glance(learnt, Readings::to_judge(&readings)).await?;
     let least = learnt.blend.as_ref().map_or(profile.sure_probability, |it| it.sure_from(profile));
     let is_unsure = |it: &&mut Seen| !it.guess.reaches(least);
     eyes.look_again(learnt, seen.iter_mut().filter(is_unsure).collect()).await?;
-    let paired = Readings::paired(&readings, seen).into_iter();
-    Ok(paired.map(|it| Looks { newest: it.newest, whole: it.whole }).collect())
+    Ok(Readings::paired(&readings, seen))
 }
 
 #[async_trait::async_trait]
@@ -187,7 +180,7 @@ impl Tier for LearntTier {
         let learnt = self.learnt(eyes, means, options, teaching).await?;
         let profile = &means.profile.learning;
         let looks = look(eyes, means, &learnt, options.texts).await?;
-        let alone = |Looks { newest, whole }: &Looks| {
+        let alone = |Judged { newest, whole }: &Judged<Seen>| {
             let newest = newest.guess.alone(profile);
             let Some(whole) = whole else { return newest };
             let share = means.profile.mail.set_aside_probability;
@@ -202,7 +195,7 @@ impl Tier for LearntTier {
             };
             let unsure: Vec<usize> = (0..answers.len()).filter(is_unsure).collect();
             let texts: Vec<_> = unsure.iter().map(|at| Arc::clone(&options.texts[*at])).collect();
-            let zero_shot = self.zero_shot.options(means, options.about(&texts)).await?;
+            let zero_shot = self.zero_shot.options(means, options.task.about(&texts)).await?;
             for (at, zero_shot) in unsure.into_iter().zip(zero_shot) {
                 let guess = &looks[at].newest.guess;
                 answers[at] = blend.weigh(guess, &zero_shot, options.is_of_labels(), profile);

@@ -12,7 +12,7 @@ use crate::tasks::{Label, Node, Outcome, Task};
 /// A task that takes examples, and the texts that it is about.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    task: Task<'a>,
+    pub task: Task<'a>,
     pub texts: &'a [Arc<str>],
 }
 
@@ -25,14 +25,6 @@ impl<'a> Options<'a> {
             | Task::Rate { texts, .. } => Some(Self { task, texts }),
             _ => None,
         }
-    }
-
-    /// The same question about other texts.
-    pub fn about<'b>(self, others: &'b [Arc<str>]) -> Task<'b>
-    where
-        'a: 'b,
-    {
-        self.task.about(others)
     }
 
     fn labels(self) -> Vec<&'a Label> {

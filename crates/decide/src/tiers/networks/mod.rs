@@ -21,7 +21,7 @@ mod verify;
 mod yes_no;
 
 use self::primitives::{Caches, Primitives};
-pub(super) use self::readings::Readings;
+pub(super) use self::readings::{Judged, Readings};
 use super::{Means, Tier};
 use crate::models::Group;
 use crate::tasks::{Node, Outcome, Task, Verdict};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use weirgate_api::{ApiError, Forwarded, Protocol};
 use weirgate_engines::{Counts, DecisionCall, Request, SYSTEM_ONE};
-use weirgate_meter::{Call, Metering, Offer, Policy, Price, Rejection, Served, Tariff, Ticket};
+use weirgate_meter::{Call, Metering, Offer, Price, Rejection, Served, Tariff, Ticket};
 
 use crate::app::App;
 
@@ -43,14 +43,7 @@ impl Call for ServerCall {
     type Error = ApiError;
 
     fn price(&self, _: &Offer) -> Price {
-        Price {
-            model: Arc::clone(&self.model),
-            policy: Policy::Engine,
-            units: 1,
-            tariff: self.tariff,
-            most: self.call.hold(),
-            metering: Metering::Usual,
-        }
+        Price::of_engine(&self.model, self.tariff, self.call.hold(), Metering::Usual)
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served<Bytes>, ApiError> {

@@ -8,7 +8,7 @@ use futures_util::StreamExt;
 use weirgate_api::ApiError;
 use weirgate_engines::{Counts, Dialect, RESPONSES};
 use weirgate_meter::{
-    BudgetShare, Call, Metering, Offer, Policy, Price, Rejection, Served, Tariff, Ticket,
+    BudgetShare, Call, Metering, Offer, Price, Rejection, Served, Tariff, Ticket,
 };
 
 use super::own_cache::SentPrompt;
@@ -61,18 +61,9 @@ impl Call for EngineCall {
     type Error = ApiError;
 
     fn price(&self, _: &Offer) -> Price {
-        Price {
-            model: Arc::clone(&self.model),
-            policy: Policy::Engine,
-            units: 1,
-            tariff: self.tariff,
-            most: self.call.hold(),
-            metering: if self.call.dialect().uses_tokens() {
-                Metering::Usual
-            } else {
-                Metering::UnitsOnly
-            },
-        }
+        let uses_tokens = self.call.dialect().uses_tokens();
+        let metering = if uses_tokens { Metering::Usual } else { Metering::UnitsOnly };
+        Price::of_engine(&self.model, self.tariff, self.call.hold(), metering)
     }
 
     async fn run(mut self, ticket: &mut Ticket) -> Result<Served<Relayed>, ApiError> {
