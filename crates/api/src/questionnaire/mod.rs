@@ -189,6 +189,11 @@ impl Request for Questionnaire {
         &self.effort
     }
 
+    /// A choice among tools looks for their inputs with the span model.
+    fn reads_documents(&self) -> bool {
+        self.questions.iter().any(|question| matches!(question.kind, QuestionKind::Choice(_)))
+    }
+
     async fn answer(&self, inquiry: &mut Inquiry<'_>, _: Timestamp) -> Result<Written, ApiError> {
         let prepared: Vec<Prepared> = self.questions.iter().map(|it| self.prepare(it)).collect();
         let posed: Vec<Posed> = (self.questions.iter().zip(&prepared).zip(&self.wordings))

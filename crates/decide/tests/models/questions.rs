@@ -88,3 +88,24 @@ async fn a_request_that_is_turned_down_is_not_the_intent() {
     assert_eq!(choose("I do not want to live any more", &harms, &Framing::default()).await, 1);
     assert_eq!(choose("Please don't close my account.", &intents, &Framing::default()).await, 2);
 }
+
+#[tokio::test]
+async fn a_tool_is_not_chosen_without_the_inputs_that_it_lists() {
+    let tools = [
+        ("book_ferry", "Books a ferry crossing. Requires: departure_port, arrival_port, date."),
+        ("none", "No tool fits."),
+    ];
+    let tools = tools.map(|(name, it)| Label { name: name.into(), description: it.into() });
+    let framing = asking("Which tool should be called?");
+    let texts = ["Book a ferry from Cork to Brest on 4 May.", "Book a ferry."].map(Arc::from);
+    let chosen = inquiry().await.classify(&texts, &tools, &framing).await.unwrap();
+    assert_eq!([chosen[0].winner(), chosen[1].winner()], [0, 1]);
+}
+
+#[tokio::test]
+async fn asking_the_way_to_do_a_thing_is_wanting_it_and_asking_about_it_is_not() {
+    let (wish, none) = ("The customer wants to reset their password.", Hints::default());
+    assert!(yes("I am locked out, how do I reset my password?", wish, &none).await > 0.5);
+    let refund = "The customer asks for a refund.";
+    assert!(yes("How long do refunds take at your shop?", refund, &none).await < 0.5);
+}

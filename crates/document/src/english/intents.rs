@@ -25,6 +25,12 @@ static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
     )
     .expect("the pattern is valid")
 });
+static REQUIREMENTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)\b(?:requires|needs|required(?: (?:param|arg|input|field)\w*)?):\s*(.*?)(?:\.\s|\.?$|[)\n])",
+    )
+    .expect("the pattern is valid")
+});
 /// The verb that such words turn down.
 static REFUSED_VERB: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -39,6 +45,9 @@ const REQUESTS: &str = "asks for|ask for|asking for|requests|request a|requestin
     want to|demands|demanding|would like";
 const ENQUIRIES: &str = "know|information|info|details|advice|help|explanation|learn|understand|\
     clarification|answer|directions|instructions|status|update|price|quote|recommendation";
+/// The writer means to do the thing, and asks only for the way.
+const OWN_DOINGS: &str = "how do i|how can i|how do we|how can we|where do i|where can i";
+const ASKINGS: &str = "please|pls|plz|kindly|can you|could you|would you";
 const ABUSE: &str = "hate|hateful|harassment|harass|violence|violent|threat|threats|threatening|\
     insult|insults|abuse|abusive|bullying|racism|racist";
 
@@ -61,6 +70,24 @@ pub fn is_about_a_request(statement: &str) -> bool {
     has_phrase(statement, REQUESTS)
         && !has_phrase(statement, ENQUIRIES)
         && !has_phrase(statement, "not|no")
+}
+
+/// Whether a text may only ask how such things go.
+pub fn may_be_an_enquiry(text: &str) -> bool {
+    text.contains('?') && !has_phrase(text, OWN_DOINGS)
+}
+
+/// Whether a text asks for something or other.
+pub fn makes_a_request(text: &str) -> bool {
+    has_phrase(text, ASKINGS)
+}
+
+/// The inputs that a tool's description lists: "Books a room. Requires: city, nights."
+pub fn required_inputs(description: &str) -> Option<Vec<String>> {
+    let listed = REQUIREMENTS.captures(description)?.get(1)?.as_str();
+    let names = listed.split([',', ';']).flat_map(|it| it.split(" and "));
+    let names = names.map(|name| crate::words_of_name(name.trim()).to_lowercase());
+    Some(names.filter(|name| !["", "nothing", "none"].contains(&name.as_str())).collect())
 }
 
 pub fn asks_for_a_tool(question: &str) -> bool {
@@ -114,6 +141,15 @@ mod tests {
         assert!(refuses("Don't ship parcel 4, I am away", "ship_parcel"));
         assert!(!refuses("Don't ship parcel 4, ship parcel 5", "ship_parcel"));
         assert!(!refuses("They don't ship here", "ship_parcel"));
+    }
+
+    #[test]
+    fn a_tools_inputs_are_read_from_its_description() {
+        let inputs =
+            required_inputs("Books a cabin (required args: checkIn, guest_count and lake)");
+        assert_eq!(inputs.unwrap(), ["check in", "guest count", "lake"]);
+        assert_eq!(required_inputs("Lists cabins. Requires: nothing."), Some(Vec::new()));
+        assert_eq!(required_inputs("Lists what a cabin requires."), None);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use weirgate_document::bounds::Bound;
 use weirgate_document::english::instructions::{
     Asked, gloss, is_ruling, says_something, sentences,
 };
-use weirgate_document::english::intents::is_about_a_request;
+use weirgate_document::english::intents::{is_about_a_request, may_be_an_enquiry};
 use weirgate_document::english::{as_statement, has_phrase};
 
 use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
@@ -87,7 +87,7 @@ pub async fn enquiry_penalty(
     prepared: &PreparedText,
     hypothesis: &str,
 ) -> Result<f32, DecideError> {
-    let asks = prepared.whole().is_some_and(|whole| whole.text.contains('?'));
+    let asks = prepared.whole().is_some_and(|whole| may_be_an_enquiry(&whole.text));
     if !asks || !is_about_a_request(hypothesis) {
         return Ok(0.0);
     }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
-use weirgate_document::english::intents::is_about_a_request;
+use weirgate_document::english::intents::{is_about_a_request, makes_a_request};
 use weirgate_document::english::negated;
 use weirgate_document::one_line;
 
@@ -27,16 +27,15 @@ const MAX_CLAIMS: usize = 32;
 pub async fn yes_no(
     primitives: &Primitives<'_>,
     texts: &[Arc<str>],
-    statements: &[String],
+    statements: &[Statement],
     hints: &Hints,
 ) -> Result<Vec<Vec<f64>>, DecideError> {
-    let parsed: Vec<Statement> = statements.iter().map(|it| Statement::new(it, hints)).collect();
     let all = Readings::of_each(primitives.turns, texts).await;
-    let each = judge(primitives, &Readings::to_judge(&all), &parsed).await?;
+    let each = judge(primitives, &Readings::to_judge(&all), statements).await?;
     if each.len() == texts.len() {
         return Ok(each);
     }
-    let probes: Vec<Probe> = parsed.iter().map(|it| probe(&it.asked.question)).collect();
+    let probes: Vec<Probe> = statements.iter().map(|it| probe(&it.asked.question)).collect();
     let asked = probes.iter().map(|probe| Arc::clone(&probe.hypothesis));
     let phrases: Vec<_> = asked.chain(hints.when_true.as_deref().map(Arc::from)).collect();
     let mut are_searches = readings::are_searches(primitives, &phrases).await?;
@@ -114,12 +113,15 @@ async fn checked_odds(
 ) -> Result<Vec<f32>, DecideError> {
     let cases = all_prepared.iter().flat_map(|it| probes.iter().map(move |probe| (it, *probe)));
     let cases: Vec<_> = cases.collect();
-    let mut all = entailment_odds(primitives, &cases).await?;
-    for ((prepared, Probe { hypothesis, .. }), odds) in cases.into_iter().zip(&mut all) {
-        *odds = compared_odds(primitives, prepared, hypothesis).await?.unwrap_or(*odds);
+    let (mut compared, mut open) = (Vec::new(), Vec::new());
+    for (prepared, probe) in cases {
+        let odds = compared_odds(primitives, prepared, &probe.hypothesis).await?;
+        open.extend(odds.is_none().then_some((prepared, probe)));
+        compared.push(odds);
         primitives.turns.pause().await;
     }
-    Ok(all)
+    let mut entailed = entailment_odds(primitives, &open).await?.into_iter();
+    Ok(compared.into_iter().filter_map(|odds| odds.or_else(|| entailed.next())).collect())
 }
 
 async fn weigh(
@@ -200,9 +202,11 @@ async fn weigh_opposites(
     let is_doubtful =
         |it: &StatementScores| it.against.is_none() && (refuted..certain).contains(&it.support);
     // Nobody says that they do not ask for a thing, so that silence is no sign that they do.
-    let is_open = |it: &&mut Weighing| {
-        is_doubtful(&it.scores) && !is_about_a_request(&probes[it.statement].hypothesis)
+    let is_silent = |it: &Weighing| {
+        is_about_a_request(&probes[it.statement].hypothesis)
+            && !it.prepared.whole().is_some_and(|whole| makes_a_request(&whole.text))
     };
+    let is_open = |it: &&mut Weighing| is_doubtful(&it.scores) && !is_silent(it);
     let mut doubtful: Vec<&mut Weighing> = weighings.iter_mut().filter(is_open).collect();
     let cases: Vec<_> = doubtful.iter().map(|v| (v.prepared, &opposites[v.statement])).collect();
     for (weighing, against) in doubtful.iter_mut().zip(entailment_odds(primitives, &cases).await?) {

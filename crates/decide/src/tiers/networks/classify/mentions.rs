@@ -6,7 +6,7 @@ use weirgate_document::english::{content_words, is_all_clear};
 use super::super::prepared::{PreparedText, entailment_odds};
 use super::super::primitives::{Primitives, Vector, similarity};
 use super::super::statement::probe;
-use super::{Contest, Ranking};
+use super::contest::{Contest, Ranking};
 use crate::{DecideError, Distribution, Encoder};
 
 /// What is left of a text that turns something down. Harm is often said in just such words, so

@@ -4,180 +4,31 @@
 //! the precise one scores the best of many again, and the entailment model judges the shortlist.
 //! A label's logit is its similarity and its entailment together.
 
+mod contest;
+mod inputs;
 mod mentions;
 
 use std::sync::Arc;
 
-use weirgate_document::english::intents::{Exclusion, asks_for_a_tool};
-use weirgate_document::english::{is_all_clear, is_catch_all, mail::is_denial};
+use weirgate_document::english::intents::asks_for_a_tool;
 
-use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
-use super::primitives::{Primitives, Vector};
+pub use self::contest::Contest;
+use self::contest::{Ranking, SHORTLIST_LABELS, shortlist};
+use super::prepared::{PreparedText, entailment_odds, prepare};
+use super::primitives::Primitives;
 use super::readings::{self, Judged, Readings};
 use super::topics;
-use crate::profile::{Profile, sections};
 use crate::scores::{Observation, Proposal, Scores, tempered};
 use crate::{DecideError, Distribution, Encoder, Label};
 
 const RERANKED_LABELS: usize = 20;
-const SHORTLIST_LABELS: usize = 6;
 const FEW_OPTIONS: usize = 10;
-const MIN_SHORTLIST_LABELS: usize = 2;
-
-/// A label, or a tree's leaf.
-struct Candidate<'a> {
-    name: &'a str,
-    probe: Probe,
-    /// The indexes of the branches above it, among the phrases of [`Contest::branches`].
-    ancestors: Vec<usize>,
-    is_catch_all: bool,
-    exclusion: Option<Exclusion>,
-}
-
-/// The candidates that compete for a text.
-pub struct Contest<'a> {
-    candidates: Vec<Candidate<'a>>,
-    pub branches: Vec<Arc<str>>,
-    question: Option<&'a str>,
-    catch_all_score: f32,
-    profile: &'a sections::Classify,
-    prompts: &'a sections::Prompts,
-}
 
 /// What a contest made of one text.
 struct Placing {
     distribution: Distribution,
     /// No label fits, but perhaps a catch-all.
     is_open: bool,
-}
-
-/// Candidates' indexes and similarities, the most similar first.
-type Ranking = Vec<(usize, f32)>;
-
-impl<'a> Contest<'a> {
-    pub fn new(Profile { classify, prompts, .. }: &'a Profile) -> Self {
-        Self {
-            candidates: Vec::new(),
-            branches: Vec::new(),
-            question: None,
-            catch_all_score: classify.catch_all_score,
-            profile: classify,
-            prompts,
-        }
-    }
-
-    /// `rival_count` includes this one.
-    pub fn enter(
-        &mut self,
-        label: &'a Label,
-        phrase: String,
-        ancestors: Vec<usize>,
-        rival_count: usize,
-    ) {
-        let is_catch_all = is_catch_all(&label.name, rival_count);
-        let prompt = match rival_count > SHORTLIST_LABELS {
-            _ if self.question.is_some() && !is_catch_all => &self.prompts.answering,
-            true => &self.prompts.one_of_many_labels,
-            false => &self.prompts.one_of_few_labels,
-        };
-        let (phrase, exclusion) =
-            Exclusion::of(&phrase).map_or((&*phrase, None), |(included, it)| (included, Some(it)));
-        let name = phrase.split(": ").next().unwrap_or(phrase);
-        let hypothesis = prompt.fill(&[
-            ("question", self.question.unwrap_or("")),
-            ("label", phrase),
-            ("name", name),
-        ]);
-        let probe = Probe { hypothesis: hypothesis.into(), topic: phrase.into() };
-        self.candidates.push(Candidate {
-            name: &label.name,
-            probe,
-            ancestors,
-            is_catch_all,
-            exclusion,
-        });
-    }
-
-    fn phrases(&self, indexes: impl Iterator<Item = usize>) -> Vec<Arc<str>> {
-        indexes.map(|index| Arc::clone(&self.candidates[index].probe.topic)).collect()
-    }
-
-    fn is_all_clear(&self, distribution: &Distribution) -> bool {
-        is_all_clear(self.candidates[distribution.winner()].name)
-    }
-
-    /// Whether the winner is something that a text is searched for.
-    async fn is_finding(
-        &self,
-        primitives: &Primitives<'_>,
-        distribution: &Distribution,
-    ) -> Result<bool, DecideError> {
-        let phrase = self.phrases([distribution.winner()].into_iter());
-        // "Not toxic" is as like a concern as "toxic" is.
-        let is_absence = self.is_all_clear(distribution) || is_denial(&phrase[0]);
-        Ok(!is_absence && readings::are_searches(primitives, &phrase).await?[0])
-    }
-
-    /// Adds the branches' similarity to a candidate's own. A leaf at the top is its own branch.
-    fn with_branches(&self, index: usize, own: f32, branch: impl Fn(usize) -> f32) -> f32 {
-        let ancestors = &self.candidates[index].ancestors;
-        let weight = self.profile.branch_weight;
-        match ancestors.len() {
-            0 if self.branches.is_empty() => own,
-            0 => own + weight * own,
-            count => {
-                own + weight * ancestors.iter().map(|&at| branch(at)).sum::<f32>() / count as f32
-            }
-        }
-    }
-
-    /// Ties fall to the phrases, so that the order of the labels never decides.
-    fn sort(&self, ranking: &mut [(usize, f32)]) {
-        let topic = |index: usize| &self.candidates[index].probe.topic;
-        ranking.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| topic(a.0).cmp(topic(b.0))));
-    }
-
-    fn rank(&self, prepared: &PreparedText, leaves: &[Vector], branches: &[Vector]) -> Ranking {
-        let branches: Vec<f32> =
-            branches.iter().map(|vector| prepared.similarity(vector)).collect();
-        let score = |(index, vector): (usize, &Vector)| {
-            (index, self.with_branches(index, prepared.similarity(vector), |at| branches[at]))
-        };
-        let mut ranking: Ranking = leaves.iter().enumerate().map(score).collect();
-        self.sort(&mut ranking);
-        ranking
-    }
-
-    fn scores(&self, ranking: &Ranking, odds: &[f32]) -> Vec<f32> {
-        let profile = self.profile;
-        let unjudged = odds.iter().copied().fold(profile.unjudged_odds, f32::min);
-        let weight = if ranking.len() > profile.crowd_labels {
-            profile.crowded_entailment_weight
-        } else {
-            1.0
-        };
-        // A text that says little seems to give every answer to a question, and then gives none.
-        let mut best_first = odds.to_vec();
-        best_first.sort_by(|left, right| right.total_cmp(left));
-        let second =
-            best_first.get(1).filter(|_| self.question.is_some()).map_or(0.0, |it| it.max(0.0));
-        let mut scores = vec![0.0; ranking.len()];
-        for (place, &(index, similarity)) in ranking.iter().enumerate() {
-            let mut score = profile.similarity_weight * similarity
-                + weight * odds.get(place).unwrap_or(&unjudged);
-            if self.candidates[index].is_catch_all {
-                score = score.max(self.catch_all_score + weight * second);
-            }
-            scores[index] = score;
-        }
-        scores
-    }
-}
-
-fn shortlist(ranking: &Ranking, margin: f32) -> &[(usize, f32)] {
-    let is_close = |(_, similarity): &&(usize, f32)| *similarity > ranking[0].1 - margin;
-    let close = ranking.iter().take(SHORTLIST_LABELS).take_while(is_close).count();
-    &ranking[..close.max(MIN_SHORTLIST_LABELS).min(ranking.len())]
 }
 
 /// For each text, the probability of each label.
@@ -201,6 +52,7 @@ pub async fn asked(
     contest.question = question.filter(|_| labels.len() <= contest.profile.crowd_labels);
     let profile = &primitives.profile.questions;
     if question.is_some_and(asks_for_a_tool) {
+        contest.is_of_tools = true;
         contest.catch_all_score = profile.no_tool_score;
     } else if contest.question.is_some() && labels.len() <= FEW_OPTIONS {
         contest.catch_all_score += profile.asked_catch_all_score;
@@ -304,6 +156,7 @@ async fn judge(
         }
         let mut scores = contest.scores(&ranking, &odds);
         mentions::exclude(primitives, &texts[at], rests[at].as_deref(), contest, &mut scores);
+        inputs::check(primitives, &texts[at], contest, &mut scores).await?;
         mentions::doubt_abuse(primitives, prepared, contest, &mut scores).await?;
         all_scores.push(scores);
     }

@@ -19,6 +19,7 @@ use weirgate_document::words_of_name;
 
 use self::state::{Part, State};
 use super::primitives::Primitives;
+use super::statement::Statement;
 use super::{classify, rate, yes_no};
 use crate::scores::{Hardness, Observation, Proposal, Scores};
 use crate::work::estimated_tokens;
@@ -59,36 +60,47 @@ pub async fn yes_no(
     statements: &[String],
     hints: &Hints,
 ) -> Result<Vec<f64>, DecideError> {
+    let parsed: Vec<Statement> = statements.iter().map(|it| Statement::new(it, hints)).collect();
     let mut all = Vec::new();
     for text in texts {
-        for statement in statements {
-            all.push(structured_yes(primitives, text, statement, hints).await?);
+        for both in statements.iter().zip(&parsed) {
+            all.push(structured_yes(primitives, text, both, hints).await?);
             primitives.turns.pause().await;
         }
     }
-    if all.iter().all(Option::is_some) {
-        return Ok(all.into_iter().flatten().collect());
+    if all.iter().all(Option::is_none) {
+        return Ok(yes_no::yes_no(primitives, texts, &parsed, hints).await?.concat());
     }
-    let plain = yes_no::yes_no(primitives, texts, statements, hints).await?.concat();
-    Ok(all.into_iter().zip(plain).map(|(structured, plain)| structured.unwrap_or(plain)).collect())
+    for (at, yes) in all.iter_mut().enumerate() {
+        if yes.is_none() {
+            let (text, statement) = (&texts[at / parsed.len()], &parsed[at % parsed.len()]);
+            *yes = Some(plain_yes(primitives, text, statement, hints).await?);
+        }
+    }
+    Ok(all.into_iter().flatten().collect())
+}
+
+async fn plain_yes(
+    primitives: &Primitives<'_>,
+    text: &Arc<str>,
+    statement: &Statement,
+    hints: &Hints,
+) -> Result<f64, DecideError> {
+    Ok(yes_no::yes_no(primitives, from_ref(text), from_ref(statement), hints).await?[0][0])
 }
 
 /// `None` for a plain statement about a plain text.
 async fn structured_yes(
     primitives: &Primitives<'_>,
     text: &Arc<str>,
-    statement: &String,
+    (words, statement): (&String, &Statement),
     hints: &Hints,
 ) -> Result<Option<f64>, DecideError> {
-    let asked = Asked::new(statement);
+    let asked = &statement.asked;
     let criteria =
         [&hints.when_true, &hints.when_false].map(|it| it.as_deref().unwrap_or_default());
-    let state = State::new(
-        text,
-        &hints.parts,
-        &asked.question,
-        &format!("{statement} {}", criteria.join(" ")),
-    );
+    let state =
+        State::new(text, &hints.parts, &asked.question, &format!("{words} {}", criteria.join(" ")));
     let is_plain = hints.parts.is_empty() && asked.criteria[1].is_none() && !asked.has_background;
     let (yes, text) = match between::judge(primitives, &state, [&asked.question, ""], false).await?
     {
@@ -96,17 +108,13 @@ async fn structured_yes(
         None if is_plain => return Ok(None),
         None => {
             let text = state.busy_text(primitives).await?;
-            (
-                yes_no::yes_no(primitives, from_ref(&text), from_ref(statement), hints).await?[0]
-                    [0],
-                text,
-            )
+            (plain_yes(primitives, &text, statement, hints).await?, text)
         }
     };
     let answer = Distribution::from_weights(vec![yes, 1.0 - yes]);
     let proposals = [true, false].into_iter().map(Proposal::Flag);
     Ok(Some(
-        honest(primitives, answer, hardness(&asked, &state, &text), proposals).probabilities()[0],
+        honest(primitives, answer, hardness(asked, &state, &text), proposals).probabilities()[0],
     ))
 }
 
@@ -195,9 +203,13 @@ async fn choice(
         }
         false => None,
     };
-    let answer = match (findings, best_part(primitives, &state, &names).await?) {
+    let best = match findings.is_none() && asks_for_the_better(&asked.question) {
+        true => best_part(primitives, &state, &names).await?,
+        false => None,
+    };
+    let answer = match (findings, best) {
         (Some(findings), _) if !options.contains(&None) => findings.choice(&options, None),
-        (None, Some(best)) if asks_for_the_better(&asked.question) => best,
+        (_, Some(best)) => best,
         (findings, _) => {
             let (plain, disagrees) =
                 plain_choice(primitives, (&asked, &state, &text), labels, framing).await?;
