@@ -64,7 +64,12 @@ fn sample(text: &str) -> Vec<String> {
     let is_list_of_names = plain.iter().filter(|word| is_function_word(word)).count() > 1;
     let is_form =
         all.len() >= LEAST_FORM_WORDS && !is_list_of_names || !text.contains(char::is_lowercase);
-    let words = if is_form && 3 * plain.len() < all.len() { all } else { plain };
+    let words = match plain[..] {
+        _ if is_form && 3 * plain.len() < all.len() => all,
+        // Among nothing but names, the first word is one too.
+        [first] if all.len() > 2 && first.starts_with(char::is_uppercase) => Vec::new(),
+        _ => plain,
+    };
     let step = words.len().div_ceil(SAMPLE_WORDS).max(1);
     words.into_iter().step_by(step).map(str::to_lowercase).collect()
 }
