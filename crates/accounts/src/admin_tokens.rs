@@ -31,6 +31,8 @@ pub enum TokenScope {
     #[default]
     Admin,
     Metrics,
+    /// Records and reads payments, for a provider's webhook.
+    Payments,
 }
 
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]

@@ -46,10 +46,23 @@ impl Organization {
         }
     }
 
+    /// A stranger made it, has paid nothing that was not refunded, and has no tier or plan
+    /// from the operator.
+    pub fn is_on_trial(&self) -> bool {
+        let is_favoured = self.settings.tier_override.is_some()
+            || self.settings.unmetered
+            || self.held_plans().any(|plan| plan.is_running(self.billing.synchronized_at));
+        self.is_self_made && self.billing.paid.0 == 0 && !is_favoured
+    }
+
+    pub fn monthly_test_tokens(&self, rules: &BillingRules) -> u64 {
+        if self.is_on_trial() { rules.trial_tokens_per_month } else { rules.test_tokens_per_month }
+    }
+
     pub fn test_allowance(&self, rules: &BillingRules, month: Month) -> u64 {
         let books = self.books;
         let returned = if month == books.test_month { books.test_tokens_returned } else { 0 };
-        rules.test_tokens_per_month.saturating_add(returned).min(i64::MAX.cast_unsigned())
+        self.monthly_test_tokens(rules).saturating_add(returned).min(i64::MAX.cast_unsigned())
     }
 
     pub fn test_tokens_left(&self, rules: &BillingRules, now: Timestamp) -> u64 {

@@ -8,10 +8,11 @@ use crate::database::{Write, WriteKind};
 use crate::{Accounts, AccountsError, Usd};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 15] = [
+const TABLES: [&str; 25] = [
     "organizations", "api_keys", "admin_tokens", "payments", "refunds", "ledger", "calls",
     "usage_days", "audit", "console_passes", "sent_forms", "store_secrets", "classifiers",
-    "classifier_files", "classifier_chunks",
+    "classifier_files", "classifier_chunks", "members", "founders", "subscriptions",
+    "card_payments", "card_claims", "wallets", "card_charges", "notices", "outbox", "chores",
 ];
 const ROWS_PER_READ: usize = 1_024;
 /// Each of these rows may take a quarter of a megabyte.

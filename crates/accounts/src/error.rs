@@ -7,6 +7,9 @@ pub enum AccountsError {
     /// The request is well-formed, but contradicts what is stored.
     #[error("{0}")]
     Conflict(String),
+    /// It would be taken later.
+    #[error("{0}")]
+    TooMany(String),
     #[error(
         "A production key made this classifier. A test key can use it, but not read or change it."
     )]
@@ -60,6 +63,11 @@ pub(crate) fn at(path: &Path) -> impl FnOnce(std::io::Error) -> AccountsError {
 }
 
 impl AccountsError {
+    /// The store works, and said no.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::NotFound(_) | Self::Conflict(_) | Self::Invalid { .. })
+    }
+
     pub(crate) fn invalid(field: &'static str, reason: impl Into<String>) -> Self {
         Self::Invalid { field, reason: reason.into() }
     }

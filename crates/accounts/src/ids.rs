@@ -49,6 +49,7 @@ macro_rules! id {
 id!(OrganizationId, "org_", "organization");
 id!(KeyId, "key_", "key");
 id!(AdminTokenId, "tok_", "admin token");
+id!(MemberId, "mem_", "member");
 id!(CallId, "call_", "call");
 
 /// A call's id is its time of admission in milliseconds, a node number, and a sequence number.

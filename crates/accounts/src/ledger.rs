@@ -11,7 +11,7 @@ use crate::{Accounts, AccountsError, OrganizationId, Page, PageRequest, Usd};
 pub struct LedgerEntry {
     pub organization_id: OrganizationId,
     pub at: Timestamp,
-    /// `credit`, `grant`, `refund`, `usage`, `usage_day` or `reversal`.
+    /// `credit`, `grant`, `refund`, `dispute`, `reinstatement`, `usage`, `usage_day` or `reversal`.
     pub kind: String,
     #[serde(rename = "amount_usd")]
     pub amount: Usd,

@@ -9,6 +9,8 @@ mod billing;
 mod bounds;
 mod cache;
 mod calls;
+mod cards;
+mod chores;
 mod classifiers;
 mod copy;
 mod database;
@@ -16,9 +18,12 @@ mod error;
 mod ids;
 mod keys;
 mod ledger;
+mod members;
 mod migrations;
 mod money;
+mod notices;
 mod organizations;
+mod outbox;
 mod page;
 mod passes;
 mod payments;
@@ -32,10 +37,13 @@ mod secret;
 mod soundness;
 mod sqlite;
 mod sqlite_file;
+mod statements;
 mod store_files;
+mod subscriptions;
 mod tiers;
 mod time;
 mod unconfirmed;
+mod warnings;
 mod watch;
 
 pub use admin_tokens::{AdminToken, TokenScope};
@@ -44,26 +52,38 @@ pub use billing::Access;
 pub use bounds::Bounds;
 pub use cache::{CACHE_STALENESS_BOUND, Caller};
 pub use calls::{Books, CallRecord, Outcome, Usage};
+pub use cards::{
+    CardCharge, CardClaim, CardPayment, ChargeEnd, ClaimKind, Purchase, RENEWAL_LEAD, Receipt,
+    SavedCard, TopUp, Wallet,
+};
 pub use classifiers::{
     Classifier, ClassifierChange, ClassifierFile, ClassifierQuota, Edition, NewVersion,
 };
 pub use copy::Copied;
 pub use error::{AccountsError, StoreFault};
-pub use ids::{AdminTokenId, CallId, KeyId, OrganizationId};
+pub use ids::{AdminTokenId, CallId, KeyId, MemberId, OrganizationId};
 pub use keys::{Key, KeyKind, KeySettings, KeyWish, Party};
 pub use ledger::LedgerEntry;
+pub use members::{MailAddress, Membership};
 pub use money::Usd;
-pub use organizations::{FREE_PLAN, Organization, OrganizationSettings, PAY_AS_YOU_GO_PLAN};
+pub use notices::{Notice, NoticeKind};
+pub use organizations::{
+    FREE_PLAN, HeldPlan, Organization, OrganizationSettings, PAY_AS_YOU_GO_PLAN, SAIL_PLAN,
+};
+pub use outbox::{Delivery, DeliveryKind};
 pub use page::{Page, PageRequest};
-pub use passes::{OperatorToken, Pass, Viewer};
+pub use passes::{MailedLink, OperatorToken, Pass, Viewer};
 pub use payments::{NewPayment, PartialRefund, Payment, PaymentKind};
 pub use reports::{Dimension, UsageQuery, UsageRow, UsageTotals};
 pub use restore::{LaterAmount, Restored, restore};
 pub use secret::Secret;
+pub use statements::{Statement, StatementLine};
 pub use store_files::identity_of_files;
+pub use subscriptions::Subscription;
 pub use tiers::{BillingRules, BillingStatus, Tier, TierThreshold};
 pub use time::{Clock, Month};
 pub use unconfirmed::UnconfirmedCalls;
+pub use warnings::LAPSE_WARNING;
 
 pub struct Accounts {
     database: database::Database,

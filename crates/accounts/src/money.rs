@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 const DECIMALS: usize = 9;
 const NANOS_PER_DOLLAR: i64 = 1_000_000_000;
+const NANOS_PER_CENT: i64 = NANOS_PER_DOLLAR / 100;
 
 /// An amount in billionths of a dollar. As text it is an exact decimal string.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +15,34 @@ impl Usd {
     pub const fn dollars(dollars: i64) -> Self {
         Self(dollars * NANOS_PER_DOLLAR)
     }
+
+    pub const fn cents(cents: i64) -> Self {
+        Self(cents.saturating_mul(NANOS_PER_CENT))
+    }
+
+    /// Rounded down.
+    pub fn in_cents(self) -> i64 {
+        self.0.div_euclid(NANOS_PER_CENT)
+    }
+
+    pub fn rounded_down_to_cents(self) -> Self {
+        Self::cents(self.in_cents())
+    }
+
+    /// The fraction `part / whole` of it, rounded down.
+    pub fn share(self, part: i64, whole: i64) -> Self {
+        Self(scaled(self.0, part, whole))
+    }
+
+    pub fn is_whole_cents(self) -> bool {
+        self == self.rounded_down_to_cents()
+    }
+}
+
+/// Rounds towards zero, and cannot overflow.
+pub(crate) fn scaled(value: i64, times: i64, over: i64) -> i64 {
+    let exact = i128::from(value) * i128::from(times) / i128::from(over.max(1));
+    exact.try_into().unwrap_or(i64::MAX)
 }
 
 const EXPECTED: &str =

@@ -15,6 +15,8 @@ use crate::{
 
 pub const FREE_PLAN: &str = "free";
 pub const PAY_AS_YOU_GO_PLAN: &str = "pay-as-you-go";
+/// It is held beside any other plan.
+pub const SAIL_PLAN: &str = "sail";
 
 /// What an operator sets.
 #[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
@@ -23,6 +25,7 @@ pub struct OrganizationSettings {
     pub plan: String,
     pub plan_until: Option<Timestamp>,
     pub sail: bool,
+    pub sail_until: Option<Timestamp>,
     pub tier_override: Option<Tier>,
     pub unmetered: bool,
     pub suspended: bool,
@@ -40,6 +43,22 @@ pub struct Organization {
     pub funded: Usd,
     pub books: Books,
     pub billing: BillingStatus,
+    /// By sign-up.
+    pub is_self_made: bool,
+}
+
+/// An API plan or Sail, which may have lapsed.
+#[derive(Clone, Copy, Debug)]
+pub struct HeldPlan<'a> {
+    pub name: &'a str,
+    /// `None` for no end.
+    pub until: Option<Timestamp>,
+}
+
+impl HeldPlan<'_> {
+    pub fn is_running(&self, now: Timestamp) -> bool {
+        self.until.is_none_or(|until| now < until)
+    }
 }
 
 impl OrganizationSettings {
@@ -49,6 +68,7 @@ impl OrganizationSettings {
             plan: PAY_AS_YOU_GO_PLAN.to_owned(),
             plan_until: None,
             sail: false,
+            sail_until: None,
             tier_override: None,
             unmetered: false,
             suspended: false,
@@ -63,6 +83,7 @@ impl OrganizationSettings {
             .bind(&self.plan)
             .bind(self.plan_until.map(Timestamp::as_millisecond))
             .bind(i64::from(self.sail))
+            .bind(self.sail_until.map(Timestamp::as_millisecond))
             .bind(self.tier_override.map(Tier::number))
             .bind(i64::from(self.unmetered))
             .bind(i64::from(self.suspended));
@@ -79,6 +100,23 @@ impl Organization {
         }
     }
 
+    pub fn held_plan(&self, is_sail: bool) -> Option<HeldPlan<'_>> {
+        let OrganizationSettings { plan, plan_until, sail, sail_until, .. } = &self.settings;
+        match is_sail {
+            true => sail.then_some(HeldPlan { name: SAIL_PLAN, until: *sail_until }),
+            false if [FREE_PLAN, PAY_AS_YOU_GO_PLAN].contains(&plan.as_str()) => None,
+            false => Some(HeldPlan { name: plan, until: *plan_until }),
+        }
+    }
+
+    pub fn held_plans(&self) -> impl Iterator<Item = HeldPlan<'_>> {
+        [false, true].into_iter().filter_map(|is_sail| self.held_plan(is_sail))
+    }
+
+    pub fn has_sail_at(&self, now: Timestamp) -> bool {
+        self.held_plan(true).is_some_and(|sail| sail.is_running(now))
+    }
+
     pub fn balance(&self) -> Usd {
         Usd(self.funded.0 - self.books.spent.0)
     }
@@ -91,12 +129,14 @@ impl Organization {
                 plan: row.try_get("plan")?,
                 plan_until: row.optional_time("plan_until_ms")?,
                 sail: row.flag("sail")?,
+                sail_until: row.optional_time("sail_until_ms")?,
                 tier_override: row.optional_integer("tier_override")?.and_then(Tier::new),
                 unmetered: row.flag("unmetered")?,
                 suspended: row.flag("suspended")?,
                 bounds: Bounds::read(row)?,
             },
             created_at: row.time("created_ms")?,
+            is_self_made: row.flag("self_made")?,
             funded: row.usd("funded")?,
             books: read_books(row)?,
             billing: BillingStatus {
@@ -134,7 +174,7 @@ impl Accounts {
         actor: &str,
         settings: &OrganizationSettings,
     ) -> Result<Organization, AccountsError> {
-        self.insert_organization(self.begin_change().await?, actor, settings).await
+        self.commit_organization(self.begin_change().await?, actor, settings).await
     }
 
     /// `None` if the store has one already, as for all but one of the nodes that start at once.
@@ -149,30 +189,35 @@ impl Accounts {
             .await?
         {
             Some(_) => Ok(None),
-            None => self.insert_organization(write, actor, settings).await.map(Some),
+            None => self.commit_organization(write, actor, settings).await.map(Some),
         }
     }
 
-    async fn insert_organization(
+    pub(crate) async fn insert_organization(
+        &self,
+        write: &mut Write<'_>,
+        settings: &OrganizationSettings,
+        is_self_made: bool,
+    ) -> Result<OrganizationId, AccountsError> {
+        let insert = settings.bind(sqlx::query(
+            "INSERT INTO organizations
+                 (name, plan, plan_until_ms, sail, sail_until_ms, tier_override, unmetered, suspended,
+                  requests_per_minute, tokens_per_minute, models, created_ms, self_made)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id",
+        ))?;
+        let insert = insert.bind(self.now().as_millisecond()).bind(i64::from(is_self_made));
+        Ok(OrganizationId(insert.fetch_one(&mut **write).await?.try_get("id")?))
+    }
+
+    async fn commit_organization(
         &self,
         mut write: Write<'_>,
         actor: &str,
         settings: &OrganizationSettings,
     ) -> Result<Organization, AccountsError> {
-        let insert = settings.bind(sqlx::query(
-            "INSERT INTO organizations
-                 (name, plan, plan_until_ms, sail, tier_override, unmetered, suspended,
-                  requests_per_minute, tokens_per_minute, models, created_ms)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
-        ))?;
-        let row = insert.bind(self.now().as_millisecond()).fetch_one(&mut *write).await?;
-        let id = OrganizationId(row.try_get("id")?);
-        self.commit_billing_change(
-            write,
-            actor,
-            Change::to(id, "organization.create", json!(settings)),
-        )
-        .await
+        let id = self.insert_organization(&mut write, settings, false).await?;
+        let change = Change::to(id, "organization.create", json!(settings));
+        self.commit_billing_change(write, actor, change).await
     }
 
     /// `edit` sees the settings inside the transaction, so concurrent changes never undo each other.
@@ -188,9 +233,9 @@ impl Accounts {
         edit(&mut settings)?;
         let update = settings.bind(sqlx::query(
             "UPDATE organizations SET name = $1, plan = $2, plan_until_ms = $3, sail = $4,
-                 tier_override = $5, unmetered = $6, suspended = $7,
-                 requests_per_minute = $8, tokens_per_minute = $9, models = $10
-             WHERE id = $11",
+                 sail_until_ms = $5, tier_override = $6, unmetered = $7, suspended = $8,
+                 requests_per_minute = $9, tokens_per_minute = $10, models = $11
+             WHERE id = $12",
         ))?;
         update.bind(id.0).execute(&mut *write).await?;
         let change = Change::to(id, "organization.change", difference(&before, &settings));
@@ -202,14 +247,17 @@ impl Accounts {
         self.database.promptly(load(&self.database.readers, id)).await
     }
 
-    /// The first few that have a live production key and no production access; `only` narrows it to one.
+    /// The first few that have a live production key, and neither production access nor a plan;
+    /// `only` narrows it to one. Strangers who have yet to pay are not the operator's worry.
     pub async fn locked_out_organizations(
         &self,
         only: Option<OrganizationId>,
     ) -> Result<Vec<Organization>, AccountsError> {
         let query = sqlx::query(
             "SELECT * FROM organizations o WHERE id BETWEEN $1 AND $2
-             AND (suspended = 1 OR (tier_override IS NULL AND unmetered = 0 AND (earned_tier IS NULL OR synchronized_ms < $3)))
+             AND (suspended = 1 OR (tier_override IS NULL AND unmetered = 0 AND (earned_tier IS NULL OR synchronized_ms < $3)
+                  AND (plan IN ('free', 'pay-as-you-go') OR plan_until_ms <= $4) AND (sail = 0 OR sail_until_ms <= $4)))
+             AND (self_made = 0 OR $1 = $2)
              AND EXISTS (SELECT 1 FROM api_keys WHERE organization_id = o.id AND kind <> 'test' AND revoked_ms IS NULL AND COALESCE(expires_ms > $4, TRUE))
              ORDER BY id LIMIT 5",
         );
@@ -228,7 +276,7 @@ impl Accounts {
             .collect::<Result<_, _>>()?)
     }
 
-    /// The plans that organizations are on now.
+    /// The API plans that organizations are on now.
     pub async fn plans_in_use(&self) -> Result<Vec<String>, AccountsError> {
         let plans = sqlx::query_scalar(
             "SELECT DISTINCT plan FROM organizations WHERE plan_until_ms IS NULL OR plan_until_ms > $1",

@@ -11,11 +11,15 @@ use sqlx::Row;
 use crate::audit::Change;
 use crate::database::Write;
 use crate::rows::Columns;
-use crate::{Accounts, AccountsError, AdminTokenId, OrganizationId, Secret, organizations};
+use crate::{
+    Accounts, AccountsError, AdminTokenId, MemberId, OrganizationId, Secret, organizations,
+};
 
 const LINK_PREFIX: &str = "link_sk-";
 const SESSION_PREFIX: &str = "pass_sk-";
 const LINK_LIFETIME: Duration = Duration::from_hours(7 * 24);
+/// Whoever asked for a link is waiting for it.
+const ASKED_LINK_LIFETIME: Duration = Duration::from_hours(1);
 const CUSTOMER_LIFETIME: Duration = Duration::from_hours(30 * 24);
 const OPERATOR_LIFETIME: Duration = Duration::from_hours(12);
 
@@ -38,27 +42,69 @@ pub struct Pass {
     pub expires_at: Timestamp,
 }
 
-enum Holder<'a> {
+/// What a link in a mail lets its reader do.
+#[derive(Clone, Copy)]
+pub enum MailedLink<'a> {
+    SignIn(OrganizationId, MemberId),
+    Invitation(OrganizationId, MemberId),
+    /// Make an organization for this address.
+    Founding(&'a str),
+}
+
+pub(crate) enum Holder<'a> {
     Link(OrganizationId),
-    Customer(OrganizationId),
+    Mailed(MailedLink<'a>),
+    Customer(OrganizationId, Option<MemberId>),
     Operator(OperatorToken<'a>),
+}
+
+/// The column `is_link`.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Session = 0,
+    Link = 1,
+    Founding = 2,
 }
 
 fn hash(secret: &str, unstored_token: Option<&str>) -> Vec<u8> {
     Secret::hash(&[secret, unstored_token.unwrap_or_default()].concat()).to_vec()
 }
 
+/// Spends the link, and returns the address that it was mailed to.
+pub(crate) async fn take_founding_link(
+    write: &mut Write<'_>,
+    link: &str,
+    now: Timestamp,
+) -> sqlx::Result<Option<String>> {
+    let spend = sqlx::query_scalar(
+        "DELETE FROM console_passes WHERE hash = $1 AND is_link = 2 AND expires_ms > $2 RETURNING address",
+    );
+    spend.bind(hash(link, None)).bind(now.as_millisecond()).fetch_optional(&mut **write).await
+}
+
 impl Accounts {
-    async fn insert_pass(
+    pub(crate) async fn insert_pass(
         &self,
         write: &mut Write<'_>,
         holder: Holder<'_>,
     ) -> Result<Pass, AccountsError> {
-        let (prefix, lifetime, organization, token) = match holder {
-            Holder::Link(id) => (LINK_PREFIX, LINK_LIFETIME, Some(id.0), None),
-            Holder::Customer(id) => (SESSION_PREFIX, CUSTOMER_LIFETIME, Some(id.0), None),
-            Holder::Operator(token) => (SESSION_PREFIX, OPERATOR_LIFETIME, None, Some(token)),
+        use MailedLink::{Founding, Invitation, SignIn};
+        let (used_as, lifetime, organization, member) = match holder {
+            Holder::Link(id) => (Use::Link, LINK_LIFETIME, Some(id), None),
+            Holder::Mailed(Invitation(id, who)) => (Use::Link, LINK_LIFETIME, Some(id), Some(who)),
+            Holder::Mailed(SignIn(id, who)) => {
+                (Use::Link, ASKED_LINK_LIFETIME, Some(id), Some(who))
+            }
+            Holder::Mailed(Founding(_)) => (Use::Founding, ASKED_LINK_LIFETIME, None, None),
+            Holder::Customer(id, who) => (Use::Session, CUSTOMER_LIFETIME, Some(id), who),
+            Holder::Operator(_) => (Use::Session, OPERATOR_LIFETIME, None, None),
         };
+        let (token, address) = match holder {
+            Holder::Operator(token) => (Some(token), None),
+            Holder::Mailed(Founding(address)) => (None, Some(address)),
+            _ => (None, None),
+        };
+        let prefix = if used_as == Use::Session { SESSION_PREFIX } else { LINK_PREFIX };
         let (token_id, unstored_token) = match token {
             Some(OperatorToken::Stored(id)) => (Some(id.0), None),
             Some(OperatorToken::Unstored(token)) => (None, Some(token)),
@@ -67,12 +113,14 @@ impl Accounts {
         let pass = Pass { secret: Secret::generate(prefix), expires_at: self.now() + lifetime };
         let expire = sqlx::query("DELETE FROM console_passes WHERE expires_ms <= $1");
         expire.bind(self.now().as_millisecond()).execute(&mut **write).await?;
-        sqlx::query("INSERT INTO console_passes VALUES ($1, $2, $3, $4, $5)")
+        sqlx::query("INSERT INTO console_passes VALUES ($1, $2, $3, $4, $5, $6, $7)")
             .bind(hash(pass.secret.reveal(), unstored_token))
-            .bind(i64::from(prefix == LINK_PREFIX))
-            .bind(organization)
+            .bind(used_as as i64)
+            .bind(organization.map(|id| id.0))
             .bind(token_id)
             .bind(pass.expires_at.as_millisecond())
+            .bind(member.map(|id| id.0))
+            .bind(address)
             .execute(&mut **write)
             .await?;
         Ok(pass)
@@ -83,6 +131,13 @@ impl Accounts {
         organizations::load(&mut *write, id).await?;
         let link = self.insert_pass(&mut write, Holder::Link(id)).await?;
         self.commit_change(write, actor, Change::to(id, "link.create", json!({}))).await?;
+        Ok(link)
+    }
+
+    pub async fn issue_mailed_link(&self, link: MailedLink<'_>) -> Result<Pass, AccountsError> {
+        let mut write = self.begin_change().await?;
+        let link = self.insert_pass(&mut write, Holder::Mailed(link)).await?;
+        write.commit().await?;
         Ok(link)
     }
 
@@ -104,15 +159,19 @@ impl Accounts {
     /// `None` for a link that is unknown, used or expired.
     pub async fn redeem_link(&self, link: &str) -> Result<Option<Pass>, AccountsError> {
         let mut write = self.begin_change().await?;
-        let spend = sqlx::query_scalar(
-            "DELETE FROM console_passes WHERE hash = $1 AND is_link = 1 AND expires_ms > $2 RETURNING organization_id",
+        // A member may be removed while their link is being made.
+        let spend = sqlx::query_as(
+            "DELETE FROM console_passes WHERE hash = $1 AND is_link = 1 AND expires_ms > $2
+             AND (member_id IS NULL OR member_id IN (SELECT id FROM members))
+             RETURNING organization_id, member_id",
         );
         let spent = spend
             .bind(hash(link, None))
             .bind(self.now().as_millisecond())
             .fetch_optional(&mut *write);
-        let Some(id) = spent.await?.map(OrganizationId) else { return Ok(None) };
-        let session = self.insert_pass(&mut write, Holder::Customer(id)).await?;
+        let Some((id, member)): Option<(i64, Option<i64>)> = spent.await? else { return Ok(None) };
+        let holder = Holder::Customer(OrganizationId(id), member.map(MemberId));
+        let session = self.insert_pass(&mut write, holder).await?;
         write.commit().await?;
         Ok(Some(session))
     }

@@ -10,6 +10,7 @@ use crate::audit::Change;
 use crate::database::Write;
 use crate::error::check_text;
 use crate::rows::Columns;
+use crate::subscriptions::{self, Extension};
 use crate::{
     Accounts, AccountsError, FREE_PLAN, LedgerEntry, OrganizationId, Page, PageRequest, Usd,
     ledger, organizations,
@@ -52,6 +53,8 @@ pub struct NewPayment {
     pub kind: PaymentKind,
     /// Now, unless given.
     pub paid_at: Option<Timestamp>,
+    /// The plan that it starts or extends by a month. Only for the kind `plan`.
+    pub plan: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +75,12 @@ pub struct Payment {
     #[serde(rename = "refunded_usd")]
     pub refunded: Usd,
     pub paid_at: Timestamp,
+    /// The plan of which it bought a month.
+    pub plan: Option<String>,
+    #[serde(skip)]
+    plan_ms: i64,
+    #[serde(skip)]
+    plan_taken: Usd,
 }
 
 impl Payment {
@@ -84,11 +93,17 @@ impl Payment {
             amount: row.usd("amount")?,
             refunded: row.usd("refunded")?,
             paid_at: row.time("paid_ms")?,
+            plan: row.try_get("plan")?,
+            plan_ms: row.try_get("plan_ms")?,
+            plan_taken: row.usd("plan_taken")?,
         })
     }
 }
 
-async fn find_payment(write: &mut Write<'_>, reference: &str) -> sqlx::Result<Option<Payment>> {
+pub(crate) async fn find_payment(
+    write: &mut Write<'_>,
+    reference: &str,
+) -> sqlx::Result<Option<Payment>> {
     let query = sqlx::query("SELECT * FROM payments WHERE reference = $1").bind(reference);
     query.fetch_optional(&mut **write).await?.as_ref().map(Payment::read).transpose()
 }
@@ -119,15 +134,30 @@ impl Accounts {
         id: OrganizationId,
         new: &NewPayment,
     ) -> Result<Payment, AccountsError> {
-        check(&new.reference, new.amount)?;
         let mut write = self.begin_change().await?;
-        let organization = organizations::load(&mut *write, id).await?;
-        if let Some(known) = find_payment(&mut write, &new.reference).await? {
+        let (payment, is_new) = self.insert_payment(&mut write, id, new).await?;
+        if is_new {
+            let change = Change::to(id, "payment.create", json!(payment));
+            self.commit_billing_change(write, actor, change).await?;
+        }
+        Ok(payment)
+    }
+
+    /// Also says whether it is new. A refusal comes before anything is written.
+    pub(crate) async fn insert_payment(
+        &self,
+        write: &mut Write<'_>,
+        id: OrganizationId,
+        new: &NewPayment,
+    ) -> Result<(Payment, bool), AccountsError> {
+        check(&new.reference, new.amount)?;
+        let organization = organizations::load(&mut **write, id).await?;
+        if let Some(known) = find_payment(write, &new.reference).await? {
             let is_repeat =
                 (known.organization_id, known.amount, known.kind) == (id, new.amount, new.kind);
-            return if is_repeat { Ok(known) } else { Err(reference_taken()) };
+            return if is_repeat { Ok((known, false)) } else { Err(reference_taken()) };
         }
-        if find_refund(&mut write, &new.reference).await?.is_some() {
+        if find_refund(write, &new.reference).await?.is_some() {
             return Err(reference_taken());
         }
         let now = self.now();
@@ -147,18 +177,22 @@ impl Accounts {
                 format!("an organization's payments may total {MAX_LIFETIME_AMOUNT} at most");
             return Err(AccountsError::invalid("amount_usd", reason));
         }
+        let mut plan_ms = 0;
+        if let Some(plan) = new.plan.as_deref().map(|plan| (plan, new.amount)) {
+            let month = Extension::of(&mut **write, &organization, plan, now).await?;
+            subscriptions::save(write, id, plan, month.until).await?;
+            plan_ms = month.length().as_millis() as i64;
+        }
         let insert = sqlx::query(
-            "INSERT INTO payments (reference, organization_id, kind, amount, paid_ms)
-             VALUES ($1, $2, $3, $4, $5) RETURNING *",
+            "INSERT INTO payments (reference, organization_id, kind, amount, paid_ms, plan, plan_ms)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *",
         );
         let insert =
             insert.bind(&new.reference).bind(id.0).bind(new.kind.as_ref()).bind(new.amount.0);
-        let payment =
-            Payment::read(&insert.bind(paid_at.as_millisecond()).fetch_one(&mut *write).await?)?;
-        self.fund(&mut write, &payment, new.kind.as_ref(), new.amount).await?;
-        self.commit_billing_change(write, actor, Change::to(id, "payment.create", json!(payment)))
-            .await?;
-        Ok(payment)
+        let insert = insert.bind(paid_at.as_millisecond()).bind(&new.plan).bind(plan_ms);
+        let payment = Payment::read(&insert.fetch_one(&mut **write).await?)?;
+        self.fund(write, &payment, new.kind.as_ref(), new.amount).await?;
+        Ok((payment, true))
     }
 
     /// Takes back a part of what the payment gave, or all that is left of it.
@@ -204,10 +238,7 @@ impl Accounts {
         .bind(self.now().as_millisecond())
         .execute(&mut *write)
         .await?;
-        payment.refunded.0 += amount.0;
-        let update = sqlx::query("UPDATE payments SET refunded = $1 WHERE id = $2");
-        update.bind(payment.refunded.0).bind(payment.id).execute(&mut *write).await?;
-        self.fund(&mut write, &payment, "refund", Usd(-amount.0)).await?;
+        self.take_back(&mut write, &mut payment, "refund", amount).await?;
         let detail =
             json!({ "payment": reference, "reference": own_reference, "amount_usd": amount });
         self.commit_billing_change(
@@ -217,6 +248,33 @@ impl Accounts {
         )
         .await?;
         Ok(payment)
+    }
+
+    /// Takes back the credit or the time that `amount` bought. A negative amount gives it back.
+    pub(crate) async fn take_back(
+        &self,
+        write: &mut Write<'_>,
+        payment: &mut Payment,
+        kind: &str,
+        amount: Usd,
+    ) -> Result<(), AccountsError> {
+        if let Some(plan) = payment.plan.as_deref().map(|plan| (payment.organization_id, plan)) {
+            if amount.0 > 0 {
+                let bought = (amount, payment.plan_ms);
+                payment.plan_taken.0 +=
+                    subscriptions::take_time(write, plan, bought, self.now()).await?.0;
+            } else {
+                let worth = payment.plan_taken.share(-amount.0, payment.refunded.0);
+                subscriptions::return_time(write, plan, worth, self.now()).await?;
+                payment.plan_taken.0 -= worth.0;
+            }
+        }
+        payment.refunded.0 += amount.0;
+        let update =
+            sqlx::query("UPDATE payments SET refunded = $1, plan_taken = $2 WHERE id = $3");
+        let update = update.bind(payment.refunded.0).bind(payment.plan_taken.0).bind(payment.id);
+        update.execute(&mut **write).await?;
+        self.fund(write, payment, kind, Usd(-amount.0)).await
     }
 
     /// Moves the balance, for the kinds of payment that touch it.
@@ -244,16 +302,26 @@ impl Accounts {
         ledger::append(write, &[entry]).await
     }
 
-    pub async fn has_payment(
-        &self,
-        id: OrganizationId,
-        reference: &str,
-    ) -> Result<bool, AccountsError> {
+    pub async fn payment(&self, reference: &str) -> Result<Payment, AccountsError> {
         check_text("reference", reference)?;
-        let query =
-            sqlx::query("SELECT id FROM payments WHERE organization_id = $1 AND reference = $2");
-        let found = query.bind(id.0).bind(reference).fetch_optional(&self.database.readers);
-        self.database.promptly(async { Ok(found.await?.is_some()) }).await
+        let query = sqlx::query("SELECT * FROM payments WHERE reference = $1").bind(reference);
+        let found = async { Ok(query.fetch_optional(&self.database.readers).await?) };
+        let row = self.database.promptly(found).await?;
+        Ok(Payment::read(&row.ok_or(AccountsError::NotFound("payment"))?)?)
+    }
+
+    /// Of every organization, each with that one's name. Oldest first.
+    pub async fn all_payments(
+        &self,
+        page: PageRequest,
+    ) -> Result<Page<(Payment, String)>, AccountsError> {
+        let query = sqlx::query(
+            "SELECT p.*, name FROM payments p JOIN organizations o ON o.id = organization_id
+             WHERE p.id > $1 ORDER BY p.id LIMIT $2",
+        );
+        let query = query.bind(page.oldest_first()).bind(page.row_limit());
+        let named = |row: &AnyRow| Ok((Payment::read(row)?, row.try_get("name")?));
+        page.collect(&query.fetch_all(&self.database.reporters).await?, named)
     }
 
     /// Oldest first.

@@ -19,6 +19,11 @@ impl Secret {
         Self(format!("{prefix}{}", Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARACTERS)))
     }
 
+    /// For what must be unique, and need not be hidden.
+    pub fn random_name(prefix: &str) -> String {
+        Self::generate(prefix).0
+    }
+
     /// Whether `text` could be a secret with this prefix, which spares the store most nonsense.
     pub(crate) fn has_shape(text: &str, prefix: &str) -> bool {
         text.strip_prefix(prefix).is_some_and(|rest| rest.len() == RANDOM_CHARACTERS)

@@ -55,6 +55,10 @@ pub struct BillingRules {
     /// An older saved status gives no access.
     pub status_lifetime: Duration,
     pub test_tokens_per_month: u64,
+    /// Its place is taken by this while an organization is on trial.
+    pub trial_tokens_per_month: u64,
+    /// Below this balance a customer is warned.
+    pub low_credit: Usd,
 }
 
 impl Default for BillingRules {
@@ -67,6 +71,8 @@ impl Default for BillingRules {
             bundle: Usd::dollars(10),
             status_lifetime: days(7),
             test_tokens_per_month: 125_000_000,
+            trial_tokens_per_month: 5_000_000,
+            low_credit: Usd::dollars(2),
         }
     }
 }

@@ -109,7 +109,7 @@ impl Accounts {
     ) -> Result<(Key, Secret), AccountsError> {
         let mut write = self.begin_change().await?;
         let organization = organizations::load(&mut *write, id).await?;
-        if wish.kind == KeyKind::Sail && !organization.settings.sail {
+        if wish.kind == KeyKind::Sail && !organization.has_sail_at(self.now()) {
             return Err(AccountsError::invalid("kind", "a Sail key needs the Sail plan"));
         }
         let given = sqlx::query(
