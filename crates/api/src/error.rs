@@ -7,10 +7,11 @@ use weirgate_limits::{Meter, StoreError};
 use weirgate_media::pdf::PdfError;
 use weirgate_media::{AudioError, ImageError, OcrError};
 use weirgate_meter::MeterError::{
-    self, ModelNotAllowed, NoCredits, NoProductionAccess, NoTestTokens, RateLimited,
-    StoreUnavailable, Suspended,
+    self, EnginesNeedPayment, ModelNotAllowed, NoCredits, NoProductionAccess, NoTestTokens,
+    PlanLapsed, RateLimited, StoreUnavailable, Suspended,
 };
 use weirgate_meter::{LimitCause, Policy, RateLimit};
+use weirgate_shop::ShopError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
@@ -81,6 +82,10 @@ pub enum ApiError {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    #[error("{0}")]
+    TooMany(String),
+    #[error("{0} Try again in a minute.")]
+    ProcessorUnavailable(String),
 }
 
 impl ApiError {
@@ -106,6 +111,8 @@ impl ApiError {
             Self::Meter(NoCredits) => "no_credits",
             Self::Meter(NoTestTokens) => "no_test_tokens",
             Self::Meter(Suspended) => "suspended",
+            Self::Meter(PlanLapsed { .. }) => "plan_lapsed",
+            Self::ProcessorUnavailable(_) => "processor_unavailable",
             Self::Meter(StoreUnavailable) => "store_unavailable",
             Self::NoOcr => "no_tesseract",
             _ => self.code(),
@@ -131,9 +138,12 @@ impl ApiError {
             Self::MissingKey | Self::MissingAdminToken => (401, "missing_api_key"),
             Self::InvalidKey | Self::InvalidAdminToken => (401, "invalid_api_key"),
             Self::Forbidden | Self::NotForTestKeys(_) => (403, "forbidden"),
-            Self::Meter(Suspended) | Self::Meter(NoProductionAccess { .. }) => {
-                (403, "production_access_disabled")
+            Self::Meter(PlanLapsed { refusal, .. }) if matches!(**refusal, NoCredits) => {
+                (429, "insufficient_quota")
             }
+            Self::Meter(
+                Suspended | NoProductionAccess { .. } | EnginesNeedPayment | PlanLapsed { .. },
+            ) => (403, "production_access_disabled"),
             Self::UnknownRoute(_) => (404, "unknown_route"),
             Self::ModelNotFound(_) | Self::Meter(ModelNotAllowed(_)) => (404, "model_not_found"),
             Self::NotFound(_) => (404, "not_found"),
@@ -141,13 +151,14 @@ impl ApiError {
             Self::Conflict(_) => (409, "conflict"),
             Self::Meter(RateLimited(RateLimit { policy: Policy::Engine, .. }))
             | Self::EngineRateLimited { .. } => (429, "rate_limited"),
-            Self::Meter(RateLimited(_)) => (429, "rate_limit_exceeded"),
+            Self::Meter(RateLimited(_)) | Self::TooMany(_) => (429, "rate_limit_exceeded"),
             Self::Meter(NoCredits) | Self::Meter(NoTestTokens) => (429, "insufficient_quota"),
             Self::Internal => (500, "internal_error"),
             Self::FailedTwice | Self::InferenceFailed(_) => (502, "runner_error"),
-            Self::ModelUnavailable | Self::Meter(StoreUnavailable) | Self::NoOcr => {
-                (503, "model_unavailable")
-            }
+            Self::ModelUnavailable
+            | Self::Meter(StoreUnavailable)
+            | Self::NoOcr
+            | Self::ProcessorUnavailable(_) => (503, "model_unavailable"),
             Self::Overloaded => (529, "overloaded"),
         }
     }
@@ -164,8 +175,7 @@ impl ApiError {
     pub fn is_final(&self) -> bool {
         matches!(
             self,
-            Self::Meter(NoCredits)
-                | Self::Meter(NoTestTokens)
+            Self::Meter(NoCredits | NoTestTokens | PlanLapsed { .. })
                 | Self::Conflict(_)
                 | Self::NoOcr
                 | Self::Meter(RateLimited(RateLimit {
@@ -190,6 +200,7 @@ impl From<DecideError> for ApiError {
                 "This needs the built-in models, which this server does not load. Its engine takes \
                  only yes-no, classify, classify-tree and rate.",
             ),
+            DecideError::NeedsPayment => EnginesNeedPayment.into(),
             DecideError::Audio(error) => error.into(),
             DecideError::Image(error) => error.into(),
             DecideError::Pdf(error) => error.into(),
@@ -272,11 +283,28 @@ impl From<AccountsError> for ApiError {
         match error {
             AccountsError::NotFound(_) => Self::NotFound(error.to_string()),
             AccountsError::Conflict(message) => Self::Conflict(message),
+            AccountsError::TooMany(message) => Self::TooMany(message),
             AccountsError::ProductionClassifier => Self::NotForTestKeys(error.to_string()),
             AccountsError::Invalid { .. } => Self::InvalidRequest(error.to_string()),
             _ => {
                 tracing::error!("{error}");
                 Self::Meter(StoreUnavailable)
+            }
+        }
+    }
+}
+
+impl From<ShopError> for ApiError {
+    fn from(error: ShopError) -> Self {
+        match error {
+            ShopError::Accounts(error) => error.into(),
+            ShopError::BadSignature | ShopError::Malformed(_) => {
+                Self::InvalidRequest(error.to_string())
+            }
+            ShopError::Refused(_) => Self::Conflict(error.to_string()),
+            ShopError::Unanswered(_) | ShopError::Undelivered(_) | ShopError::Setup(_) => {
+                tracing::error!("{error}");
+                Self::ProcessorUnavailable("The card processor cannot be reached.".to_owned())
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use weirgate_meter::{Budget, BudgetShare};
+use weirgate_meter::{Budget, BudgetShare, Tenant};
 
 use crate::ApiError;
 
@@ -26,8 +26,8 @@ impl WorkMemory {
         Self { budget: Budget::new(WORK_BUDGET_BYTES), wait }
     }
 
-    pub async fn make_room(&self, tenant: u64, bytes: usize) -> Result<BudgetShare, ApiError> {
-        let mut memory = self.budget.share(tenant);
+    pub async fn make_room(&self, tenant: Tenant, bytes: usize) -> Result<BudgetShare, ApiError> {
+        let mut memory = self.budget.share(tenant.party());
         let waiting = async {
             while !memory.resize(budgeted(bytes)) {
                 tokio::time::sleep(BUDGET_RETRY).await;

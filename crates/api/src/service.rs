@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use weirgate_accounts::{Accounts, ClassifierQuota, OrganizationId};
 use weirgate_decide::{Cascade, Inquiry, NetworksTier};
-use weirgate_meter::{BudgetShare, Call, Counts, Offer, Price, Served, Ticket};
+use weirgate_meter::{BudgetShare, Call, Counts, Offer, Price, Served, Tenant, Ticket};
 
 use crate::classifiers::Classifiers;
 use crate::effort::Effort;
@@ -78,11 +78,14 @@ impl Service {
     /// classifier, whose labels set the effort.
     pub async fn decision(
         self: &Arc<Self>,
-        tenant: u64,
+        tenant: Tenant,
         mut request: Box<dyn Request>,
     ) -> Result<Decision, ApiError> {
         if let Some(name) = request.classifier_name() {
-            let loaded = self.classifiers.load(OrganizationId(tenant.cast_signed()), name).await?;
+            let loaded = self
+                .classifiers
+                .load(OrganizationId(tenant.organization.cast_signed()), name)
+                .await?;
             request.use_classifier(loaded)?;
         }
         let mut effort = None;
@@ -96,7 +99,7 @@ impl Service {
     /// Runs `parse` off the async threads and in the tenant's turn, unless the body is small.
     pub async fn parse(
         self: &Arc<Self>,
-        tenant: u64,
+        tenant: Tenant,
         body_bytes: usize,
         parse: impl FnOnce(&Limits) -> Result<Box<dyn Request>, ApiError> + Send,
     ) -> Result<Decision, ApiError> {

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use weirgate_media::pdf::PdfReader;
 use weirgate_perceive::Audience;
-use weirgate_slots::{Slots, Turns};
+use weirgate_slots::{Slots, Tenant, Turns};
 
 use crate::DecideError;
 use crate::learning::METHOD_VERSION;
@@ -26,6 +26,11 @@ struct Step {
 }
 
 impl Step {
+    /// The operator's engine is for those who have paid.
+    fn takes(&self, means: Means<'_>, task: Task<'_>) -> bool {
+        self.tier.takes(task) && !(self.tier.is_engine() && means.turns.tenant.is_on_trial)
+    }
+
     fn is_open(&self, held: &Held) -> bool {
         held.as_ref().is_none_or(|(_, verdict)| verdict.confidence < self.asked_below)
     }
@@ -114,8 +119,8 @@ impl Cascade {
     }
 
     /// For work that needs no model, such as parsing a request.
-    pub fn turns(&self, organization: u64) -> Turns<'_> {
-        self.slots.enter(organization)
+    pub fn turns(&self, tenant: impl Into<Tenant>) -> Turns<'_> {
+        self.slots.enter(tenant)
     }
 
     pub fn busy_slots(&self) -> usize {
@@ -165,7 +170,10 @@ impl Cascade {
             }
         }
         let settle = |held: Held| {
-            let (index, verdict) = held.ok_or(DecideError::Untaken)?;
+            let is_on_trial = means.turns.tenant.is_on_trial;
+            let untaken =
+                if is_on_trial { DecideError::NeedsPayment } else { DecideError::Untaken };
+            let (index, verdict) = held.ok_or(untaken)?;
             standings.0.lock()[index].has_decided = true;
             Ok(verdict.outcome)
         };
@@ -182,7 +190,7 @@ impl Cascade {
     ) -> Result<(), DecideError> {
         for index in steps {
             let step = &self.steps[index];
-            if !step.tier.takes(task) {
+            if !step.takes(means, task) {
                 continue;
             }
             let is_open = |held: &Held| step.is_open(held);
@@ -220,7 +228,7 @@ impl Cascade {
     ) -> Result<(), DecideError> {
         let step = &self.steps[index];
         let mut by_text: Vec<(Vec<Posed>, Vec<&mut Held>)> = Vec::new();
-        for (posed, held) in tasks.iter().zip(held).filter(|(it, _)| step.tier.takes(it.task)) {
+        for (posed, held) in tasks.iter().zip(held).filter(|(it, _)| step.takes(means, it.task)) {
             for (at, one) in held.iter_mut().enumerate().filter(|(_, it)| step.is_open(it)) {
                 let single = Posed { task: posed.task.only(at), ..*posed };
                 let text = single.task.judged_text();

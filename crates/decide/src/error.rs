@@ -20,6 +20,8 @@ pub enum DecideError {
     CannotLearn,
     #[error("no tier takes the task")]
     Untaken,
+    #[error("only an engine takes this, and its caller is on trial")]
+    NeedsPayment,
     #[error(transparent)]
     Audio(#[from] AudioError),
     #[error(transparent)]

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use weirgate_media::pdf::PdfFile;
 use weirgate_media::{Printed, Recording};
 use weirgate_perceive::{Image, Pdf, SpeechHints, Transcript};
-use weirgate_slots::{Progress, Turns};
+use weirgate_slots::{Progress, Tenant, Turns};
 
 use crate::cascade::{Cascade, Standings};
 use crate::doubts::Doubts;
@@ -41,10 +41,10 @@ macro_rules! outcome {
 }
 
 impl<'cascade> Inquiry<'cascade> {
-    pub fn new(cascade: &'cascade Cascade, organization: u64) -> Self {
+    pub fn new(cascade: &'cascade Cascade, tenant: impl Into<Tenant>) -> Self {
         Self {
             cascade,
-            turns: cascade.turns(organization).into(),
+            turns: cascade.turns(tenant).into(),
             image_url: None,
             doubts: Doubts::default(),
             standings: cascade.new_standings(),

@@ -47,4 +47,4 @@ pub use tiers::{
 pub use weirgate_document::Excerpt;
 pub use weirgate_media::pdf::PdfReader;
 pub use weirgate_perceive::{Image, Pdf, SpeechHints, Transcript, TranscriptSegment};
-pub use weirgate_slots::{ModelFault, Progress, SlotError, Slots, Turns};
+pub use weirgate_slots::{ModelFault, Progress, SlotError, Slots, Tenant, Turns};

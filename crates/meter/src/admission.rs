@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
-use weirgate_accounts::{Access, Caller};
+use weirgate_accounts::{Access, Caller, KeyKind};
 use weirgate_limits::{Admission, CallId, Decision, Demand, Reading, Refusal};
 
 use crate::price::Payer;
@@ -40,9 +40,12 @@ pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<T
     if price.metering == Metering::UnitsOnly {
         (terms.payer, terms.pace) = (Payer::Nobody, None);
     }
-    let room = match check_access(gate, caller, terms.payer).and_then(|()| gate.settler.reserve()) {
+    let room = match check_access(gate, caller, &terms).and_then(|()| gate.settler.reserve()) {
         Ok(room) => room,
-        Err(refusal) => return Ok((Standing::read(gate, terms).await?, Err(refusal))),
+        Err(refusal) => {
+            let refusal = naming_a_lapse(gate, caller, &price, refusal);
+            return Ok((Standing::read(gate, terms).await?, Err(refusal)));
+        }
     };
     let id = gate.accounts.next_call_id(gate.accounts.now());
     let tokens = match price.policy {
@@ -62,7 +65,8 @@ pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<T
         ..terms.bucket_claims(Demand::Exactly(price.units), tokens)
     };
     let decision = gate.limits.admit(&admission).await?;
-    let admitted = check(&decision, &terms, price.units).map(|()| {
+    let admitted = check(&decision, &terms, price.units);
+    let admitted = admitted.map_err(|it| naming_a_lapse(gate, caller, &price, it)).map(|()| {
         let mut ticket = Ticket::new(Arc::clone(gate), caller, id, price, terms, room);
         ticket.is_queued = decision.is_queued;
         ticket
@@ -102,14 +106,38 @@ pub async fn spend_one_unit(gate: &Gate, caller: &Caller, terms: Terms) -> Verdi
     Ok((Standing::new(terms, decision), check(&decision, &terms, 1)))
 }
 
-fn check_access(gate: &Gate, caller: &Caller, payer: Payer) -> Result<(), MeterError> {
+fn check_access(gate: &Gate, caller: &Caller, terms: &Terms) -> Result<(), MeterError> {
     let rules = gate.accounts.rules();
     match caller.organization.production_access(rules, gate.accounts.now()) {
         Access::Suspended => Err(MeterError::Suspended),
-        Access::NeedsBundle | Access::NeedsRefresh if payer == Payer::Credits => {
+        Access::NeedsBundle | Access::NeedsRefresh if terms.payer == Payer::Credits => {
             Err(MeterError::NoProductionAccess { bundle: rules.bundle })
         }
+        _ if terms.policy == Policy::Engine && caller.organization.is_on_trial() => {
+            Err(MeterError::EnginesNeedPayment)
+        }
         _ => Ok(()),
+    }
+}
+
+/// A customer whose plan has run out would not see why the call suddenly needs credit.
+fn naming_a_lapse(gate: &Gate, caller: &Caller, price: &Price, refusal: MeterError) -> MeterError {
+    let is_sail = caller.key.kind == KeyKind::Sail;
+    let needs_money =
+        matches!(refusal, MeterError::NoCredits | MeterError::NoProductionAccess { .. });
+    let held = caller.organization.held_plan(is_sail).filter(|held| {
+        let covers =
+            || is_sail || (gate.offer)().plans.pace(held.name, Some(&price.model)).is_some();
+        needs_money
+            && price.policy == Policy::Engine
+            && !held.is_running(gate.accounts.now())
+            && covers()
+    });
+    match held.and_then(|held| Some((held.name.to_owned(), held.until?))) {
+        Some((plan, ended_at)) => {
+            MeterError::PlanLapsed { plan, ended_at, refusal: refusal.into() }
+        }
+        None => refusal,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use weirgate_accounts::Usd;
 use weirgate_limits::{Meter, StoreError};
 
@@ -17,6 +18,14 @@ pub enum MeterError {
         .bundle.to_string().trim_end_matches(".00")
     )]
     NoProductionAccess { bundle: Usd },
+    #[error(
+        "Engine models open with this organization's first payment. Buy a credit bundle or a plan \
+         in Billing."
+    )]
+    EnginesNeedPayment,
+    /// What it would have been refused for follows.
+    #[error("The plan {plan} ended at {}. Renew it in Billing. {refusal}", .ended_at.strftime("%Y-%m-%d %H:%M UTC"))]
+    PlanLapsed { plan: String, ended_at: Timestamp, refusal: Box<MeterError> },
     #[error("This key may not call \"{0}\".")]
     ModelNotAllowed(Arc<str>),
     #[error("{0}")]

@@ -19,6 +19,7 @@ mod terms;
 mod ticket;
 
 pub use weirgate_engines::Counts;
+pub use weirgate_slots::Tenant;
 
 pub use admission::Standing;
 pub use budget::{Budget, BudgetShare};
@@ -29,5 +30,5 @@ pub use observer::Observer;
 pub use offer::{Offer, Pace, Plan, Plans, RateLimits, Rates};
 pub use price::{Metering, Policy, Price, Tariff, recorded_spent};
 pub use settler::Settler;
-pub use terms::Terms;
+pub use terms::{Terms, tenant_of};
 pub use ticket::Ticket;

@@ -1,10 +1,11 @@
 //! Which buckets a call draws on, who pays for it, and whether it is paced.
 
 use jiff::Timestamp;
-use weirgate_accounts::{Bounds, Caller, KeyKind, Month, Tier, Usage};
+use weirgate_accounts::{Bounds, Caller, KeyKind, Month, Organization, Tier, Usage};
 use weirgate_limits::{
     Admission, BucketClaim, BucketId, CallId, Demand, PerMinute, PoolClaim, Scope,
 };
+use weirgate_slots::Tenant;
 
 use crate::price::{Payer, recorded_spent};
 use crate::{Gate, Pace, Policy, Rates};
@@ -28,6 +29,11 @@ pub struct Terms {
     pair: BucketPair,
     owner: u64,
     rates: Rates,
+}
+
+pub fn tenant_of(organization: &Organization) -> Tenant {
+    let is_on_trial = organization.is_on_trial();
+    Tenant { organization: organization.id.0.cast_unsigned(), is_on_trial }
 }
 
 fn sizes(bounds: &Bounds) -> [Option<PerMinute>; 2] {
@@ -93,9 +99,9 @@ impl Terms {
             return usual;
         }
         let is_sail = key.kind == KeyKind::Sail;
-        let pace =
-            offer.plans.pace(organization.plan_at(gate.accounts.now()), model).filter(|_| !is_sail);
-        if pace.is_none() && !(is_sail && settings.sail) {
+        let now = gate.accounts.now();
+        let pace = offer.plans.pace(organization.plan_at(now), model).filter(|_| !is_sail);
+        if pace.is_none() && !(is_sail && organization.has_sail_at(now)) {
             return of_key;
         }
         let tokens = lower(most_tokens, inherited_tokens.filter(|_| is_sail));

@@ -8,7 +8,7 @@ use weirgate_engines::Counts;
 use weirgate_limits::{Pacer, Settlement, THOUSANDTHS_PER_TOKEN};
 
 use crate::settler::{Entry, Room};
-use crate::{Gate, MeterError, Price, Terms};
+use crate::{Gate, MeterError, Price, Tenant, Terms, tenant_of};
 
 /// A prompt that was only estimated may have been cached, so its debt is at most this much pace.
 const MAX_ESTIMATED_DEBT_SECONDS: i64 = 60;
@@ -19,6 +19,7 @@ pub struct Ticket {
     gate: Arc<Gate>,
     id: CallId,
     organization_id: OrganizationId,
+    tenant: Tenant,
     key_id: KeyId,
     price: Price,
     terms: Terms,
@@ -48,6 +49,7 @@ impl Ticket {
             gate,
             id,
             organization_id: caller.organization.id,
+            tenant: tenant_of(&caller.organization),
             key_id: caller.key.id,
             price,
             terms,
@@ -68,8 +70,8 @@ impl Ticket {
     }
 
     /// Tells tenants apart in queues and caches.
-    pub fn tenant(&self) -> u64 {
-        self.terms.scope.0
+    pub fn tenant(&self) -> Tenant {
+        self.tenant
     }
 
     /// If its caller leaves, the call pays for the share of its input that `share_done` then gives.

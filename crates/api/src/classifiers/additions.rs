@@ -11,7 +11,7 @@ use weirgate_accounts::ClassifierChange;
 use super::learning::{KnownEmbeddings, Opened};
 use super::report::Report;
 use super::workbench::Addition;
-use super::{Classifiers, MAX_ATTEMPTS, MAX_EXAMPLES, tenant_of};
+use super::{Classifiers, MAX_ATTEMPTS, MAX_EXAMPLES};
 use crate::ApiError;
 
 impl Classifiers {
@@ -58,7 +58,7 @@ impl Classifiers {
                 refusal.map(|error| *addition.outcome.lock() = Some(Err(error))).is_none()
             });
         };
-        self.cascade.turns(tenant_of(organization)).at_desk(adding).await?;
+        self.cascade.turns(self.tenant(organization).await?).at_desk(adding).await?;
         if own.outcome.lock().is_some() {
             return Ok(());
         }

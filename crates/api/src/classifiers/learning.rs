@@ -9,7 +9,7 @@ use weirgate_meter::BudgetShare;
 
 use super::example_set::ExampleSet;
 use super::report::{Findings, Report, Summary};
-use super::{Classifiers, MAX_ATTEMPTS, damaged, tenant_of};
+use super::{Classifiers, MAX_ATTEMPTS, damaged};
 use crate::ApiError;
 use crate::request::LoadedClassifier;
 
@@ -42,7 +42,7 @@ impl Classifiers {
         more_examples: usize,
     ) -> Result<Opened, ApiError> {
         use ClassifierFile::{Answers, Examples, Report};
-        let tenant = tenant_of(organization);
+        let tenant = self.tenant(organization).await?;
         for _ in 0..MAX_ATTEMPTS {
             let base = self.accounts.classifier(organization, name).await?;
             let bytes = 2 * base.size_bytes as usize + more_examples * EXAMPLE_MEMORY_BYTES;
@@ -71,7 +71,7 @@ impl Classifiers {
     ) -> Result<Option<Learned>, ApiError> {
         self.embed_missing(&change, &mut set, known, reach).await?;
         let (organization, name) = change.target();
-        let (tenant, address) = (tenant_of(organization), (organization, name.to_owned()));
+        let (tenant, address) = (self.tenant(organization).await?, (organization, name.to_owned()));
         let inquiry = Inquiry::new(&self.cascade, tenant);
         let (learnt, assessment) =
             inquiry.learn(&set.labels, &set.examples, &set.embeddings).await?;
@@ -117,6 +117,7 @@ impl Classifiers {
         let all = self.accounts.classifiers(organization).await?;
         let text_bytes: usize = set.examples.iter().map(|example| example.text.len()).sum();
         let missing = &set.examples[set.embeddings.len()..];
+        let tenant = self.tenant(organization).await?;
         let step_count = missing.len().div_ceil(EXAMPLES_PER_STEP);
         for (index, step) in missing.chunks(EXAMPLES_PER_STEP).enumerate() {
             // What cannot fit is refused before most of the work.
@@ -128,7 +129,7 @@ impl Classifiers {
             )?;
             let mut texts: Vec<Arc<str>> = step.iter().map(|it| Arc::clone(&it.text)).collect();
             texts.retain(|text| !known.contains_key(text));
-            let inquiry = Inquiry::new(&self.cascade, tenant_of(organization));
+            let inquiry = Inquiry::new(&self.cascade, tenant);
             let embeddings = inquiry.embed_examples(&texts).await?;
             known.extend(texts.into_iter().zip(embeddings));
             for example in step {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use weirgate_accounts::{Caller, ClassifierChange, Key};
 use weirgate_decide::Progress;
-use weirgate_meter::{Call, Counts, Offer, Price, Served, Ticket};
+use weirgate_meter::{Call, Counts, Offer, Price, Served, Ticket, tenant_of};
 
 use super::example_set::ExampleSet;
 use super::learning::{EXAMPLE_MEMORY_BYTES, KnownEmbeddings};
 use super::report::Report;
 use super::upload::{LessonBody, Upload};
 use super::workbench::Addition;
-use super::{Classifiers, NAME_LENGTH, check_model, tenant_of};
+use super::{Classifiers, NAME_LENGTH, check_model};
 use crate::ApiError;
 use crate::request::Bill;
 
@@ -89,7 +89,7 @@ impl Classifiers {
             }
         };
         let (tokens, content) =
-            self.cascade.turns(tenant_of(organization)).at_desk(parsing).await??;
+            self.cascade.turns(tenant_of(&caller.organization)).at_desk(parsing).await??;
         Ok(Lesson { classifiers: Arc::clone(self), key: Arc::clone(key), name, tokens, content })
     }
 
@@ -100,7 +100,7 @@ impl Classifiers {
         progress: &Progress,
     ) -> Result<Report, ApiError> {
         let bytes = set.examples.iter().map(|it| 2 * it.text.len() + EXAMPLE_MEMORY_BYTES).sum();
-        let _memory = self.memory.make_room(tenant_of(change.target().0), bytes).await?;
+        let _memory = self.memory.make_room(self.tenant(change.target().0).await?, bytes).await?;
         let reach = |share| progress.reach(share);
         let learned = self.learn(change, set, &mut KnownEmbeddings::new(), reach).await?;
         // A replacement has no base that could be outdated.

@@ -16,7 +16,7 @@ use weirgate_accounts::{
     Accounts, AccountsError, Caller, Classifier, ClassifierFile, ClassifierQuota, OrganizationId,
 };
 use weirgate_decide::Cascade;
-use weirgate_meter::MeterError;
+use weirgate_meter::{MeterError, Tenant, tenant_of};
 
 pub use self::lesson::{Lesson, LessonKind, Taught};
 pub use self::report::{Findings, Listing, Report, Summary};
@@ -41,10 +41,6 @@ pub struct Classifiers {
     workbenches: workbench::Workbenches,
 }
 
-fn tenant_of(organization: OrganizationId) -> u64 {
-    organization.0.cast_unsigned()
-}
-
 /// A key that is confined to other models has no business with this one's examples.
 fn check_model(caller: &Caller) -> Result<(), ApiError> {
     match caller.may_call(MODEL) {
@@ -66,6 +62,10 @@ impl Classifiers {
     ) -> Arc<Self> {
         let (loaded, workbenches) = (loading::new_cache(), Default::default());
         Arc::new(Self { accounts, cascade, memory, quota, loaded, workbenches })
+    }
+
+    async fn tenant(&self, organization: OrganizationId) -> Result<Tenant, ApiError> {
+        Ok(tenant_of(&self.accounts.organization(organization).await?))
     }
 
     /// Those that the caller may read.

@@ -39,6 +39,11 @@ pub trait Tier: Send + Sync {
     /// A task that it does not take goes on to the next tier.
     fn takes(&self, task: Task<'_>) -> bool;
 
+    /// Whether it calls one of the operator's engines.
+    fn is_engine(&self) -> bool {
+        false
+    }
+
     /// A verdict for each of the task's questions, in order.
     async fn decide(&self, means: Means<'_>, task: Task<'_>) -> Result<Vec<Verdict>, DecideError>;
 

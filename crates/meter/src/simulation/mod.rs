@@ -3,6 +3,9 @@
 //!
 //! `WEIRGATE_SEEDS=17..18` replays seed 17, and `WEIRGATE_SEEDS=0..500` runs longer.
 
+mod cards;
+mod fake_stripe;
+
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -15,6 +18,7 @@ use weirgate_accounts::*;
 use weirgate_engines::Counts;
 use weirgate_limits::{MemoryStore, PerMinute, PlanClaim, Scope};
 
+use self::cards::Cards;
 use crate::{
     Gate, GateParts, LimitCause, MeterError, Offer, Pace, Plan, Plans, Policy, Price, RateLimit,
     RateLimits, Rates, Tariff, Ticket, admission,
@@ -60,6 +64,7 @@ struct World {
     gate: Arc<Gate>,
     customers: Vec<Customer>,
     running: Vec<Running>,
+    cards: Cards,
     references: usize,
 }
 
@@ -136,6 +141,7 @@ impl World {
             customers.push(customer);
         }
         Self {
+            cards: Cards::new(&gate, seed).await,
             random: StdRng::seed_from_u64(seed),
             folder,
             now_ms,
@@ -166,6 +172,8 @@ impl World {
             96..98 => self.gate.accounts.expire_calls(self.gate.accounts.now()).await.unwrap(),
             _ => self.crash().await,
         }
+        self.cards.step(&self.gate, &mut self.random).await;
+        self.wait_for_settlements().await;
     }
 
     /// What the model says that a pool has left, and what running calls hold of it.
@@ -310,8 +318,8 @@ impl World {
             books.payments.push((reference, amount, amount));
         }
         let (reference, amount, _) = books.payments.last().unwrap().clone();
-        let payment =
-            NewPayment { reference, amount: Usd(amount), kind: PaymentKind::Credit, paid_at: None };
+        let (amount, kind) = (Usd(amount), PaymentKind::Credit);
+        let payment = NewPayment { reference, amount, kind, paid_at: None, plan: None };
         self.gate.accounts.pay("test", id(customer), &payment).await.unwrap();
     }
 
@@ -339,6 +347,16 @@ impl World {
         }
         self.gate.accounts.close().await;
         self.gate = open_gate(&self.folder, &self.now_ms).await;
+    }
+
+    /// Once the processor answers again, the reconciliation brings whatever was lost.
+    async fn settle_cards(&self) {
+        self.cards.mend_the_network();
+        for _ in 0..4 {
+            self.now_ms.fetch_add(3_600_000, Ordering::SeqCst);
+            self.cards.tend(&self.gate).await;
+        }
+        self.cards.check_that_the_cards_paid_what_was_credited(&self.gate.accounts).await;
     }
 
     async fn check(&self) {
@@ -379,6 +397,7 @@ impl World {
 async fn bought_equals_spent_plus_left_after_every_step() {
     let seeds = std::env::var("WEIRGATE_SEEDS").unwrap_or("0..6".to_owned());
     let (first, end) = seeds.split_once("..").expect("WEIRGATE_SEEDS is a range such as 17..18");
+    let mut card_charges = 0;
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         println!("seed {seed}");
         let mut world = World::new(seed).await;
@@ -390,8 +409,12 @@ async fn bought_equals_spent_plus_left_after_every_step() {
         world.customers.iter_mut().for_each(|customer| customer.planned.clear());
         world.gate.settler.idle().await;
         world.check().await;
+        world.settle_cards().await;
+        card_charges += world.cards.check_that_no_card_is_charged_twice();
         for (customer, pool) in [(1, 0), (1, 1), (2, 0), (2, 1)] {
             assert_eq!(world.gate.limits.read_pool(Scope(customer), pool).await.unwrap().held, 0);
         }
     }
+    println!("saved cards were charged {card_charges} times");
+    assert!(card_charges > 0);
 }

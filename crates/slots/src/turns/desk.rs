@@ -47,7 +47,7 @@ impl Turns<'_> {
             let polled = if self.state.lock().calls_in_flight > 0 {
                 poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await
             } else {
-                let _desk = self.slots.desks.enter(self.organization, self.request).await?;
+                let _desk = self.slots.desks.enter(self.tenant.party(), self.request).await?;
                 let _step = self.progress.step(0);
                 self.state.lock().desk_turn_start = Some(Instant::now());
                 poll_fn(|context| Poll::Ready(off_the_runtime(|| work.as_mut().poll(context))))

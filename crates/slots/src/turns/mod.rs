@@ -20,7 +20,7 @@ use tokio::time::{Instant, timeout_at};
 use weirgate_nn::ComputePool;
 
 use crate::lane::{Lane, Place};
-use crate::{ModelFault, Progress, Queue, Slot, SlotError};
+use crate::{ModelFault, Progress, Queue, Slot, SlotError, Tenant};
 
 /// The most tokens of the largest model that one turn on a slot may process.
 const TURN_TOKENS: usize = 512;
@@ -78,11 +78,11 @@ impl Slots {
         self.queue.taken_slots()
     }
 
-    /// Starts one request of `organization`.
-    pub fn enter(&self, organization: u64) -> Turns<'_> {
+    /// Starts one request of `tenant`.
+    pub fn enter(&self, tenant: impl Into<Tenant>) -> Turns<'_> {
         Turns {
             slots: self,
-            organization,
+            tenant: tenant.into(),
             request: self.next_request.fetch_add(1, Ordering::Relaxed),
             progress: Arc::default(),
             state: Mutex::new(TurnState {
@@ -101,7 +101,7 @@ impl Slots {
 /// One request's access to the slots. Dropping it, or a call's future, withdraws its work.
 pub struct Turns<'slots> {
     slots: &'slots Slots,
-    organization: u64,
+    pub tenant: Tenant,
     request: u64,
     pub progress: Arc<Progress>,
     state: Mutex<TurnState>,
@@ -122,7 +122,7 @@ struct TurnState {
 
 impl Turns<'_> {
     pub fn organization(&self) -> u64 {
-        self.organization
+        self.tenant.organization
     }
 
     /// How long it may wait for a slot.
@@ -256,7 +256,7 @@ impl Turns<'_> {
 
     async fn enter(&self, lane: &Lane) -> Result<Place, SlotError> {
         self.release_kept_slot();
-        lane.enter(self.organization, self.request).await
+        lane.enter(self.tenant.party(), self.request).await
     }
 
     /// Counts work that is done elsewhere as inference.
@@ -277,7 +277,7 @@ impl Turns<'_> {
         if let Some(kept) = kept.filter(|(_, left_tokens)| cost_tokens <= *left_tokens) {
             return Ok(kept);
         }
-        let mut granted = self.slots.queue.join(self.organization, self.request);
+        let mut granted = self.slots.queue.join(self.tenant.party(), self.request);
         let joined_at = Instant::now();
         // The window starts again whenever another call of this request gets a slot.
         loop {

@@ -12,6 +12,19 @@ fn slots(count: usize, wait: Duration) -> Slots {
     Slots::new(count, wait, ComputePool::new(count).unwrap())
 }
 
+#[test]
+fn all_who_are_on_trial_take_one_turn_together() {
+    let (queue, on_trial) =
+        (Queue::new(1), |organization| Tenant { organization, is_on_trial: true });
+    let slot = queue.try_take();
+    let mut first = queue.join(on_trial(1).party(), 1);
+    let second = queue.join(on_trial(2).party(), 2);
+    let paying = queue.join(Tenant::from(3).party(), 3);
+    drop(slot);
+    drop(first.try_recv().unwrap());
+    assert!(!paying.is_empty() && second.is_empty());
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_request_without_a_slot_for_a_whole_window_is_overloaded() {
     let slots = slots(1, WAIT);

@@ -39,6 +39,10 @@ impl Tier for EngineTier {
     }
 
     /// It would overrule examples that it has not seen.
+    fn is_engine(&self) -> bool {
+        true
+    }
+
     fn takes(&self, task: Task<'_>) -> bool {
         task.teaching().is_none()
     }

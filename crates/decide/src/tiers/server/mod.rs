@@ -40,6 +40,10 @@ impl Tier for ServerTier {
     }
 
     /// It only weighs options, and it would overrule examples that it has not seen.
+    fn is_engine(&self) -> bool {
+        true
+    }
+
     fn takes(&self, task: Task<'_>) -> bool {
         task.judged_text().is_some() && task.teaching().is_none()
     }
