@@ -10,10 +10,11 @@ use weirgate_api::classifiers::Classifiers;
 use weirgate_api::{AUDIO_MODEL, ApiError, MODEL, Service};
 use weirgate_decide::{Cascade, PdfReader};
 use weirgate_limits::Store;
-use weirgate_meter::{Budget, Gate, GateParts};
+use weirgate_meter::{Budget, Gate, GateParts, Tariff};
+use weirgate_shop::{Post, Till};
 
-use crate::catalog::Catalog;
-use crate::config::Config;
+use crate::catalog::{Catalog, Listed};
+use crate::config::{Config, Secrets};
 use crate::metrics::Metrics;
 use crate::models::new_cascade;
 
@@ -25,8 +26,7 @@ pub struct Parts {
     pub config: Config,
     pub accounts: Arc<Accounts>,
     pub limits: Arc<dyn Store>,
-    /// Reads an environment variable: the admin token, or an engine's key.
-    pub secrets: fn(&str) -> Option<String>,
+    pub secrets: Secrets,
     pub pdf_reader: PdfReader,
 }
 
@@ -35,6 +35,10 @@ pub struct App {
     pub config: Arc<Config>,
     pub accounts: Arc<Accounts>,
     pub gate: Arc<Gate>,
+    /// `None` without a card processor.
+    pub till: Option<Arc<Till>>,
+    /// `None` with neither mail nor a webhook for notices.
+    pub post: Option<Post>,
     /// `None` on a server with neither built-in models nor an engine that decides.
     pub(crate) service: Option<Arc<Service>>,
     pub(crate) catalogs: watch::Sender<Arc<Catalog>>,
@@ -46,6 +50,18 @@ pub struct App {
     pub(crate) body_budget: Budget,
     pub(crate) read_ahead_budget: Budget,
     is_draining: AtomicBool,
+}
+
+fn open_post(
+    config: &Config,
+    accounts: &Arc<Accounts>,
+    secrets: Secrets,
+) -> std::io::Result<Option<Post>> {
+    let mail = config.mail.as_ref().map(|it| it.settings(secrets)).transpose()?;
+    let webhook = config.notices.as_ref().map(|it| it.settings(secrets)).transpose()?;
+    let is_needed = mail.is_some() || webhook.is_some();
+    let open = || Post::new(Arc::clone(accounts), mail, webhook, config.signup.open);
+    is_needed.then(open).transpose().map_err(std::io::Error::other)
 }
 
 impl App {
@@ -69,7 +85,10 @@ impl App {
             offer: Box::new(move || Arc::clone(&in_force.borrow().offer)),
             observer: metrics.clone(),
         });
+        let till = config.payments.stripe.as_ref().map(|it| it.till(&accounts, secrets));
         Ok(Arc::new(Self {
+            till: till.transpose()?,
+            post: open_post(&config, &accounts, secrets)?,
             service,
             catalogs,
             metrics,
@@ -113,6 +132,27 @@ impl App {
             false => "GET /v1/models lists the models.".to_owned(),
         };
         ApiError::ModelNotFound(format!("Unknown model \"{model:.200}\". {advice}"))
+    }
+
+    /// The built-in ones first.
+    pub(crate) fn models<'a>(
+        &self,
+        catalog: &'a Catalog,
+    ) -> impl Iterator<Item = Listed<'a>> + use<'a> {
+        let tariff = Tariff::input_only(catalog.offer.builtin_price);
+        let builtin = [
+            (self.service.is_some(), MODEL, "Decides about text and images with open models."),
+            (self.config.models.builtin, AUDIO_MODEL, "Transcribes speech."),
+        ];
+        let builtin = builtin.into_iter().filter(|(is_served, ..)| *is_served);
+        let engines = catalog.engines.iter().map(|(name, served)| {
+            let decides = served.engine.settings().systemone;
+            let description = if decides { "A decision model." } else { "A generative model." };
+            Listed { name, description, tariff: served.tariff }
+        });
+        builtin
+            .map(move |(_, name, description)| Listed { name, description, tariff })
+            .chain(engines)
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use tokio::sync::OnceCell;
 use weirgate_engines::{Engine, EngineStatus};
 use weirgate_meter::{Offer, Tariff};
+use weirgate_shop::PriceList;
 
-use crate::config::Config;
+use crate::config::{Config, Secrets};
 
 pub struct Catalog {
     pub engines: BTreeMap<Arc<str>, EngineModel>,
     pub offer: Arc<Offer>,
+    pub prices: PriceList,
+    pub contact: Option<String>,
     /// Read from the store when an engine first needs it.
     pub(crate) prompt_hash_key: OnceCell<[u8; 32]>,
 }
@@ -19,6 +22,14 @@ pub struct Catalog {
 pub struct EngineModel {
     pub engine: Arc<Engine>,
     pub(crate) tariff: Tariff,
+}
+
+/// A model as the price list shows it.
+#[derive(Clone, Copy)]
+pub struct Listed<'a> {
+    pub name: &'a str,
+    pub description: &'static str,
+    pub tariff: Tariff,
 }
 
 impl Catalog {
@@ -29,7 +40,7 @@ impl Catalog {
     /// An engine whose settings are as in `current` is kept, with its health and its running calls.
     pub fn new(
         config: &Config,
-        secrets: fn(&str) -> Option<String>,
+        secrets: Secrets,
         current: Option<&Self>,
     ) -> std::io::Result<Arc<Self>> {
         let mut engines = BTreeMap::new();
@@ -49,9 +60,11 @@ impl Catalog {
         Ok(Arc::new(Self {
             engines,
             offer: Arc::new(Offer {
-                plans: config.plans.clone(),
+                plans: config.plans.paces.clone(),
                 builtin_price: config.billing.price,
             }),
+            prices: config.price_list(),
+            contact: config.billing.contact.clone(),
             prompt_hash_key: OnceCell::new(),
         }))
     }

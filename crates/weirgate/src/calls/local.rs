@@ -13,6 +13,7 @@ use weirgate_api::classifiers::{LessonBody, LessonKind};
 use weirgate_api::{Answer, ApiError, MODEL};
 use weirgate_decide::PdfReader;
 use weirgate_limits::MemoryStore;
+use weirgate_meter::tenant_of;
 
 use super::StartCallsError;
 use super::route::Route;
@@ -34,6 +35,8 @@ fn start_app(mut config: Config, accounts: Accounts) -> std::io::Result<Arc<App>
     config.limits.lift_rates();
     // A gateway's config can still be used with the built-in models.
     config.models.builtin |= config.decisions.engine.is_none();
+    // A command neither sells nor sends, and so needs none of those secrets.
+    (config.payments.stripe, config.mail, config.notices) = (None, None, None);
     App::start(Parts {
         config,
         accounts: accounts.into(),
@@ -106,7 +109,7 @@ impl Local {
     pub async fn on_scratch(config: Config) -> Result<Self, StartCallsError> {
         let scratch = tempfile::tempdir()?;
         let (file, clock) = (scratch.path().join("store"), Arc::new(jiff::Timestamp::now));
-        let accounts = Accounts::open_sqlite(&file, config.billing.rules(), clock).await?;
+        let accounts = Accounts::open_sqlite(&file, config.billing_rules(), clock).await?;
         let settings =
             OrganizationSettings { unmetered: true, ..OrganizationSettings::named(NAME) };
         let caller =
@@ -133,7 +136,7 @@ impl Local {
     }
 
     pub async fn decide(&self, route: Route, body: Value) -> Result<Answer, ApiError> {
-        let tenant = self.caller.organization.id.0.cast_unsigned();
+        let tenant = tenant_of(&self.caller.organization);
         let service = self.app.service_for(MODEL)?;
         let decision = service.decision(tenant, route.parse(body, &service.limits)?).await?;
         self.app.gate.serve(&self.caller, Ok(decision)).await.result

@@ -11,7 +11,7 @@ use tower::ServiceExt;
 use weirgate_accounts::{CACHE_STALENESS_BOUND, PageRequest};
 
 use super::{CliError, table};
-use crate::config::Config;
+use crate::config::{Config, secret_from_environment};
 use crate::http::admin::{self, Actor, Admin};
 use crate::http::client::Client;
 use crate::server::data_folder::DataFolder;
@@ -106,7 +106,13 @@ pub async fn run(
     let engine_models = config.engine_models();
     let router = admin::router(Admin {
         accounts: Arc::clone(&accounts),
-        plans: Arc::new(move || config.plans.clone()),
+        // Only a refund to a card needs Stripe's secrets, and says so if they are missing.
+        till: config
+            .payments
+            .stripe
+            .and_then(|it| it.till(&accounts, secret_from_environment).ok()),
+        sends_mail: config.mail.is_some(),
+        plans: Arc::new(move || config.plans.paces.clone()),
         engine_statuses: Arc::new(Vec::new),
         engine_models: Arc::new(move || engine_models.clone()),
     })

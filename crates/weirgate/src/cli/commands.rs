@@ -23,8 +23,12 @@ pub enum AdminCommand {
         /// Your own unique name for the payment, such as an invoice number
         #[arg(long)]
         reference: String,
-        #[arg(long, value_parser = ["credit", "plan", "grant"], default_value = "credit")]
-        kind: String,
+        /// [default: credit, or plan with --plan]
+        #[arg(long, value_parser = ["credit", "plan", "grant"])]
+        kind: Option<String>,
+        /// The plan that it starts, or extends by a month
+        #[arg(long)]
+        plan: Option<String>,
         /// When it was paid [default: now]
         #[arg(long, value_name = "TIME")]
         paid_at: Option<String>,
@@ -40,8 +44,18 @@ pub enum AdminCommand {
         #[arg(long, requires = "amount")]
         reference: Option<String>,
     },
-    /// List an organization's payments
-    Payments { org: String },
+    /// List an organization's payments, or all
+    Payments {
+        org: Option<String>,
+        #[arg(long, conflicts_with_all = ["json", "org"])]
+        csv: bool,
+    },
+    /// Print an organization's statement for a month, as CSV
+    Statement {
+        org: String,
+        /// Such as 2027-03
+        month: String,
+    },
     /// Report usage, for one organization or for all
     Usage {
         org: Option<String>,
@@ -103,6 +117,9 @@ pub struct OrgSettings {
     /// Has the Sail plan
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     sail: Option<bool>,
+    /// When Sail ends
+    #[arg(long, value_name = "TIME")]
+    sail_until: Option<String>,
     /// A tier from 1 to 4, whatever was paid; it also grants access
     #[arg(long, value_name = "TIER")]
     tier_override: Option<String>,
@@ -179,7 +196,7 @@ pub enum TokenCommand {
 pub struct TokenSettings {
     #[arg(default_value = "default")]
     name: String,
-    #[arg(long, value_parser = ["admin", "metrics"], default_value = "admin")]
+    #[arg(long, value_parser = ["admin", "metrics", "payments"], default_value = "admin")]
     scope: String,
 }
 
@@ -215,6 +232,7 @@ impl OrgSettings {
             ("plan", self.plan.map(Value::from)),
             ("plan_until", clearable(self.plan_until, |time| json!(time))),
             ("sail", self.sail.map(Value::from)),
+            ("sail_until", clearable(self.sail_until, |time| json!(time))),
             ("tier_override", clearable(self.tier_override, number)),
             ("unmetered", self.unmetered.map(Value::from)),
             ("suspended", self.suspended.map(Value::from)),
@@ -238,11 +256,12 @@ impl From<AdminCommand> for Call {
             AdminCommand::Org(command) => command.into(),
             AdminCommand::Key(command) => command.into(),
             AdminCommand::Token(command) => command.into(),
-            AdminCommand::Pay { org, amount, reference, kind, paid_at } => {
+            AdminCommand::Pay { org, amount, reference, kind, plan, paid_at } => {
                 let body = json!({
                     "reference": reference,
                     "amount_usd": amount,
                     "kind": kind,
+                    "plan": plan,
                     "paid_at": paid_at,
                 });
                 Self::to(Method::POST, &["payments"]).of(org).with(body)
@@ -254,7 +273,14 @@ impl From<AdminCommand> for Call {
                 ]);
                 Self::to(Method::POST, &["payments", &payment, "refund"]).with(body)
             }
-            AdminCommand::Payments { org } => Self::to(Method::GET, &["payments"]).of(org),
+            AdminCommand::Payments { org, csv } => {
+                let query = csv.then(|| ("format", "csv".to_owned())).into_iter().collect();
+                Self { organization: org, query, ..Self::to(Method::GET, &["payments"]) }
+            }
+            AdminCommand::Statement { org, month } => {
+                let query = vec![("format", "csv".to_owned())];
+                Self { query, ..Self::to(Method::GET, &["statements", &month]).of(org) }
+            }
             AdminCommand::Usage { org, from, to, group_by, csv } => {
                 let query = [
                     ("from", from),

@@ -35,7 +35,7 @@ pub async fn run(
     // A running server would go on charging the old store.
     let _lock = folder.lock()?;
     record_unconfirmed(&source, &folder.unconfirmed_calls(None), config).await?;
-    let target = Accounts::open_postgres(&url, config.billing.rules(), None).await?;
+    let target = Accounts::open_postgres(&url, config.billing_rules(), None).await?;
     let copied = source.copy_into(&target).await;
     tokio::join!(source.close(), target.close());
     let copied @ Copied { organizations, rows, total_balance } = copied?;

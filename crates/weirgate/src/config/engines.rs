@@ -10,7 +10,7 @@ use weirgate_api::{AUDIO_MODEL, MODEL};
 use weirgate_engines::{BaseUrl, EngineSettings, Kind, MediaPrefix};
 use weirgate_meter::Tariff;
 
-use super::bounded_duration;
+use super::{Secrets, bounded_duration, required_secret};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -84,23 +84,10 @@ impl Engine {
         Tariff { input, cached_input: cached_input.unwrap_or(input), output }
     }
 
-    /// `secrets` reads an environment variable.
-    pub fn settings(
-        &self,
-        secrets: fn(&str) -> Option<String>,
-        wait: Duration,
-    ) -> std::io::Result<EngineSettings> {
-        let unset = |name: &str| {
-            // The key itself may have been pasted in.
-            let is_variable = name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-            let name = if is_variable { name } else { "the environment variable" };
-            std::io::Error::other(format!("{name}, the api_key_env of {}, is not set", self.model))
-        };
-        let api_key = self
-            .api_key_env
-            .as_deref()
-            .map(|name| secrets(name).ok_or_else(|| unset(name)))
-            .transpose()?;
+    pub fn settings(&self, secrets: Secrets, wait: Duration) -> std::io::Result<EngineSettings> {
+        let setting = format!("the api_key_env of {}", self.model);
+        let key = |name| required_secret(secrets, name, &setting);
+        let api_key = self.api_key_env.as_deref().map(key).transpose()?;
         Ok(EngineSettings {
             model: self.model.clone(),
             upstream_model: self.upstream_model.as_ref().unwrap_or(&self.model).clone(),

@@ -7,6 +7,7 @@ mod limits;
 mod models;
 mod plans;
 mod server;
+mod shop;
 mod store;
 
 use std::num::NonZeroUsize;
@@ -14,12 +15,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
-use weirgate_meter::Plans;
+use weirgate_accounts::BillingRules;
+use weirgate_shop::PriceList;
 
 pub use self::billing::Billing;
 pub use self::decisions::Decisions;
 pub use self::limits::{Limits, Size};
 use self::models::Models;
+pub use self::plans::PlanList;
 pub use self::server::Server;
 use self::store::Store;
 pub use self::store::checked_postgres_url;
@@ -44,7 +47,11 @@ pub struct Config {
     pub limits: Limits,
     pub billing: Billing,
     #[serde(deserialize_with = "plans::read")]
-    pub plans: Plans,
+    pub plans: PlanList,
+    pub payments: shop::Payments,
+    pub mail: Option<shop::Mail>,
+    pub signup: shop::SignUp,
+    pub notices: Option<shop::Notices>,
     pub decisions: Decisions,
     #[serde(deserialize_with = "engines::with_distinct_names")]
     pub(crate) engines: Vec<engines::Engine>,
@@ -69,6 +76,10 @@ impl Default for Config {
             limits: Limits::default(),
             billing: Billing::default(),
             plans: plans::standard(),
+            payments: shop::Payments::default(),
+            mail: None,
+            signup: shop::SignUp::default(),
+            notices: None,
             decisions: Decisions::default(),
             engines: Vec::new(),
         }
@@ -79,6 +90,18 @@ impl Default for Slots {
     fn default() -> Self {
         Self { count: core_count(), wait: Duration::from_secs(10) }
     }
+}
+
+/// Reads an environment variable.
+pub type Secrets = fn(&str) -> Option<String>;
+
+fn required_secret(secrets: Secrets, name: &str, setting: &str) -> std::io::Result<String> {
+    secrets(name).ok_or_else(|| {
+        // The secret itself may have been pasted in.
+        let is_variable = name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+        let name = if is_variable { name } else { "the environment variable" };
+        std::io::Error::other(format!("{name}, {setting}, is not set"))
+    })
 }
 
 pub(crate) fn secret_from_environment(name: &str) -> Option<String> {
@@ -124,6 +147,15 @@ fn located(error: &toml::de::Error, text: &str) -> String {
 }
 
 impl Config {
+    pub fn billing_rules(&self) -> BillingRules {
+        let trial_tokens_per_month = self.signup.test_tokens_per_month;
+        BillingRules { trial_tokens_per_month, ..self.billing.rules() }
+    }
+
+    pub fn price_list(&self) -> PriceList {
+        PriceList { bundles: self.billing.bundles(), plans: self.plans.prices.clone() }
+    }
+
     pub fn engine_models(&self) -> Vec<String> {
         self.engines.iter().map(|engine| engine.model.clone()).collect()
     }
@@ -151,7 +183,11 @@ impl Config {
         let checked = config
             .decisions
             .check(&config)
-            .and_then(|()| plans::check(&config.plans, &config.engine_models()));
+            .and_then(|()| plans::check(&config.plans.paces, &config.engine_models()))
+            .and_then(|()| match config.signup.open && config.mail.is_none() {
+                true => Err("[signup] open needs [mail], which sends the links".to_owned()),
+                false => Ok(()),
+            });
         checked
             .map(|()| config)
             .map_err(|reason| ConfigError::Invalid { path: path.to_owned(), reason })

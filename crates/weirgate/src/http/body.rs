@@ -11,9 +11,9 @@ use axum::http::request::Parts;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
-use weirgate_accounts::OrganizationId;
+use weirgate_accounts::Organization;
 use weirgate_api::ApiError;
-use weirgate_meter::BudgetShare;
+use weirgate_meter::{BudgetShare, Tenant, tenant_of};
 
 use super::buffer::Buffer;
 use super::form::form_fields;
@@ -37,19 +37,27 @@ fn too_big(max_bytes: usize) -> ApiError {
 pub struct Incoming {
     pub parts: Parts,
     body: Body,
-    pub tenant: u64,
+    pub tenant: Tenant,
 }
 
 impl Incoming {
     /// `sender` is `None` for the operator.
-    pub fn new(request: Request, sender: Option<OrganizationId>) -> Self {
+    pub fn new(request: Request, sender: Option<&Organization>) -> Self {
         let (parts, body) = request.into_parts();
-        Self { parts, body, tenant: sender.map_or(0, |id| id.0.cast_unsigned()) }
+        Self { parts, body, tenant: sender.map_or(0.into(), tenant_of) }
     }
 
     /// A JSON body's bytes, decompressed.
     pub async fn read(&mut self, app: &App) -> Result<(Bytes, BudgetShare), ApiError> {
-        self.read_within(app, app.config.limits.body_bytes.get(), Buffer::new).await
+        self.read_up_to(app, app.config.limits.body_bytes.get()).await
+    }
+
+    pub async fn read_up_to(
+        &mut self,
+        app: &App,
+        max_bytes: usize,
+    ) -> Result<(Bytes, BudgetShare), ApiError> {
+        self.read_within(app, max_bytes, Buffer::new).await
     }
 
     pub async fn read_recording(&mut self, app: &App) -> Result<(Vec<u8>, BudgetShare), ApiError> {
@@ -76,7 +84,7 @@ impl Incoming {
         let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
             "Send multipart/form-data with the audio as the field named file.",
         ))?;
-        let (form, memory) = self.read_within(app, max_bytes, Buffer::new).await?;
+        let (form, memory) = self.read_up_to(app, max_bytes).await?;
         let fields = form_fields(form, boundary).await;
         Ok((fields.map_err(|_| invalid("Invalid multipart form"))?, memory))
     }
@@ -87,7 +95,7 @@ impl Incoming {
         max_bytes: usize,
         new_buffer: fn(usize) -> Buffer,
     ) -> Result<(Bytes, BudgetShare), ApiError> {
-        let mut share = app.body_budget.share(self.tenant);
+        let mut share = app.body_budget.share(self.tenant.party());
         let stall = app.config.server.client_timeout;
         let bytes = receive(&mut self.body, max_bytes, stall, &mut share, new_buffer).await?;
         let Some(encoding) = self.parts.headers.get(header::CONTENT_ENCODING).cloned() else {

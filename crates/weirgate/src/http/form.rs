@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 const FORM_CHUNK_BYTES: usize = 1 << 20;
 const MAX_FORM_FIELDS: usize = 64;
 
-/// The values of a repeated field are joined.
+/// The values of a repeated field are joined. The name of a field's file is under `FIELD.name`.
 pub async fn form_fields(
     form: Bytes,
     boundary: String,
@@ -29,7 +29,9 @@ pub async fn form_fields(
         (multer::Multipart::new(chunks, boundary), HashMap::<_, Vec<u8>>::new());
     for _ in 0..MAX_FORM_FIELDS {
         let Some(mut field) = form.next_field().await? else { break };
-        let value = fields.entry(field.name().unwrap_or_default().to_owned()).or_default();
+        let name = field.name().unwrap_or_default().to_owned();
+        fields.extend(field.file_name().map(|file| (format!("{name}.name"), file.into())));
+        let value = fields.entry(name).or_default();
         while let Some(chunk) = field.chunk().await? {
             value.extend_from_slice(&chunk);
         }

@@ -14,6 +14,7 @@ mod observe;
 mod openapi;
 mod query;
 mod routes;
+mod sheet;
 
 use std::sync::Arc;
 

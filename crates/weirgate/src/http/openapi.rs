@@ -62,6 +62,10 @@ fn reply(description: &str, headers: Value, schema: Value) -> Value {
     })
 }
 
+fn error_reply(status: &str) -> Value {
+    json!({ "$ref": format!("#/components/responses/{status}") })
+}
+
 fn errors() -> BTreeMap<String, Vec<&'static str>> {
     let mut by_status = BTreeMap::<_, Vec<_>>::new();
     weirgate_api::of_each_code().iter().for_each(|error| {
@@ -96,12 +100,12 @@ impl Operation {
         let mut responses = json!({ "200": reply("Success", headers(group, false), schema) });
         let applies = |status: &String| match group {
             Group::Operations => false,
-            Group::Admin => !["415", "429", "502"].contains(&status.as_str()),
+            Group::Admin => !["415", "502"].contains(&status.as_str()),
             Group::Classifiers => true,
             _ => status != "409",
         };
         for status in errors().into_keys().filter(applies) {
-            responses[&status] = json!({ "$ref": format!("#/components/responses/{status}") });
+            responses[&status] = error_reply(&status);
         }
         let security = match group {
             Group::Operations => json!([]),
@@ -147,6 +151,11 @@ impl Operation {
 
     pub fn or_status(mut self, status: &str, description: &str, schema: Value) -> Self {
         self.fields["responses"][status] = reply(description, json!({}), schema);
+        self
+    }
+
+    pub fn or_errors(mut self, statuses: &[&str]) -> Self {
+        statuses.iter().for_each(|status| self.fields["responses"][status] = error_reply(status));
         self
     }
 

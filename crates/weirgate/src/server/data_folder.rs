@@ -136,7 +136,7 @@ impl DataFolder {
     /// The store that `config` names, or else this folder's.
     async fn open_accounts(&self, config: &Config) -> Result<Accounts, StartError> {
         match &config.store.database {
-            Some(url) => Accounts::open_postgres(url, config.billing.rules(), None)
+            Some(url) => Accounts::open_postgres(url, config.billing_rules(), None)
                 .await
                 .map_err(StartError::Database),
             None => self.open_sqlite(config).await,
@@ -145,7 +145,7 @@ impl DataFolder {
 
     async fn open_sqlite(&self, config: &Config) -> Result<Accounts, StartError> {
         let clock = Arc::new(jiff::Timestamp::now);
-        Ok(Accounts::open_sqlite(&self.0.join(STORE), config.billing.rules(), clock).await?)
+        Ok(Accounts::open_sqlite(&self.0.join(STORE), config.billing_rules(), clock).await?)
     }
 
     /// For commands other than `serve`, where a mistyped folder must not become a new store.

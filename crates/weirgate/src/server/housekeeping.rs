@@ -92,7 +92,10 @@ async fn watch_limits(app: Arc<App>) {
 async fn keep_books(app: Arc<App>) {
     loop {
         synchronize_billing(&app, Duration::ZERO).await;
-        let expiring = app.accounts.expire_calls(ago(&app, app.config.store.keep_calls));
+        let expiring = async {
+            app.accounts.expire_calls(ago(&app, app.config.store.keep_calls)).await?;
+            app.accounts.expire_post().await
+        };
         if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, expiring).await {
             tracing::error!("old calls were not expired: {error}");
         }

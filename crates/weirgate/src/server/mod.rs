@@ -6,6 +6,7 @@ mod housekeeping;
 pub mod limits_store;
 pub mod listener;
 mod reload;
+mod shopkeeping;
 mod signals;
 pub(crate) mod store_care;
 mod tls;
@@ -72,6 +73,8 @@ pub enum StartError {
          or move them with `weirgate org set`"
     )]
     UnknownPlan(String),
+    #[error("links in mails need `public_url` under [server], since others can reach this server")]
+    NoPublicUrl,
     #[error("TLS: {0}")]
     Tls(String),
     #[error("{0} needs a restart")]
@@ -99,6 +102,10 @@ pub(crate) async fn serve(
     folder.remember_config(config_file)?;
     let cannot_listen = |source| StartError::Listen { address: address.to_owned(), source };
     let listener = listener::bind(address).await.map_err(cannot_listen)?;
+    let is_local = listener.local_addr()?.ip().is_loopback();
+    if config.mail.is_some() && config.server.public_url.is_none() && !is_local {
+        return Err(StartError::NoPublicUrl);
+    }
     let accounts = Arc::new(folder.open_accounts_to_serve(&config).await?);
     folder.remember_open_files()?;
     if !accounts.join_region(&config.region, config.store.limits.is_some()).await? {
@@ -118,14 +125,11 @@ pub(crate) async fn serve(
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 
     let url = local_url(&listener, tls.read().is_some())?;
-    first_start::welcome_if_empty(
-        &app,
-        folder,
-        app.config.server.public_url.as_ref().map_or(&url, |public| &public.0),
-    )
-    .await?;
+    let public_url = app.config.server.public_url.as_ref().map_or(&url, |public| &public.0);
+    first_start::welcome_if_empty(&app, folder, public_url).await?;
     folder.remember_url(&url)?;
     let mut background = housekeeping::start(&app).await;
+    shopkeeping::start(&app, public_url, &mut background);
     background.spawn(Arc::clone(&care).watch());
     background.spawn(Arc::clone(&care).look_for_damage());
     tracing::info!("listening on {url}");
@@ -143,7 +147,7 @@ pub(crate) async fn serve(
 
 /// An organization whose plan is gone would be billed by the token.
 async fn check_plans(config: &Config, accounts: &Accounts) -> Result<(), StartError> {
-    let is_unknown = |plan: &String| config.plans.names().all(|name| name != plan);
+    let is_unknown = |plan: &String| config.plans.paces.names().all(|name| name != plan);
     let unknown = accounts.plans_in_use().await?.into_iter().find(is_unknown);
     unknown.map_or(Ok(()), |plan| Err(StartError::UnknownPlan(plan)))
 }

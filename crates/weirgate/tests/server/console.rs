@@ -10,7 +10,11 @@ use crate::harness::{ADMIN_TOKEN, DAY, Reply, Server};
 pub struct Browser<'a>(&'a Server, String);
 
 impl<'a> Browser<'a> {
-    async fn signing_in(server: &'a Server, path: &str, form: &str) -> Self {
+    pub fn signed_out(server: &'a Server) -> Self {
+        Self(server, String::new())
+    }
+
+    pub async fn signing_in(server: &'a Server, path: &str, form: &str) -> Self {
         let reply = Self(server, String::new()).send(&format!("POST {path}"), form).await;
         let cookie = reply.header("set-cookie").expect("it signs in");
         assert!(cookie.contains("; HttpOnly; SameSite=Lax"), "{cookie}");
@@ -47,7 +51,7 @@ impl<'a> Browser<'a> {
         self.send_from(Some("http://localhost"), line, form).await
     }
 
-    async fn is_signed_in(&self) -> bool {
+    pub async fn is_signed_in(&self) -> bool {
         self.send("GET ", "").await.header("location") != Some("/console/sign-in")
     }
 }
@@ -57,7 +61,16 @@ async fn link(server: &Server, organization: &str) -> String {
     link["url"].as_str().unwrap().strip_prefix("http://localhost/console").unwrap().to_owned()
 }
 
-const MEMBER_ROUTES: [&str; 14] = [
+const MEMBER_ROUTES: [&str; 23] = [
+    "GET /members",
+    "GET /statements/2027-03",
+    "GET /statements/2027-03/csv",
+    "POST /members",
+    "POST /members/mem_1/remove",
+    "POST /billing/checkout",
+    "POST /billing/card/remove",
+    "POST /billing/top-up",
+    "POST /billing/plan",
     "GET /keys",
     "GET /billing",
     "GET /limits",
@@ -89,8 +102,12 @@ async fn a_customer_reaches_no_other_organization_and_nothing_of_the_operators()
     let under =
         |organization: &str, route: &str| route.replacen(' ', &format!(" {organization}"), 1);
 
-    let mut forbidden =
-        ["GET /orgs", "POST /orgs", "GET /plans", "GET /status"].map(str::to_owned).to_vec();
+    let mut forbidden = [
+        "GET /orgs", "POST /orgs", "GET /plans", "GET /status", "GET /payments", "POST /payments",
+        "GET /payments.csv",
+    ]
+    .map(str::to_owned)
+    .to_vec();
     forbidden
         .extend(MEMBER_ROUTES.iter().chain(&OPERATOR_ROUTES).map(|route| under(&other, route)));
     forbidden.extend(OPERATOR_ROUTES.map(|route| under(&own, route)));

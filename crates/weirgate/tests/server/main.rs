@@ -18,6 +18,7 @@ mod media;
 mod pdf;
 mod rate_limits;
 mod rows;
+mod shop;
 mod slots;
 mod store_faults;
 mod stored_formats;

@@ -16,7 +16,7 @@ struct Store {
 }
 
 async fn open(path: &Path) -> Accounts {
-    let rules = toml::from_str::<Config>("").unwrap().billing.rules();
+    let rules = toml::from_str::<Config>("").unwrap().billing_rules();
     let clock = Arc::new(|| "2027-03-10T00:00:00Z".parse().unwrap());
     Accounts::open_sqlite(path, rules, clock).await.unwrap()
 }
@@ -39,6 +39,7 @@ impl Store {
 
     async fn pay(&self, reference: &str) -> Result<Payment, AccountsError> {
         let payment = NewPayment {
+            plan: None,
             reference: reference.to_owned(),
             amount: Usd::dollars(10),
             kind: PaymentKind::Credit,

@@ -32,7 +32,7 @@ pub async fn execute(folder: &Path, sql: &str) -> sqlx::Result<()> {
 
 /// As another node would.
 pub async fn open_again(config: &Config, folder: &Path, clock: Clock) -> Arc<Accounts> {
-    let rules = config.billing.rules();
+    let rules = config.billing_rules();
     Arc::new(match postgres(folder) {
         Some((url, _)) => Accounts::open_postgres(&url, rules, Some(clock)).await.unwrap(),
         None => Accounts::open_sqlite(&folder.join(FILE), rules, clock).await.unwrap(),
@@ -46,7 +46,7 @@ pub async fn open(
     clock: Clock,
     now_ms: impl Fn() -> u64 + Send + Sync + 'static,
 ) -> (Arc<Accounts>, Arc<dyn Store>) {
-    let embedded = Accounts::open_sqlite(&folder.join(FILE), config.billing.rules(), clock.clone())
+    let embedded = Accounts::open_sqlite(&folder.join(FILE), config.billing_rules(), clock.clone())
         .await
         .unwrap();
     let Some((url, schema)) = postgres(folder) else {
@@ -54,7 +54,7 @@ pub async fn open(
     };
     execute(folder, &format!("CREATE SCHEMA {schema}")).await.unwrap();
     let accounts =
-        Arc::new(Accounts::open_postgres(&url, config.billing.rules(), Some(clock)).await.unwrap());
+        Arc::new(Accounts::open_postgres(&url, config.billing_rules(), Some(clock)).await.unwrap());
     embedded.copy_into(&accounts).await.unwrap();
     let settings =
         valkey_settings(&std::env::var("WEIRGATE_TEST_LIMITS").unwrap(), &config.region, &accounts);

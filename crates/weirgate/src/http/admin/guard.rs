@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, Method};
 use axum::middleware::Next;
 use axum::response::Response;
 use tracing::Instrument;
@@ -31,11 +31,14 @@ pub async fn find_token(app: &App, secret: &str) -> Result<Option<AdminToken>, A
 /// Metrics matter most while the store is down, so the token that last passed then still does.
 pub async fn check_scraper(app: &App, headers: &HeaderMap) -> Result<(), ApiError> {
     let secret = bearer_token(headers).ok_or(ApiError::MissingAdminToken)?;
-    let found = find_token(app, &secret).await;
+    let found = find_token(app, &secret).await.and_then(|token| match token {
+        Some(token) if token.scope == TokenScope::Payments => Err(ApiError::Forbidden),
+        _ => Ok(()),
+    });
     let hash = Secret::hash(&secret);
     let mut last_scraper = app.last_scraper.lock();
     match found {
-        Ok(_) => *last_scraper = Some(hash),
+        Ok(()) => *last_scraper = Some(hash),
         Err(ApiError::Meter(MeterError::StoreUnavailable)) if *last_scraper == Some(hash) => {}
         Err(error) => {
             last_scraper.take_if(|last| *last == hash);
@@ -52,6 +55,20 @@ impl Actor {
     }
 }
 
+fn covers(scope: TokenScope, method: &Method, path: &str) -> bool {
+    let segments: Vec<&str> = path.split('/').skip(1).collect();
+    match scope {
+        TokenScope::Admin => true,
+        TokenScope::Metrics => false,
+        TokenScope::Payments => matches!(
+            (method.as_str(), &segments[..]),
+            ("GET" | "POST", ["orgs", _, "payments"])
+                | ("POST", ["payments", _, "refund"])
+                | ("GET", ["payments"] | ["orgs", _] | ["orgs", _, "statements", _])
+        ),
+    }
+}
+
 pub async fn guard(
     State(app): State<Arc<App>>,
     request: Request,
@@ -60,7 +77,7 @@ pub async fn guard(
     let (mut parts, body) = request.into_parts();
     let token =
         find_token(&app, &bearer_token(&parts.headers).ok_or(ApiError::MissingAdminToken)?).await?;
-    if token.as_ref().is_some_and(|token| token.scope != TokenScope::Admin) {
+    if token.as_ref().is_some_and(|it| !covers(it.scope, &parts.method, parts.uri.path())) {
         return Err(ApiError::Forbidden.into());
     }
     app.accounts.check_current().await?;

@@ -67,8 +67,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Parameters<T> {
     }
 }
 
-/// The one parameter of a path.
-pub struct Segment(pub String);
+/// The one parameter of a path, or a tuple of them.
+pub struct Segment<Text = String>(pub Text);
 
 impl Segment {
     pub fn id<Id: FromStr<Err = AccountsError>>(&self) -> Result<Id, ApiError> {
@@ -76,7 +76,7 @@ impl Segment {
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Segment {
+impl<Text: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Segment<Text> {
     type Rejection = HttpError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, HttpError> {

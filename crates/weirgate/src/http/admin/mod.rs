@@ -6,10 +6,12 @@ mod guard;
 mod input;
 mod keys;
 mod links;
+mod members;
 mod organizations;
 mod payments;
 mod records;
 mod routes;
+mod statements;
 mod tokens;
 mod usage;
 
@@ -26,6 +28,7 @@ use weirgate_accounts::{Accounts, Page};
 use weirgate_api::ApiError;
 use weirgate_engines::EngineStatus;
 use weirgate_meter::Plans;
+use weirgate_shop::Till;
 
 pub use self::guard::{check_scraper, find_token};
 pub use self::organizations::OrganizationView;
@@ -47,6 +50,8 @@ pub struct Admin {
     pub engine_models: Arc<dyn Fn() -> Vec<String> + Send + Sync>,
     /// Empty where no server runs.
     pub engine_statuses: Arc<dyn Fn() -> Vec<EngineStatus> + Send + Sync>,
+    pub till: Option<Arc<Till>>,
+    pub sends_mail: bool,
 }
 
 impl Admin {
@@ -54,6 +59,8 @@ impl Admin {
         let [for_plans, for_models, for_statuses] = [(); 3].map(|()| app.catalogs.subscribe());
         Self {
             accounts: Arc::clone(&app.accounts),
+            till: app.till.clone(),
+            sends_mail: app.config.mail.is_some(),
             plans: Arc::new(move || for_plans.borrow().offer.plans.clone()),
             engine_statuses: Arc::new(move || for_statuses.borrow().engine_statuses()),
             engine_models: Arc::new(move || {
@@ -115,7 +122,9 @@ async fn within_deadline(
     request: Request,
     next: Next,
 ) -> Result<Response, HttpError> {
-    let deadline = if request.method().is_safe() { READ_DEADLINE } else { CHANGE_DEADLINE };
+    // A refund may wait for the card processor.
+    let is_slow = request.method().is_safe() || request.uri().path().ends_with("/refund");
+    let deadline = if is_slow { READ_DEADLINE } else { CHANGE_DEADLINE };
     Ok(admin.accounts.within(deadline, async { Ok(next.run(request).await) }).await?)
 }
 

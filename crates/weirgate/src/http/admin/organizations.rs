@@ -27,6 +27,8 @@ pub struct OrganizationView {
     first_paid_at: Option<Timestamp>,
     billing_synchronized_at: Timestamp,
     created_at: Timestamp,
+    /// By sign-up.
+    self_made: bool,
 }
 
 impl OrganizationView {
@@ -43,8 +45,10 @@ impl OrganizationView {
             first_paid_at: organization.billing.first_paid_at,
             billing_synchronized_at: organization.billing.synchronized_at,
             created_at: organization.created_at,
+            self_made: organization.is_self_made,
             settings: OrganizationSettings {
                 plan: organization.plan_at(now).to_owned(),
+                sail: organization.has_sail_at(now),
                 ..organization.settings
             },
         }
@@ -59,6 +63,8 @@ pub struct Changes {
     #[serde(default, deserialize_with = "present")]
     plan_until: Option<Option<Time>>,
     sail: Option<bool>,
+    #[serde(default, deserialize_with = "present")]
+    sail_until: Option<Option<Time>>,
     #[serde(default, deserialize_with = "present")]
     tier_override: Option<Option<Tier>>,
     unmetered: Option<bool>,
@@ -75,6 +81,7 @@ impl Changes {
     fn check(&self, admin: &Admin) -> Result<(), ApiError> {
         bounds::check_models(self.models.as_ref(), &(admin.engine_models)())?;
         check_future("plan_until", self.plan_until.flatten(), admin.accounts.now())?;
+        check_future("sail_until", self.sail_until.flatten(), admin.accounts.now())?;
         let plans = (admin.plans)();
         if self.plan.as_ref().is_none_or(|plan| plans.names().any(|name| name == plan)) {
             return Ok(());
@@ -116,6 +123,9 @@ impl Changes {
         set(&mut settings.plan, self.plan);
         set(&mut settings.plan_until, self.plan_until.map(|until| until.map(|time| time.at)));
         set(&mut settings.sail, self.sail);
+        // Whoever sets Sail without an end means it to have none.
+        let sail_until = self.sail_until.or(self.sail.map(|_| None));
+        set(&mut settings.sail_until, sail_until.map(|until| until.map(|time| time.at)));
         set(&mut settings.tier_override, self.tier_override);
         set(&mut settings.unmetered, self.unmetered);
         set(&mut settings.suspended, self.suspended);

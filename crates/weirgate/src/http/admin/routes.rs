@@ -1,14 +1,16 @@
 //! The admin calls, each with its description.
 
 use schemars::JsonSchema;
-use weirgate_accounts::{AdminToken, AuditEntry, Key, LedgerEntry, Payment};
+use weirgate_accounts::{
+    AdminToken, AuditEntry, CardPayment, Key, LedgerEntry, Membership, Payment, Statement,
+};
 use weirgate_api::schemas::{read, written};
 use weirgate_engines::EngineStatus;
 
 use super::input::Cursor;
 use super::{
-    Admin, List, OrganizationView, engines, keys, links, organizations, payments, records, tokens,
-    usage,
+    Admin, List, OrganizationView, engines, keys, links, members, organizations, payments, records,
+    statements, tokens, usage,
 };
 use crate::http::openapi::{Group, Operation, Route};
 
@@ -24,6 +26,13 @@ fn report(line: &str, summary: &str) -> Operation {
     call::<usage::Report>(line, summary).query::<usage::Selection>().or_reply_as("text/csv")
 }
 
+fn statement() -> Route<Admin> {
+    call::<Statement>("GET /orgs/{id}/statements/{month}", "Its statement for a month, as 2027-03")
+        .query::<statements::Shape>()
+        .or_reply_as("text/csv")
+        .served_by(statements::of_month)
+}
+
 /// What the console may call in a customer's name. It checks whose the ids are.
 pub fn of_customer() -> Vec<Route<Admin>> {
     vec![
@@ -31,6 +40,10 @@ pub fn of_customer() -> Vec<Route<Admin>> {
         call::<()>("POST /orgs/{id}/keys", "").served_by(keys::create_for_customer),
         call::<()>("DELETE /keys/{id}", "").served_by(keys::revoke_for_customer),
         report("GET /orgs/{id}/usage", "").served_by(usage::of_one),
+        statement(),
+        call::<()>("POST /orgs/{id}/members", "").served_by(members::add),
+        call::<()>("DELETE /orgs/{id}/members/{member}", "")
+            .served_by(members::remove_for_customer),
     ]
 }
 
@@ -60,6 +73,13 @@ pub fn of_operator() -> Vec<Route<Admin>> {
             .served_by(links::create),
         call::<links::Revoked>("DELETE /orgs/{id}/links", "End its links and console sessions")
             .served_by(links::revoke),
+        call::<Membership>("POST /orgs/{id}/members", "Add a member, and mail them a link")
+            .body(read::<members::Invitee>())
+            .served_by(members::add),
+        call::<List<Membership>>("GET /orgs/{id}/members", "List its members")
+            .served_by(members::list),
+        call::<Membership>("DELETE /orgs/{id}/members/{member}", "Remove a member")
+            .served_by(members::remove),
         call::<keys::NewKey>("POST /orgs/{id}/keys", "Create a key")
             .body(requiring(read::<keys::Changes>(), "kind"))
             .served_by(keys::create),
@@ -77,6 +97,16 @@ pub fn of_operator() -> Vec<Route<Admin>> {
         call::<Payment>("POST /payments/{reference}/refund", "Refund a payment, or a part")
             .body(read::<payments::RefundFields>())
             .served_by(payments::refund),
+        listing::<statements::NamedPayment>("GET /payments", "List or export all payments")
+            .query::<statements::Shape>()
+            .or_reply_as("text/csv")
+            .served_by(statements::all_payments),
+        listing::<CardPayment>("GET /unplaced-payments", "List card payments that credited nobody")
+            .served_by(payments::unplaced),
+        call::<Payment>("POST /unplaced-payments/{reference}", "Credit one to an organization")
+            .body(read::<payments::Placement>())
+            .served_by(payments::place),
+        statement(),
         report("GET /orgs/{id}/usage", "Report its usage").served_by(usage::of_one),
         report("GET /usage", "Report all usage").served_by(usage::of_all),
         listing::<LedgerEntry>("GET /orgs/{id}/ledger", "List its ledger, newest first")

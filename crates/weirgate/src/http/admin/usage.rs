@@ -2,18 +2,19 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{HeaderMap, header};
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use weirgate_accounts::{Dimension, OrganizationId, UsageQuery, UsageRow, UsageTotals};
 use weirgate_api::ApiError;
 
 use super::Admin;
 use super::input::{Parameters, Segment, Time, invalid};
 use crate::http::failure::HttpError;
+use crate::http::sheet::{self, Format};
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,13 +26,6 @@ pub struct Selection {
     /// Any of `organization`, `key`, `model` and `day`, with commas.
     group_by: Option<String>,
     format: Option<Format>,
-}
-
-#[derive(Clone, Copy, Deserialize, PartialEq, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    Json,
-    Csv,
 }
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -66,11 +60,8 @@ async fn report(
 ) -> Result<Response, HttpError> {
     let query = selection.query(organization)?;
     let (totals, rows) = admin.accounts.usage(&query).await?;
-    let accepts_csv =
-        headers.get(header::ACCEPT).is_some_and(|value| value.as_bytes().starts_with(b"text/csv"));
-    if selection.format.map_or(accepts_csv, |format| format == Format::Csv) {
-        let table = as_csv(&query.group_by, &rows).map_err(|_| ApiError::Internal)?;
-        return Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], table).into_response());
+    if sheet::is_wanted(selection.format, headers) {
+        return Ok(as_csv(&query.group_by, &rows)?);
     }
     Ok(Json(Report { totals, rows }).into_response())
 }
@@ -107,7 +98,7 @@ impl Selection {
     }
 }
 
-fn as_csv(group_by: &[Dimension], rows: &[UsageRow]) -> csv::Result<Vec<u8>> {
+fn as_csv(group_by: &[Dimension], rows: &[UsageRow]) -> Result<Response, ApiError> {
     let totals = json!(UsageTotals::default());
     let groups = group_by.iter().flat_map(|dimension| match dimension {
         Dimension::Organization => &["organization_id", "organization_name"][..],
@@ -117,15 +108,5 @@ fn as_csv(group_by: &[Dimension], rows: &[UsageRow]) -> csv::Result<Vec<u8>> {
     });
     let sums = totals.as_object().into_iter().flat_map(|sums| sums.keys().map(String::as_str));
     let columns: Vec<&str> = groups.copied().chain(sums).collect();
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(&columns)?;
-    for row in rows {
-        let row = json!(row);
-        writer.write_record(columns.iter().map(|column| cell(&row[column])))?;
-    }
-    writer.into_inner().map_err(|error| error.into_error().into())
-}
-
-fn cell(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), weirgate_api::sheet::defused)
+    sheet::whole(&columns, rows.iter().map(|row| json!(row)))
 }

@@ -4,7 +4,8 @@ use maud::{Markup, html};
 use serde_json::json;
 use weirgate_accounts::{Key, Party};
 
-use super::layout::{badge, bounds_in_words, day, key_title, shown_once, table};
+use super::feedback::{Done, Problem};
+use super::layout::{badge, bounds_in_words, confirmed, day, key_title, shown_once, table};
 use super::visit::{MAX_KEYS, Member};
 use super::{Fields, Page};
 
@@ -25,11 +26,8 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
             td.date.minor { (day(key.last_used_at)) }
             td.date.minor { (day(key.settings.expires_at)) }
             td { @if key.revoked_at.is_none() {
-                details.confirm { summary aria-label={ "Revoke " (key_title(key)) } { "Revoke" }
-                    form method="post" action=(member.url(&format!("keys/{}/revoke", key.id))) {
-                        button.danger { "Revoke for good" }
-                    }
-                }
+                (confirmed(["Revoke", &key_title(key)], &member.url(&format!("keys/{}/revoke", key.id)),
+                    html! { button.danger { "Revoke for good" } }))
             } }
         }
     };
@@ -37,6 +35,8 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
     let keys = member.keys().await?;
     let for_all = bounds_in_words(&member.1.settings.bounds);
     let list = table(&headings, "No keys yet.", keys.iter().map(row));
+    let kinds =
+        ["test", "production"].into_iter().chain(member.1.has_sail_at(now).then_some("sail"));
     member.page("Keys", html! {
         @if let Some(secret) = secret {
             (shown_once("Copy the new key now. It is not shown again.", secret))
@@ -52,13 +52,8 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
                 "A test key draws on the monthly test allowance, and a production key on credits."
             }
             form.row method="post" action=(member.url("keys")) {
-                label { "Name" input name="name" maxlength="200" required; }
-                label {
-                    "Kind" select name="kind" {
-                        option { "test" } option { "production" }
-                        @if member.1.settings.sail { option { "sail" } }
-                    }
-                }
+                (member.0.name_field("name", "Name", ""))
+                (member.0.choice_field(("kind", "Kind", "test"), kinds.map(|kind| (kind, kind))))
                 (member.0.future_date_field("Expires", "expires_at", ""))
                 (source_field(&member, &keys))
                 (member.0.stamp())
@@ -73,10 +68,10 @@ fn source_field(Member(visit, _): &Member, keys: &[Key]) -> Markup {
     let now = visit.app.accounts.now();
     let given = keys.iter().filter(|key| key.created_by == Party::Operator && key.is_valid_at(now));
     html! { @if !visit.is_operator() && given.clone().any(|key| key.settings.is_confined()) {
-        label { "Models, limits and expiry of" select name="source" {
+        (visit.field("source", "Models, limits and expiry of", html! { select name="source" {
             option value="" { "The widest that you were given" }
             @for key in given { option value=(key.id) { (key_title(key)) } }
-        } }
+        } }))
     } }
 }
 
@@ -86,7 +81,7 @@ pub async fn create(mut member: Member, Form(mut fields): Form<Fields>) -> Page 
         return show(member).await;
     }
     if member.keys().await?.len() >= MAX_KEYS as usize {
-        member.0.problem = Some((
+        member.0.problem = Some(Problem::new(
             StatusCode::CONFLICT,
             format!("The console makes at most {MAX_KEYS} keys for an organization."),
         ));
@@ -96,11 +91,20 @@ pub async fn create(mut member: Member, Form(mut fields): Form<Fields>) -> Page 
     let body = ["name", "kind", "expires_at", "source"].into_iter().filter_map(filled).collect();
     let created =
         member.0.change(Method::POST, &format!("/orgs/{}/keys", member.1.id), body).await?;
+    if created.is_none() {
+        member.0.typed = fields;
+    }
     member.0.locked_out = member.0.app.accounts.locked_out_organizations(Some(member.1.id)).await?;
     page(member, created.as_ref().and_then(|created| created["key"].as_str())).await
 }
 
 pub async fn revoke(member: Member) -> Page {
     let key = member.key(&member.0.path["key"]).await?;
-    member.submit((Method::DELETE, format!("/keys/{}", key.id), json!({})), "keys", show).await
+    member
+        .submit(
+            (Method::DELETE, format!("/keys/{}", key.id), json!({})),
+            ("keys", Done::KeyRevoked),
+            show,
+        )
+        .await
 }

@@ -1,31 +1,8 @@
-//! The frame around every page, and the pieces that pages share. `html!` escapes whatever it is
-//! given.
+//! The pieces that pages share. `html!` escapes whatever it is given.
 
-use std::time::Duration;
-
-use axum::http::StatusCode;
-use axum::response::IntoResponse;
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
-use weirgate_accounts::{Access, Bounds, Key, Organization, Usd};
-
-use super::Page;
-use super::visit::{Member, Visit};
-
-const OPERATOR_PAGES: [(&str, &str); 3] = [
-    ("Organizations", "/console/orgs"),
-    ("Plans", "/console/plans"),
-    ("Status", "/console/status"),
-];
-const ORGANIZATION_PAGES: [(&str, &str); 7] = [
-    ("Keys", "keys"),
-    ("Billing", "billing"),
-    ("Limits", "limits"),
-    ("Usage", "usage"),
-    ("Playground", "playground/classify"),
-    ("Classifiers", "classifiers"),
-    ("Settings", "settings"),
-];
+use weirgate_accounts::{Bounds, Key, MailAddress, Usd};
 
 pub fn document(title: &str, head: Markup, body: Markup) -> Markup {
     html! {
@@ -64,102 +41,23 @@ pub fn tab(name: &str, url: &str, is_current: bool) -> Markup {
     html! { a href=(url) aria-current=[is_current.then_some("page")] { (name) } }
 }
 
-impl Visit {
-    pub fn page(&self, title: &str, content: Markup) -> Page {
-        self.frame(title, title, html! { h1 { (title) } }, content)
-    }
-
-    fn frame(&self, title: &str, section: &str, heading: Markup, content: Markup) -> Page {
-        let body = html! {
-            a.skip href="#content" { "Skip to the content" }
-            header {
-                (brand())
-                nav aria-label="Console" {
-                    @for (name, url) in OPERATOR_PAGES.iter().filter(|_| self.is_operator()) {
-                        (tab(name, url, *name == section))
-                    }
-                    a href="/console/reference" { "API reference" }
-                }
-                form method="post" action="/console/sign-out" { button.plain { "Sign out" } }
-            }
-            main {
-                (heading)
-                div #content .stack {
-                    @for organization in &self.locked_out { (self.access_warning(organization)) }
-                    @if let Some((_, problem)) = &self.problem {
-                        p.notice.bad role="alert" { (problem) }
-                    }
-                    (content)
-                }
-            }
-        };
-        let status = self.problem.as_ref().map_or(StatusCode::OK, |(status, _)| *status);
-        Ok((status, document(title, html! {}, body)).into_response())
-    }
-
-    fn is_offered(&self, page: &str) -> bool {
-        match page {
-            "Settings" => self.is_operator(),
-            "Playground" => self.app.cascade().is_some(),
-            "Classifiers" => self.app.classifiers().is_ok(),
-            _ => true,
-        }
-    }
-
-    /// A date stands for its start in UTC, so today is already past.
-    pub fn future_date_field(&self, label: &str, name: &str, value: &str) -> Markup {
-        let tomorrow = day(self.app.accounts.now().checked_add(Duration::from_hours(24)).ok());
-        html! {
-            label {
-                (label) " (optional, 00:00 UTC)" input type="date" name=(name) value=(value)
-                    min=(tomorrow.as_str().min(if value.is_empty() { &tomorrow } else { value }));
-            }
-        }
-    }
-
-    pub fn plan_field(&self, current: &str) -> Markup {
-        html! { label { "Plan" select name="plan" {
-            @for name in self.app.catalog().offer.plans.names() {
-                option value=(name) selected[name == current] { (name) }
-            }
-        } } }
-    }
-
-    fn access_warning(&self, organization: &Organization) -> Markup {
-        let accounts = &self.app.accounts;
-        html! {
-            p.notice.warn {
-                strong {
-                    (organization.settings.name) " has production keys, and no production access. "
-                }
-                @match organization.production_access(accounts.rules(), accounts.now()) {
-                    Access::Suspended => "It is suspended. ",
-                    Access::NeedsRefresh => "Its billing status needs a refresh. ",
-                    _ => {
-                        "Access starts with one payment of at least "
-                        (dollars(accounts.rules().bundle)) ". "
-                    }
-                }
-                a href={ "/console/orgs/" (organization.id) "/billing" } { "Open Billing" }
-            }
-        }
-    }
+/// A form that shows only after a first press. A screen reader is told the deed's object too.
+pub fn confirmed([deed, object]: [&str; 2], action: &str, content: Markup) -> Markup {
+    html! { details.confirm {
+        summary aria-label={ (deed) " " (object) } { (deed) }
+        form method="post" action=(action) { (content) }
+    } }
 }
 
-impl Member {
-    pub fn page(&self, title: &str, content: Markup) -> Page {
-        let Self(visit, organization) = self;
-        let heading = html! {
-            h1 { (organization.settings.name) " " small { (organization.id) } }
-            nav.tabs aria-label="Organization" {
-                @for (name,
-                    page) in ORGANIZATION_PAGES.iter().filter(|(name, _)| visit.is_offered(name)) {
-                    (tab(name, &self.url(page), *name == title))
-                }
-            }
-        };
-        visit.frame(title, "Organizations", heading, content)
-    }
+/// Whom to ask, as a link if it is an address.
+pub fn contact(words: Option<&str>) -> Markup {
+    let words = words.unwrap_or("the operator of this service");
+    let link = match words.parse::<MailAddress>() {
+        Ok(address) => Some(format!("mailto:{}", address.as_str())),
+        Err(_) => (words.starts_with("https://") || words.starts_with("http://"))
+            .then(|| words.to_owned()),
+    };
+    html! { @match link { Some(link) => a.words href=(link) { (words) }, None => (words) } }
 }
 
 /// A heading that starts with `>` is over a column of numbers, and one that ends with `?` over a

@@ -1,17 +1,25 @@
 //! `/console`: pages that the server renders, with no script and nothing from elsewhere.
 //!
-//! A form becomes a call to the admin API or to the meter, in process, so the console has no
+//! A form becomes a call to the admin API, the meter or the shop, in process, so the console has no
 //! rules of its own about what is valid.
 
+mod attempts;
+mod banners;
 mod billing;
 mod classifiers;
+mod feedback;
+mod fields;
+mod frame;
 mod key_choice;
 mod keys;
 mod layout;
 mod limits;
+mod members;
 mod once;
 mod organizations;
+mod payments;
 mod playground;
+mod pricing;
 mod reference;
 mod results;
 mod settings;
@@ -33,6 +41,7 @@ use maud::html;
 use serde_json::Value;
 use weirgate_api::ApiError;
 
+use self::feedback::Problem;
 use super::failure::status_of;
 use crate::app::App;
 use crate::http::client::Client;
@@ -57,6 +66,14 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
         .route("/keys/{key}/revoke", post(keys::revoke))
         .route("/billing", get(billing::show))
         .route("/billing/refresh", post(billing::refresh))
+        .route("/billing/checkout", post(billing::cards::checkout))
+        .route("/billing/card/remove", post(billing::cards::remove_card))
+        .route("/billing/top-up", post(billing::cards::set_top_up))
+        .route("/billing/plan", post(billing::plans::change))
+        .route("/statements/{month}", get(billing::statements::show))
+        .route("/statements/{month}/csv", get(billing::statements::csv))
+        .route("/members", get(members::show).post(members::add))
+        .route("/members/{member}/remove", post(members::remove))
         .route("/payments", post(billing::pay))
         .route("/refunds", post(billing::refund))
         .route("/limits", get(limits::show))
@@ -78,9 +95,15 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
         .route("/console/reference", get(async move || reference::show(&description)))
         .route(SIGN_IN, get(sign_in::form).post(sign_in::with_token))
         .route("/console/link/{link}", get(sign_in::link_form).post(sign_in::with_link))
+        .route(sign_in::BY_MAIL, post(sign_in::by_mail))
+        .route(sign_in::SIGN_UP, get(sign_in::sign_up_form).post(sign_in::sign_up))
+        .route("/console/join/{link}", get(sign_in::join_form).post(sign_in::join))
         .route("/console/sign-out", post(sign_in::sign_out))
         .route("/console/orgs", get(organizations::list).post(organizations::create))
-        .route("/console/plans", get(status::plans))
+        .route("/console/plans", get(pricing::of_operator))
+        .route("/pricing", get(pricing::public))
+        .route("/console/payments", get(payments::show).post(payments::place))
+        .route("/console/payments.csv", get(payments::csv))
         .route("/console/status", get(status::show))
         .route("/console/{*other}", get(async || Failure::not_found()))
         .nest("/console/orgs/{organization}", of_organization)
@@ -118,12 +141,22 @@ async fn protect(State(app): State<Arc<App>>, request: Request, next: Next) -> R
 type Fields = HashMap<String, String>;
 type Page = Result<Response, Failure>;
 
+/// Empty if the form lacks it.
+fn sent<'a>(fields: &'a Fields, name: &str) -> &'a str {
+    fields.get(name).map_or("", String::as_str)
+}
+
 pub enum Failure {
     SignedOut,
     Page(StatusCode, String),
 }
 
 impl Failure {
+    fn problem(self) -> Option<Problem> {
+        let Self::Page(status, message) = self else { return None };
+        Some(Problem::new(status, message))
+    }
+
     fn not_found() -> Self {
         Self::Page(StatusCode::NOT_FOUND, "There is no such page.".to_owned())
     }

@@ -12,6 +12,7 @@ use maud::{Markup, html};
 use weirgate_accounts::Secret;
 use weirgate_api::ApiError;
 
+use super::feedback::Problem;
 use super::visit::Visit;
 
 const STAMP: &str = "stamp";
@@ -57,7 +58,7 @@ impl Visit {
                 format!("This form was sent before, so nothing was done again. {advice}")
             }
         };
-        self.problem = Some((StatusCode::CONFLICT, problem));
+        self.problem = Some(Problem::new(StatusCode::CONFLICT, problem));
         Ok(false)
     }
 }

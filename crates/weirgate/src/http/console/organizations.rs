@@ -3,12 +3,12 @@
 use axum::Form;
 use axum::extract::Query;
 use axum::http::Method;
-use axum::response::{IntoResponse, Redirect};
 use maud::html;
 use serde::Deserialize;
 use serde_json::json;
 use weirgate_accounts::{Access, Organization, PAY_AS_YOU_GO_PLAN, PageRequest};
 
+use super::feedback::Done;
 use super::layout::{badge, dollars, table};
 use super::visit::Operator;
 use super::{Fields, Page};
@@ -67,7 +67,7 @@ pub async fn list(
             section {
                 h2 { "Create an organization" }
                 form.row method="post" action="/console/orgs" {
-                    label { "Name" input name="name" maxlength="200" required; }
+                    (visit.name_field("name", "Name", ""))
                     (visit.plan_field(PAY_AS_YOU_GO_PLAN))
                     (visit.stamp())
                     button { "Create organization" }
@@ -85,11 +85,13 @@ pub async fn create(Operator(mut visit): Operator, Form(mut fields): Form<Fields
         return list(Operator(visit), Query(Selection::default())).await;
     }
     match visit.change(Method::POST, "/orgs", json!(fields)).await? {
-        Some(created) => Ok(Redirect::to(&format!(
+        Some(created) => Ok(Done::OrganizationCreated.then(&format!(
             "/console/orgs/{}/billing",
             created["id"].as_str().unwrap_or_default()
-        ))
-        .into_response()),
-        None => list(Operator(visit), Query(Selection::default())).await,
+        ))),
+        None => {
+            visit.typed = fields;
+            list(Operator(visit), Query(Selection::default())).await
+        }
     }
 }

@@ -6,6 +6,7 @@ use axum::http::{Method, StatusCode};
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
+use super::feedback::{Done, Problem};
 use super::layout::{day, shown_once};
 use super::visit::{Member, Operator};
 use super::{Fields, Page};
@@ -14,6 +15,13 @@ const SWITCHES: [(&str, &str); 3] = [
     ("sail", "Sail plan: its Sail keys are neither charged nor paced"),
     ("unmetered", "Unmetered: usage is recorded, and never charged"),
     ("suspended", "Suspended: every call is refused"),
+];
+const TIERS: [(&str, &str); 5] = [
+    ("", "Earned by payments"),
+    ("1", "Tier 1"),
+    ("2", "Tier 2"),
+    ("3", "Tier 3"),
+    ("4", "Tier 4"),
 ];
 const BOUNDS: [(&str, &str, &str); 3] = [
     ("models", "Models, with commas", "All"),
@@ -35,7 +43,7 @@ fn as_fields(Member(visit, organization): &Member) -> Fields {
         ("plan", Some(organization.plan_at(now).to_owned())),
         ("plan_until", settings.plan_until.filter(|until| *until > now).map(|at| day(Some(at)))),
         ("tier_override", settings.tier_override.map(|tier| tier.number().to_string())),
-        ("sail", switch(settings.sail)),
+        ("sail", switch(organization.has_sail_at(now))),
         ("unmetered", switch(settings.unmetered)),
         ("suspended", switch(settings.suspended)),
         ("models", bounds.models.as_ref().map(|models| models.join(", "))),
@@ -115,37 +123,44 @@ fn form(member: &Member) -> Markup {
     let visit = &member.0;
     let fields = as_fields(member);
     let ended_at = member.1.settings.plan_until.filter(|until| *until <= visit.app.accounts.now());
+    let is_on = |name: &str| {
+        if visit.typed.is_empty() {
+            !fields[name].is_empty()
+        } else {
+            visit.typed.contains_key(name)
+        }
+    };
     html! { form.stack method="post" action=(member.url("settings")) {
         (visit.stamp())
-        @for (name, text) in &fields { input type="hidden" name={ "shown_" (name) } value=(text); }
+        @for (name, text) in &fields {
+            @let name = format!("shown_{name}");
+            input type="hidden" name=(name) value=(visit.typed(&name, text));
+        }
         div.row {
-            label { "Name" input name="name" value=(fields["name"]) maxlength="200" required; }
+            (visit.name_field("name", "Name", &fields["name"]))
             (visit.plan_field(&fields["plan"]))
             (visit.future_date_field("Plan ends", "plan_until", &fields["plan_until"]))
-            label { "Tier" select name="tier_override" {
-                option value="" { "Earned by payments" }
-                @for tier in ["1", "2", "3", "4"] {
-                    option value=(tier) selected[fields["tier_override"] == tier] { "Tier " (tier) }
-                }
-            } }
+            (visit.choice_field(("tier_override", "Tier", &fields["tier_override"]), TIERS))
         }
         @if ended_at.is_some() { label.check {
             input type="checkbox" name=(ENDLESS);
             "No end: the last plan ran out on " (day(ended_at)) ", and the new one never does"
         } }
         @for (name, meaning) in SWITCHES { label.check {
-            input type="checkbox" name=(name) checked[!fields[name].is_empty()]; (meaning)
+            input type="checkbox" name=(name) checked[is_on(name)]; (meaning)
         } }
         p.quiet { "These bind every key of the organization. The limits are on engine models." }
         div.row { @for (name, label, unset) in BOUNDS {
-            label { (label) input name=(name) value=(fields[name]) placeholder=(unset); }
+            (visit.field(name, label, html! {
+                input name=(name) value=(visit.typed(name, &fields[name])) placeholder=(unset);
+            }))
         } }
         div { button { "Save" } }
     } }
 }
 
-async fn submit(member: Member, call: (Method, String, Value)) -> Page {
-    member.submit(call, "settings", async |member| page(&member, None)).await
+async fn submit(member: Member, call: (Method, String, Value), done: Done) -> Page {
+    member.submit(call, ("settings", done), async |member| page(&member, None)).await
 }
 
 pub async fn change(Operator(mut member): Operator<Member>, Form(mut sent): Form<Fields>) -> Page {
@@ -154,13 +169,16 @@ pub async fn change(Operator(mut member): Operator<Member>, Form(mut sent): Form
     }
     let path = format!("/orgs/{}", member.1.id);
     match changes(&sent, &as_fields(&member)) {
-        Ok(body) => submit(member, (Method::PATCH, path, body)).await,
+        Ok(body) => {
+            member.0.typed = sent;
+            submit(member, (Method::PATCH, path, body), Done::Saved).await
+        }
         Err(name) => {
             let problem = format!(
                 "Nothing was saved: {name} has changed since the page was opened. These are the \
                  settings now."
             );
-            member.0.problem = Some((StatusCode::CONFLICT, problem));
+            member.0.problem = Some(Problem::new(StatusCode::CONFLICT, problem));
             page(&member, None)
         }
     }
@@ -186,5 +204,5 @@ pub async fn revoke_links(
         return page(&member, None);
     }
     let path = format!("/orgs/{}/links", member.1.id);
-    submit(member, (Method::DELETE, path, json!({}))).await
+    submit(member, (Method::DELETE, path, json!({})), Done::SessionsEnded).await
 }

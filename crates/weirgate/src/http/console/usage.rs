@@ -1,13 +1,11 @@
 //! Usage by day, key and model.
 
 use axum::extract::Query;
-use axum::http::{HeaderValue, Method, header};
 use jiff::ToSpan;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use maud::{Markup, html};
 use serde::Deserialize;
-use serde_json::Value;
 use weirgate_accounts::{Dimension, UsageQuery, UsageRow, UsageTotals};
 
 use super::Page;
@@ -143,10 +141,5 @@ pub async fn csv(member: Member, Query(period): Query<Period>) -> Page {
         "/orgs/{}/usage?from={from}&to={to}&group_by=day,key,model&format=csv",
         member.1.id
     );
-    let mut response = member.0.admin(Method::GET, &path, Value::Null).await?;
-    response.headers_mut().insert(
-        header::CONTENT_DISPOSITION,
-        HeaderValue::from_static("attachment; filename=usage.csv"),
-    );
-    Ok(response)
+    member.0.download(&path, "usage.csv").await
 }

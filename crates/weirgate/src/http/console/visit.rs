@@ -7,14 +7,17 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, Request, StatusCode, header};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::http::{HeaderMap, Method, Request, header};
+use axum::response::Response;
 use serde_json::Value;
 use tower::ServiceExt;
-use weirgate_accounts::{Caller, Key, Organization, PageRequest, Viewer};
+use weirgate_accounts::{
+    Caller, Key, Organization, PageRequest, SavedCard, Subscription, Viewer, Wallet,
+};
 use weirgate_api::ApiError;
 
-use super::{Failure, Page};
+use super::feedback::{DONE_COOKIE, Done, Problem};
+use super::{Failure, Fields, Page};
 use crate::app::App;
 use crate::http::admin::{self, Actor};
 use crate::http::client::Client;
@@ -31,8 +34,33 @@ pub struct Visit {
     pub path: HashMap<String, String>,
     /// Organizations that the viewer may see, whose production keys have no access.
     pub locked_out: Vec<Organization>,
-    /// Why the form that was just sent was refused.
-    pub problem: Option<(StatusCode, String)>,
+    pub has_unplaced_payments: bool,
+    /// Of the organization that the path names.
+    pub purse: Purse,
+    /// What the form before this page did.
+    pub done: Option<Done>,
+    /// Why the form that was just sent was refused, and what it held.
+    pub problem: Option<Problem>,
+    pub typed: Fields,
+}
+
+/// How an organization pays.
+#[derive(Default)]
+pub struct Purse {
+    pub wallet: Option<Wallet>,
+    pub subscriptions: Vec<Subscription>,
+    /// Known only for one that is locked out.
+    pub has_refunds: bool,
+}
+
+impl Purse {
+    pub fn card(&self) -> Option<&SavedCard> {
+        self.wallet.as_ref()?.card.as_ref()
+    }
+
+    pub fn renews(&self, plan: &str) -> bool {
+        self.card().is_some() && self.subscriptions.iter().any(|it| it.plan == plan && it.renews)
+    }
 }
 
 /// The operator, or a customer of the organization that the path names.
@@ -41,20 +69,20 @@ pub struct Member(pub Visit, pub Organization);
 /// Only the operator.
 pub struct Operator<Extractor = Visit>(pub Extractor);
 
-pub fn session(headers: &HeaderMap) -> Option<&str> {
+pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     let mut cookies = headers
         .get_all(header::COOKIE)
         .iter()
         .filter_map(|list| list.to_str().ok())
         .flat_map(|list| list.split(';'));
-    cookies.find_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('='))
+    cookies.find_map(|cookie| cookie.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
 impl FromRequestParts<Arc<App>> for Visit {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
-        let session = session(&parts.headers).ok_or(Failure::SignedOut)?;
+        let session = cookie(&parts.headers, COOKIE).ok_or(Failure::SignedOut)?;
         let viewer = app
             .accounts
             .viewer(session, app.admin_token.as_deref())
@@ -75,7 +103,21 @@ impl FromRequestParts<Arc<App>> for Visit {
         };
         let client = Client::of(parts, &app.config.server);
         let locked_out = app.accounts.locked_out_organizations(scope).await?;
-        Ok(Self { app: Arc::clone(app), viewer, client, path, locked_out, problem: None })
+        let first = PageRequest { after: None, limit: Some(1) };
+        let has_unplaced_payments =
+            scope.is_none() && !app.accounts.unplaced_payments(first).await?.items.is_empty();
+        Ok(Self {
+            app: Arc::clone(app),
+            viewer,
+            client,
+            path,
+            locked_out,
+            has_unplaced_payments,
+            purse: Purse::default(),
+            done: cookie(&parts.headers, DONE_COOKIE).and_then(|word| word.parse().ok()),
+            problem: None,
+            typed: Fields::new(),
+        })
     }
 }
 
@@ -83,9 +125,15 @@ impl FromRequestParts<Arc<App>> for Member {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
-        let visit = Visit::from_request_parts(parts, app).await?;
+        let (mut visit, accounts) = (Visit::from_request_parts(parts, app).await?, &app.accounts);
         let id = visit.path.get("organization").ok_or(Failure::not_found())?.parse()?;
-        Ok(Self(visit, app.accounts.organization(id).await?))
+        visit.purse = Purse {
+            wallet: accounts.wallet(id).await?,
+            subscriptions: accounts.subscriptions(id).await?,
+            has_refunds: !visit.locked_out.is_empty()
+                && accounts.newest_payments(id).await?.iter().any(|it| it.refunded.0 > 0),
+        };
+        Ok(Self(visit, accounts.organization(id).await?))
     }
 }
 
@@ -118,29 +166,35 @@ impl Visit {
 
     /// Shows why a form's call was refused on the form's own page.
     pub fn note(&mut self, failure: Failure) {
-        if let Failure::Page(status, message) = failure {
-            self.problem = Some((status, message));
+        self.problem = failure.problem();
+    }
+
+    pub fn actor(&self) -> Actor {
+        match &self.viewer {
+            Viewer::Operator(token) => Actor::of_token(token.clone()),
+            Viewer::Customer(id) => Actor(format!("customer of {id}")),
         }
     }
 
+    /// The admin API's reply to a `GET`, as a file.
+    pub async fn download(&self, path: &str, file_name: &str) -> Page {
+        let mut response = self.admin(Method::GET, path, Value::Null).await?;
+        let saved_as = format!("attachment; filename={file_name}").try_into();
+        response
+            .headers_mut()
+            .insert(header::CONTENT_DISPOSITION, saved_as.map_err(|_| ApiError::Internal)?);
+        Ok(response)
+    }
+
     /// Calls the admin API in the viewer's name. The caller has checked that they may.
-    pub async fn admin(
-        &self,
-        method: Method,
-        path: &str,
-        body: Value,
-    ) -> Result<Response, ApiError> {
+    async fn admin(&self, method: Method, path: &str, body: Value) -> Result<Response, ApiError> {
         let admin = admin::Admin::of(&self.app);
-        let (actor, router) = match &self.viewer {
-            Viewer::Operator(token) => (Actor::of_token(token.clone()), admin::router(admin)),
-            Viewer::Customer(id) => {
-                (Actor(format!("customer of {id}")), admin::customers_router(admin))
-            }
-        };
+        let router =
+            if self.is_operator() { admin::router(admin) } else { admin::customers_router(admin) };
         let request = Request::builder()
             .method(method)
             .uri(path)
-            .extension(actor)
+            .extension(self.actor())
             .extension(self.client.clone());
         let request = request.body(Body::from(body.to_string())).map_err(|_| ApiError::Internal)?;
         // A change runs to its end even if the browser leaves.
@@ -162,7 +216,7 @@ impl Visit {
             axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
         let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         self.problem =
-            reply["error"]["message"].as_str().map(|message| (status, message.to_owned()));
+            reply["error"]["message"].as_str().map(|message| Problem::new(status, message));
         Ok(status.is_success().then_some(reply))
     }
 }
@@ -176,11 +230,11 @@ impl Member {
     pub async fn submit(
         mut self,
         (method, path, body): (Method, String, Value),
-        page: &str,
+        (page, done): (&str, Done),
         show: impl AsyncFnOnce(Self) -> Page,
     ) -> Page {
         match self.0.change(method, &path, body).await? {
-            Some(_) => Ok(Redirect::to(&self.url(page)).into_response()),
+            Some(_) => Ok(done.then(&self.url(page))),
             None => show(self).await,
         }
     }

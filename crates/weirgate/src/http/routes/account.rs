@@ -100,7 +100,7 @@ async fn show(
         let terms = Terms::of(&app.gate, caller, Policy::Engine, None);
         let callable_models = served(&app, &app.catalog(), caller)
             .iter()
-            .map(|(name, _)| (*name).to_owned())
+            .map(|model| model.name.to_owned())
             .collect();
         Ok(Json(Account {
             organization: OrganizationView::new(organization, &app.accounts),

@@ -92,7 +92,7 @@ fn lesson_body<'a>(parts: &Parts, bytes: &'a [u8]) -> Result<LessonBody<'a>, Api
 
 async fn teach(app: Arc<App>, name: Name, kind: LessonKind, request: Request) -> Reply {
     let caller = &authenticate(&app, request.headers(), false).await?;
-    let mut request = Incoming::new(request, Some(caller.organization.id));
+    let mut request = Incoming::new(request, Some(&caller.organization));
     // The body's share of memory stands for what was parsed, until that is learnt.
     let mut _memory = None;
     let parsing = async {

@@ -8,7 +8,7 @@ use futures_util::StreamExt;
 use weirgate_api::ApiError;
 use weirgate_engines::{Counts, Dialect, RESPONSES};
 use weirgate_meter::{
-    BudgetShare, Call, Metering, Offer, Price, Rejection, Served, Tariff, Ticket,
+    BudgetShare, Call, Metering, Offer, Price, Rejection, Served, Tariff, Tenant, Ticket,
 };
 
 use super::own_cache::SentPrompt;
@@ -36,7 +36,7 @@ pub enum Relayed {
 pub struct EngineBody {
     pub request: weirgate_engines::Request,
     headers: HeaderMap,
-    pub tenant: u64,
+    pub tenant: Tenant,
     pub memory: BudgetShare,
 }
 
@@ -94,7 +94,7 @@ impl EngineCall {
         let Some((model, served)) = catalog.engines.get_key_value(request.model.as_str()) else {
             return Err(app.unknown_model(&request.model).into());
         };
-        let call = served.engine.prepare(request, tenant, &headers);
+        let call = served.engine.prepare(request, tenant.organization, &headers);
         let call = call.map_err(|error| Rejection {
             error: error.into(),
             engine_model: Some(Arc::clone(model)),
@@ -123,7 +123,7 @@ impl EngineCall {
         ticket.wait_out_debt().await?;
         let prompt = SentPrompt::recall(&self.app, &mut self.call, ticket).await?;
         let upstream = self.call.stream(self.owing_prompt(ticket)).await?;
-        Ok((ReadAhead::new(upstream, &self.app, ticket.tenant()), prompt))
+        Ok((ReadAhead::new(upstream, &self.app, ticket.tenant().organization), prompt))
     }
 
     /// The last event is sent only once the call is in the ledger.

@@ -8,7 +8,7 @@ use weirgate_api::{
     Answer, ApiError, Capability, Chat, Decision, Limits, MODEL, Protocol, Request, parse_json,
 };
 use weirgate_engines::{CHAT, Dialect, MESSAGES, RESPONSES};
-use weirgate_meter::{BudgetShare, Call, Offer, Policy, Price, Rejection, Served, Ticket};
+use weirgate_meter::{BudgetShare, Call, Offer, Policy, Price, Rejection, Served, Tenant, Ticket};
 
 use super::decision_server::ServerCall;
 use super::engines::{EngineBody, EngineCall, Relayed};
@@ -68,7 +68,9 @@ impl Entry {
             }
             Self::Questionnaire(protocol) => {
                 let body = request.read(app).await?;
-                if let Some(call) = ServerCall::of(app, protocol, &body.0, request.tenant) {
+                if let Some(call) =
+                    ServerCall::of(app, protocol, &body.0, request.tenant.organization)
+                {
                     return Ok(AnyCall::DecisionServer(call?.into(), body.1));
                 }
                 let parse = |body, limits: &Limits| protocol.parse(&body, limits);
@@ -100,7 +102,7 @@ impl Entry {
 
 async fn for_builtin(
     app: &App,
-    tenant: u64,
+    tenant: Tenant,
     (bytes, memory): (Bytes, BudgetShare),
     parse: impl FnOnce(Value, &Limits) -> Result<Box<dyn Request>, ApiError> + Send,
 ) -> Result<AnyCall, ApiError> {

@@ -24,7 +24,7 @@ pub async fn serve(app: Arc<App>, entry: Entry, request: Request) -> Response {
     let Metered { result, policy, standing } =
         match authenticate(&app, request.headers(), entry.takes_key_header()).await {
             Ok(caller) => {
-                let request = Incoming::new(request, Some(caller.organization.id));
+                let request = Incoming::new(request, Some(&caller.organization));
                 let parsed = entry.parse(&app, request).await;
                 app.gate.serve(&caller, parsed).await
             }

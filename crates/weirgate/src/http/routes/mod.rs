@@ -1,6 +1,7 @@
 //! The public routes. Each is declared once, with its description.
 
 mod account;
+mod agents;
 mod classifiers;
 mod decision_server;
 mod engines;
@@ -13,6 +14,7 @@ mod read_ahead;
 mod stream;
 mod typesafe;
 mod upload;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -47,6 +49,7 @@ pub fn all(limits: &Limits) -> Vec<Route> {
     routes.extend(questionnaires(limits));
     routes.extend(DIALECTS.map(forwarded));
     routes.extend([account::route()].into_iter().chain(models::routes()).chain(probes()));
+    routes.extend([webhooks::route(), agents::route()]);
     routes
 }
 

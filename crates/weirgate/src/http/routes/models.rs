@@ -9,12 +9,13 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use serde_json::{Value, json};
 use weirgate_accounts::Caller;
+use weirgate_api::ApiError;
 use weirgate_api::schemas::{self, object, of_type};
-use weirgate_api::{AUDIO_MODEL, ApiError, MODEL};
+use weirgate_meter::Tariff;
 
 use super::Route;
 use crate::app::App;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Listed};
 use crate::http::auth::authenticate_any;
 use crate::http::failure::HttpError;
 use crate::http::headers::respond;
@@ -23,32 +24,30 @@ use crate::http::openapi::{Group, Operation};
 /// The clients require a date for each model. This is when the API was fixed.
 const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
 
-/// The names and descriptions of the models that the caller may use.
-pub(super) fn served<'a>(
-    app: &App,
-    catalog: &'a Catalog,
-    caller: &Caller,
-) -> Vec<(&'a str, &'static str)> {
-    let builtin =
-        app.service.iter().map(|_| (MODEL, "Decides about text and images with open models."));
-    let audio = app.config.models.builtin.then_some((AUDIO_MODEL, "Transcribes speech."));
-    let engines = catalog.engines.iter().map(|(name, served)| {
-        let decides = served.engine.settings().systemone;
-        (&**name, if decides { "A decision model." } else { "A generative model." })
-    });
-    builtin.chain(audio).chain(engines).filter(|(name, _)| caller.may_call(name)).collect()
+/// The models that the caller may use.
+pub(super) fn served<'a>(app: &App, catalog: &'a Catalog, caller: &Caller) -> Vec<Listed<'a>> {
+    app.models(catalog).filter(|model| caller.may_call(model.name)).collect()
 }
 
-fn openai_entry(name: &str) -> Value {
-    json!({ "id": name, "object": "model", "created": RELEASED.1, "owned_by": "weirgate" })
+fn openai_entry(Listed { name, tariff, .. }: &Listed) -> Value {
+    let Tariff { input, cached_input, output } = tariff;
+    json!({
+        "id": name,
+        "object": "model",
+        "created": RELEASED.1,
+        "owned_by": "weirgate",
+        "price": { "input": input, "cached_input": cached_input, "output": output },
+    })
 }
 
 pub fn routes() -> [Route; 2] {
+    let prices = ["input", "cached_input", "output"].map(|name| (name, of_type("string"), ""));
     let model = object([
         ("id", of_type("string"), ""),
         ("object", of_type("string"), ""),
         ("created", of_type("integer"), ""),
         ("owned_by", of_type("string"), ""),
+        ("price", object(prices), "Dollars for a million tokens."),
     ]);
     let all = object([
         ("data", schemas::list(model.clone()), ""),
@@ -66,12 +65,12 @@ async fn list(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Respons
     let serving = app.gate.serve_unpriced(caller, async |_| {
         let catalog = app.catalog();
         let models = served(&app, &catalog, caller);
-        let typesafe_entry = |(name, description): &(&str, &str)| {
+        let typesafe_entry = |Listed { name, description, .. }: &Listed| {
             json!({ "name": name, "description": description, "release_date": RELEASED.0 })
         };
         Ok(Json(json!({
             "object": "list",
-            "data": models.iter().map(|(name, _)| openai_entry(name)).collect::<Value>(),
+            "data": models.iter().map(openai_entry).collect::<Value>(),
             "models": models.iter().map(typesafe_entry).collect::<Value>(),
         })))
     });
@@ -87,15 +86,13 @@ async fn one(
     let serving = app.gate.serve_unpriced(caller, async |_| {
         let catalog = app.catalog();
         let models = served(&app, &catalog, caller);
-        match id {
-            Ok(Path(id)) if models.iter().any(|(name, _)| *name == id) => {
-                Ok(Json(openai_entry(&id)))
-            }
-            _ => Err(ApiError::ModelNotFound(match models.first() {
-                Some((name, _)) => format!("Unknown model. Use \"{name}\"."),
+        let found = id.ok().and_then(|Path(id)| models.iter().find(|model| model.name == id));
+        found.map(|model| Json(openai_entry(model))).ok_or_else(|| {
+            ApiError::ModelNotFound(match models.first() {
+                Some(Listed { name, .. }) => format!("Unknown model. Use \"{name}\"."),
                 None => "Unknown model.".to_owned(),
-            })),
-        }
+            })
+        })
     });
     Ok(respond(serving.await))
 }

@@ -19,7 +19,8 @@ impl SentPrompt {
         // Boxed, since it runs once and every call would carry the room for it.
         let load = || Box::pin(app.accounts.prompt_hash_key());
         let prefixes = call.prefixes(catalog.prompt_hash_key.get_or_try_init(load).await?);
-        let recalled = app.gate.limits.recall(Scope(ticket.tenant()), &prefixes.hashes()).await?;
+        let recalled =
+            app.gate.limits.recall(Scope(ticket.tenant().organization), &prefixes.hashes()).await?;
         call.limit_cached(prefixes.own_part(&recalled));
         Ok(Self(Some(prefixes)))
     }
@@ -29,7 +30,9 @@ impl SentPrompt {
     pub async fn remember(&mut self, counts: Counts, ticket: &Ticket) {
         let Some(prefixes) = self.0.take_if(|_| !counts.is_input_estimated) else { return };
         let marks = prefixes.to_remember(counts.input);
-        if let Err(error) = ticket.gate().limits.remember(Scope(ticket.tenant()), &marks).await {
+        if let Err(error) =
+            ticket.gate().limits.remember(Scope(ticket.tenant().organization), &marks).await
+        {
             tracing::warn!("{error}");
         }
     }

@@ -40,7 +40,6 @@ async fn ready(State(app): State<Arc<App>>) -> (StatusCode, Json<Health>) {
     (if health.is_ok() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(health))
 }
 
-/// A token of either scope may read them.
 async fn scrape(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, HttpError> {
     check_scraper(&app, &headers).await?;
     let text = app.metrics.as_text(&gauges(&app).await).map_err(|_| ApiError::Internal)?;

@@ -1,46 +1,77 @@
+//! An organization's Billing page.
+
+pub mod cards;
+pub mod plans;
+pub mod statements;
+
 use std::time::Duration;
 
 use axum::Form;
+use axum::extract::Query;
 use axum::http::Method;
-use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use serde_json::json;
 use weirgate_accounts::{Access, AccountsError, Payment, Usd};
 
-use super::layout::{badge, count, day, dollars, figure, table};
+use super::feedback::Done;
+use super::fields::bare_amount;
+use super::layout::{badge, confirmed, count, day, dollars, figure, table};
 use super::visit::{Member, Operator};
-use super::{Fields, Page};
+use super::{Fields, Page, sent};
 
 /// A refresh waits for the disk and stays in the audit trail, and any customer can ask for one.
 const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(10);
+const KINDS: [(&str, &str); 3] = [
+    ("credit", "credit: balance and tier"),
+    ("plan", "plan: tier only"),
+    ("grant", "grant: balance only"),
+];
 
-pub async fn show(member: Member) -> Page {
-    page(member, &Fields::new()).await
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Arrival {
+    /// The payment page that the visitor comes from.
+    checkout: Option<String>,
 }
 
-/// `typed` is what a refused payment form held.
-async fn page(member: Member, typed: &Fields) -> Page {
+pub async fn show(member: Member, Query(Arrival { checkout }): Query<Arrival>) -> Page {
+    match checkout {
+        Some(checkout) => cards::welcome_back(&member, &checkout).await,
+        None => page(member).await,
+    }
+}
+
+/// A form's outcome, or this page with the reason why it was refused.
+async fn or_show(mut member: Member, typed: Fields, outcome: Page) -> Page {
+    let Err(failure) = outcome else { return outcome };
+    member.0.note(failure);
+    member.0.typed = typed;
+    page(member).await
+}
+
+fn payment_row(member: &Member, payment: &Payment) -> Markup {
+    let refunding =
+        html! { button.danger name="reference" value=(payment.reference) { "Refund in full" } };
+    html! {
+        td {
+            span.date { (day(Some(payment.paid_at))) } " " (payment.plan.as_deref().unwrap_or(payment.kind.as_ref()))
+            div { small { (payment.reference) } }
+        }
+        td.number { (dollars(payment.amount)) } td.number { (dollars(payment.refunded)) }
+        td { @if member.0.is_operator() && payment.refunded < payment.amount {
+            (confirmed(["Refund", &payment.reference], &member.url("refunds"), refunding))
+        } }
+    }
+}
+
+async fn page(member: Member) -> Page {
     let accounts = &member.0.app.accounts;
     let organization = &member.1;
     let rules = accounts.rules();
     let now = accounts.now();
     let payments = accounts.newest_payments(organization.id).await?;
-    let row = |payment: &Payment| {
-        html! {
-            td.date { (day(Some(payment.paid_at))) } td { (payment.reference) }
-            td.minor { (payment.kind.as_ref()) }
-            td.number { (dollars(payment.amount)) } td.number.minor { (dollars(payment.refunded)) }
-            td { @if member.0.is_operator() && payment.refunded < payment.amount {
-                details.confirm { summary { "Refund" }
-                    form method="post" action=(member.url("refunds")) {
-                        button.danger name="reference" value=(payment.reference)
-                            { "Refund in full" }
-                    }
-                }
-            } }
-        }
-    };
     let tier =
         organization.tier().map_or("None".to_owned(), |tier| format!("Tier {}", tier.number()));
     let until = organization
@@ -56,10 +87,13 @@ async fn page(member: Member, typed: &Fields) -> Page {
                     false => "prepaid credit",
                 }))
             (figure("Test allowance", &count(organization.test_tokens_left(rules, now)),
-                &format!("of {} tokens a month", count(rules.test_tokens_per_month))))
+                &format!("of {} tokens a month", count(organization.monthly_test_tokens(rules)))))
             (figure("Tier", &tier, &format!("{} paid so far", dollars(organization.billing.paid))))
             (figure("Plan", organization.plan_at(now), &until.unwrap_or_default()))
         }
+        @if !organization.settings.unmetered { (cards::bundles(&member)) }
+        (cards::card(&member))
+        (plans::section(&member))
         section {
             h2 {
                 "Production access "
@@ -67,6 +101,11 @@ async fn page(member: Member, typed: &Fields) -> Page {
                 ["Off", "On"]))
             }
             p { (next_tier(&member)) }
+            @if organization.is_on_trial() { p {
+                "Until your first payment, test keys have a smaller allowance and reach only the built-in models."
+            } } @else if organization.tier().is_none() && organization.held_plans().any(|it| it.is_running(now)) {
+                p { "Your plan’s calls work without it." }
+            }
             form.row method="post" action=(member.url("billing/refresh")) {
                 button.plain { "Refresh" }
                 p.quiet {
@@ -77,35 +116,22 @@ async fn page(member: Member, typed: &Fields) -> Page {
         }
         section {
             h2 { "Payments" }
-            (table(&["Date", "Reference", "Kind?", ">Amount", ">Refunded?", ""],
-                "No payments yet. The operator of this service records them.",
-                payments.iter().map(row)))
+            (table(&["Payment", ">Amount", ">Refunded", ""], "No payments yet.",
+                payments.iter().map(|payment| payment_row(&member, payment))))
         }
-        @if member.0.is_operator() { (payment_form(&member, typed)) }
+        section { h2 { "Statements" } (statements::months(&member, None)) }
+        @if member.0.is_operator() { (payment_form(&member)) }
     })
 }
 
-fn payment_form(member: &Member, typed: &Fields) -> Markup {
+fn payment_form(member: &Member) -> Markup {
     html! { section {
         h2 { "Record a payment" }
         p.quiet { "A reference counts once, however often it is sent." }
         form.row method="post" action=(member.url("payments")) {
-            label {
-                "Reference" input name="reference" value=[typed.get("reference")] maxlength="200"
-                    required;
-            }
-            label {
-                "Amount in dollars" input name="amount_usd" value=[typed.get("amount_usd")]
-                    inputmode="decimal" placeholder="10.00" required;
-            }
-            label { "Kind" select name="kind" {
-                @for (kind, effect) in [("credit", "balance and tier"), ("plan", "tier only"),
-                    ("grant", "balance only")] {
-                    option value=(kind)
-                        selected[typed.get("kind").is_some_and(|typed| typed == kind)]
-                        { (kind) ": " (effect) }
-                }
-            } }
+            (member.0.name_field("reference", "Reference", ""))
+            (member.0.dollars_field("amount_usd", "Amount in dollars", ""))
+            (member.0.choice_field(("kind", "Kind", "credit"), KINDS))
             button { "Record payment" }
         }
     } }
@@ -150,28 +176,29 @@ fn next_tier(Member(visit, organization): &Member) -> String {
 pub async fn refresh(member: Member) -> Page {
     let age = member.0.app.accounts.now().duration_since(member.1.billing.synchronized_at);
     if age.unsigned_abs() < MIN_REFRESH_INTERVAL {
-        return Ok(Redirect::to(&member.url("billing")).into_response());
+        return Ok(Done::Refreshed.then(&member.url("billing")));
     }
     let path = format!("/orgs/{}/billing/refresh", member.1.id);
-    member.submit((Method::POST, path, json!({})), "billing", show).await
+    member.submit((Method::POST, path, json!({})), ("billing", Done::Refreshed), page).await
 }
 
-pub async fn pay(Operator(member): Operator<Member>, Form(fields): Form<Fields>) -> Page {
+pub async fn pay(Operator(mut member): Operator<Member>, Form(fields): Form<Fields>) -> Page {
     let path = format!("/orgs/{}/payments", member.1.id);
     // A pasted reference with a stray space would otherwise count as a new payment.
-    let body = fields.iter().map(|(name, value)| (name, value.trim())).collect();
-    member
-        .submit((Method::POST, path, body), "billing", async |member| page(member, &fields).await)
-        .await
+    let body = json!({
+        "reference": sent(&fields, "reference").trim(),
+        "amount_usd": bare_amount(sent(&fields, "amount_usd")),
+        "kind": fields.get("kind"),
+    });
+    member.0.typed = fields;
+    member.submit((Method::POST, path, body), ("billing", Done::PaymentRecorded), page).await
 }
 
 pub async fn refund(Operator(member): Operator<Member>, Form(fields): Form<Fields>) -> Page {
-    let reference = fields.get("reference").map_or("", String::as_str);
-    if !member.0.app.accounts.has_payment(member.1.id, reference).await? {
+    let reference = sent(&fields, "reference");
+    if member.0.app.accounts.payment(reference).await?.organization_id != member.1.id {
         return Err(AccountsError::NotFound("payment in this organization").into());
     }
-    let reference = utf8_percent_encode(reference, NON_ALPHANUMERIC);
-    member
-        .submit((Method::POST, format!("/payments/{reference}/refund"), json!({})), "billing", show)
-        .await
+    let path = format!("/payments/{}/refund", utf8_percent_encode(reference, NON_ALPHANUMERIC));
+    member.submit((Method::POST, path, json!({})), ("billing", Done::Refunded), page).await
 }

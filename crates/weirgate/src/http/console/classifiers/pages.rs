@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use weirgate_accounts::{Key, KeyKind};
 use weirgate_api::classifiers::{Findings, NAME_LENGTH, Report, Summary};
 
+use crate::http::console::fields::alert;
 use crate::http::console::key_choice::{key_field, usual_key};
 use crate::http::console::layout::{count, day, figure, table};
 use crate::http::console::visit::Member;
@@ -69,10 +70,12 @@ pub async fn list(member: &Member, fields: &Fields) -> Page {
                  made, but not read or change it."
             }
             form.stack method="post" enctype="multipart/form-data" action=(member.url("classifiers")) {
-                label { "CSV file" input type="file" name="file" accept=".csv,.tsv,.txt" required; }
+                (member.0.field("body", "CSV file", html! {
+                    input type="file" name="file" accept=".csv,.tsv,.txt" required;
+                }))
                 div.row {
-                    label { "Name" input name="name" value=[typed("name")]
-                        maxlength=(NAME_LENGTH.end()) placeholder="tickets" required; }
+                    (member.0.field("name", "Name", html! { input name="name" value=[typed("name")]
+                        maxlength=(NAME_LENGTH.end()) placeholder="tickets" required; }))
                     label { "Text column (optional)"
                         input name="text_column" value=[typed("text_column")]; }
                     label { "Label column (optional)"
@@ -114,6 +117,7 @@ pub async fn one(member: &Member, fields: &Fields, outcome: Option<Markup>) -> P
             } }
             section #result {
                 h2 { "Result" }
+                (alert(member.0.problem.as_ref().filter(|_| fields.contains_key("text")).and_then(|it| it.take())))
                 (outcome.unwrap_or(html! { p.quiet { "Classify a text to see the result." } }))
             }
         }

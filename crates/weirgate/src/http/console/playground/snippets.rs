@@ -2,56 +2,113 @@
 
 use serde_json::Value;
 
-/// `body` is `None` for a transcription.
-pub fn of(url: &str, body: Option<&Value>) -> [(&'static str, String); 3] {
-    let quoted_url = Value::from(url);
-    let for_shell = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
-    let (kind, [curl, python, typescript]) = match body {
-        Some(body) => (
-            "application/json",
-            [
-                format!("-d {}", for_shell(&body.to_string())),
-                format!("json={}", python_literal(body)),
-                format!("JSON.stringify({})", format!("{body:#}").replace('\n', "\n  ")),
-            ],
-        ),
-        None => (
-            "audio/mpeg",
-            [
-                "--data-binary @call.mp3",
-                r#"data=open("call.mp3", "rb")"#,
-                r#"await (await import("node:fs/promises")).readFile("call.mp3")"#,
-            ]
-            .map(str::to_owned),
-        ),
-    };
-    let curl = [
-        format!(r"curl {} \", for_shell(url)),
-        r#"  -H "authorization: Bearer $WEIRGATE_KEY" \"#.to_owned(),
-        format!(r"  -H 'content-type: {kind}' \"),
-        format!("  {curl}"),
-    ];
-    let python = format!(
-        r#"import os
+/// What is sent. A file is read from the folder in which the code runs.
+pub enum Sent<'a> {
+    /// With the field and the name of a file that goes in it as base64.
+    Json(&'a Value, Option<(&'a str, &'a str)>),
+    Recording(&'a str),
+}
+
+fn for_shell(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// JSON's strings are Python's and JavaScript's too.
+fn quoted(text: &str) -> Value {
+    text.into()
+}
+
+impl Sent<'_> {
+    fn media_type(&self) -> &'static str {
+        match self {
+            Self::Json(..) => "application/json",
+            Self::Recording(_) => "application/octet-stream",
+        }
+    }
+
+    fn curl(&self, url: &str) -> String {
+        let (feed, data) = match *self {
+            Self::Json(body, None) => {
+                (String::new(), format!("-d {}", for_shell(&body.to_string())))
+            }
+            // A file is too long for an argument.
+            Self::Json(body, Some((field, name))) => {
+                let text = body.to_string();
+                let start = for_shell(&format!(
+                    "{},\"{field}\":\"",
+                    text.strip_suffix('}').unwrap_or(&text)
+                ));
+                let file = for_shell(name);
+                let feed = format!(
+                    "{{ printf %s {start}\n  base64 < {file} | tr -d '\\n'; printf '\"}}'; }} |\n"
+                );
+                (feed, "--data-binary @-".to_owned())
+            }
+            Self::Recording(name) => {
+                (String::new(), format!("--data-binary @- < {}", for_shell(name)))
+            }
+        };
+        format!(
+            "{feed}curl {} \\\n  -H \"authorization: Bearer $WEIRGATE_KEY\" \\\n  -H 'content-type: {}' \\\n  {data}",
+            for_shell(url),
+            self.media_type()
+        )
+    }
+
+    fn python(&self, url: &str) -> String {
+        let read = |name| format!("open({}, \"rb\").read()", quoted(name));
+        let (import, data) = match *self {
+            Self::Json(body, None) => ("", format!("json={}", python_literal(body))),
+            Self::Json(body, Some((field, name))) => {
+                let file = format!("{{\"{field}\": base64.b64encode({}).decode()}}", read(name));
+                ("import base64\n", format!("json={}\n    | {file}", python_literal(body)))
+            }
+            Self::Recording(name) => ("", format!("data={}", read(name))),
+        };
+        let (url, kind) = (quoted(url), self.media_type());
+        format!(
+            r#"{import}import os
 import requests
 
 key = os.environ["WEIRGATE_KEY"]
 reply = requests.post(
-    {quoted_url},
+    {url},
     headers={{"authorization": f"Bearer {{key}}", "content-type": "{kind}"}},
-    {python},
+    {data},
 )
-print(reply.json())"#
-    );
-    let typescript = format!(
-        r#"const reply = await fetch({quoted_url}, {{
+print(reply.text)"#
+        )
+    }
+
+    fn typescript(&self, url: &str) -> String {
+        const IMPORT: &str = "import { readFileSync } from \"node:fs\";\n\n";
+        let literal = |body: &Value| format!("{body:#}").replace('\n', "\n  ");
+        let (import, body) = match *self {
+            Self::Json(body, None) => ("", format!("JSON.stringify({})", literal(body))),
+            Self::Json(body, Some((field, name))) => {
+                let file = format!("{field}: readFileSync({}, \"base64\")", quoted(name));
+                (IMPORT, format!("JSON.stringify({{ {file}, ...{} }})", literal(body)))
+            }
+            Self::Recording(name) => (IMPORT, format!("readFileSync({})", quoted(name))),
+        };
+        let (url, kind) = (quoted(url), self.media_type());
+        format!(
+            r#"{import}const reply = await fetch({url}, {{
   method: "POST",
   headers: {{ authorization: `Bearer ${{process.env.WEIRGATE_KEY}}`, "content-type": "{kind}" }},
-  body: {typescript},
+  body: {body},
 }});
-console.log(await reply.json());"#
-    );
-    [("curl", curl.join("\n")), ("Python", python), ("TypeScript", typescript)]
+console.log(await reply.text());"#
+        )
+    }
+
+    pub fn snippets(&self, url: &str) -> [(&'static str, String); 3] {
+        [
+            ("curl", self.curl(url)),
+            ("Python", self.python(url)),
+            ("TypeScript", self.typescript(url)),
+        ]
+    }
 }
 
 fn python_literal(value: &Value) -> String {
