@@ -8,6 +8,9 @@ from playwright.sync_api import sync_playwright
 
 from weirgate_process import ADMIN_TOKEN, ROOT
 
+CLIPPED_TABLES = """[...document.querySelectorAll(".scroll")]
+    .filter(box => box.scrollWidth > box.clientWidth).length"""
+
 
 @contextmanager
 def chromium():
@@ -28,12 +31,13 @@ def sign_in(page, url):
 
 
 def look(page, name):
-    """Wide and light, then narrow and dark. Neither may scroll sideways, or run a name."""
+    """Wide and light, then narrow and dark. Neither may clip anything, or run a name."""
     for width, scheme in ((390, "dark"), (1200, "light")):
         page.set_viewport_size({"width": width, "height": 720})
         page.emulate_media(color_scheme=scheme)
         page.screenshot(path=ROOT / f"target/screenshots/{name}-{width}.png", full_page=True)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+        assert page.evaluate(CLIPPED_TABLES) == 0, name
     assert page.locator("b, img[src=x]").count() == 0
 
 

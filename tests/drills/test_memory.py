@@ -24,7 +24,9 @@ def test_english_stays_under_its_bound_and_every_model_under_the_other(tmp_path)
         assert server.memory_mb() < 1_500
 
         labels = ["building", "vehicle"]
-        decide("classify", {"text": "Das Haus hat ein rotes Dach und zwei Türen.", "labels": labels})
+        decide(
+            "classify", {"text": "Das Haus hat ein rotes Dach und zwei Türen.", "labels": labels}
+        )
         decide("classify", {"image": as_base64(house()), "labels": labels})
         for name in ("english", "german"):
             assert server.transcribe(key, (FIXTURES / f"{name}.opus").read_bytes()).status == 200
