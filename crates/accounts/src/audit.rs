@@ -41,6 +41,20 @@ pub(crate) fn difference(before: &impl serde::Serialize, after: &impl serde::Ser
     after
 }
 
+/// Money that comes or goes later must still be booked.
+async fn check_not_erased(write: &mut Write<'_>, change: &Change) -> Result<(), AccountsError> {
+    let is_allowed = ["payment.", "billing.", "organization.erase"]
+        .iter()
+        .any(|it| change.action.starts_with(it));
+    let Some(id) = change.organization.filter(|_| !is_allowed) else { return Ok(()) };
+    let erased =
+        sqlx::query("SELECT id FROM organizations WHERE id = $1 AND erased_ms IS NOT NULL");
+    match erased.bind(id.0).fetch_optional(&mut **write).await? {
+        Some(_) => Err(AccountsError::Conflict("This organization has been erased.".to_owned())),
+        None => Ok(()),
+    }
+}
+
 impl Accounts {
     pub(crate) async fn begin_change(&self) -> Result<Write<'_>, AccountsError> {
         self.database.write(WriteKind::Change).await
@@ -53,6 +67,7 @@ impl Accounts {
         actor: &str,
         change: Change,
     ) -> Result<(), AccountsError> {
+        check_not_erased(&mut write, &change).await?;
         sqlx::query(
             "INSERT INTO audit (at_ms, actor, action, organization_id, key_id, detail)
              VALUES ($1, $2, $3, $4, $5, $6)",

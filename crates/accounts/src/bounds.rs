@@ -1,14 +1,14 @@
-//! The models and limits that confine a key, or all the keys of an organization.
+//! The models, limits and budget that confine a key, or all the keys of an organization.
 
 use serde::Serialize;
 use serde_json::json;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::AccountsError;
 use crate::database::Statement;
 use crate::error::check_text;
 use crate::rows::{Columns, undecodable};
+use crate::{AccountsError, BudgetSetting};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Bounds {
@@ -17,6 +17,8 @@ pub struct Bounds {
     pub tokens_per_minute: Option<u64>,
     /// The only models that may be called; `None` for all.
     pub models: Option<Vec<String>>,
+    #[serde(flatten)]
+    pub budget: BudgetSetting,
 }
 
 impl Bounds {
@@ -28,16 +30,17 @@ impl Bounds {
         [self.requests_per_minute, self.tokens_per_minute]
     }
 
-    /// Binds `requests_per_minute`, `tokens_per_minute` and `models`, in that order.
+    /// Binds `requests_per_minute`, `tokens_per_minute`, `models`, `budget` and `budget_period`.
     pub(crate) fn bind<'q>(
         &self,
         statement: Statement<'q>,
     ) -> Result<Statement<'q>, AccountsError> {
         self.models.iter().flatten().try_for_each(|model| check_text("models", model))?;
-        Ok(statement
+        let statement = statement
             .bind(self.requests_per_minute.map(u64::cast_signed))
             .bind(self.tokens_per_minute.map(u64::cast_signed))
-            .bind(self.models.as_ref().map(|models| json!(models).to_string())))
+            .bind(self.models.as_ref().map(|models| json!(models).to_string()));
+        Ok(self.budget.bind(statement))
     }
 
     pub(crate) fn read(row: &AnyRow) -> sqlx::Result<Self> {
@@ -47,6 +50,7 @@ impl Bounds {
             requests_per_minute: limit("requests_per_minute")?,
             tokens_per_minute: limit("tokens_per_minute")?,
             models: models.as_deref().map(serde_json::from_str).transpose().map_err(undecodable)?,
+            budget: BudgetSetting::read(row, ["budget", "budget_period"])?,
         })
     }
 }

@@ -19,7 +19,8 @@ use crate::database::Database;
 use crate::rows::Columns;
 use crate::secret::SecretHash;
 use crate::{
-    Accounts, AccountsError, Edition, Key, KeyKind, Organization, OrganizationId, Secret, keys,
+    Accounts, AccountsError, Budget, Edition, Key, KeyKind, Organization, OrganizationId, Secret,
+    Spender, Spending, keys,
 };
 
 pub const CACHE_STALENESS_BOUND: Duration = Duration::from_millis(500);
@@ -40,6 +41,11 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn budgets(&self) -> [Option<Budget>; 4] {
+        let [shared, given, own] = self.key.budgets();
+        [self.organization.budget(), shared, given, own]
+    }
+
     pub fn may_call(&self, model: &str) -> bool {
         self.key.settings.bounds.allow(model) && self.organization.settings.bounds.allow(model)
     }
@@ -51,6 +57,8 @@ pub struct Cache {
     organizations: Lru<OrganizationId, (Arc<Organization>, Instant)>,
     ageing: Mutex<HashSet<i64>>,
     editions: Lru<OrganizationId, Arc<HashMap<String, Edition>>>,
+    /// Each with the time and the generation in which it was read.
+    spendings: Lru<(OrganizationId, Spender), (Spending, Instant, u64)>,
     feed: RwLock<Feed>,
 }
 
@@ -71,6 +79,7 @@ impl Cache {
             organizations: Lru::new(CACHED_ORGANIZATIONS),
             ageing: Mutex::default(),
             editions: Lru::new(CACHED_CLASSIFIER_LISTS),
+            spendings: Lru::new(CACHED_KEYS),
             feed: RwLock::new(Feed { last_change_id, read_at, generation: 0 }),
         })
     }
@@ -96,6 +105,14 @@ async fn newest_change_id(database: &Database) -> sqlx::Result<i64> {
 impl Accounts {
     /// `None` for a key that is malformed, unknown, revoked or expired.
     pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>, AccountsError> {
+        match self.known_key(secret).await?.filter(|key| key.is_valid_at(self.now())) {
+            Some(key) => self.caller_with(key).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// It may be revoked or expired.
+    pub async fn known_key(&self, secret: &str) -> Result<Option<Arc<Key>>, AccountsError> {
         if !KeyKind::iter().any(|kind| Secret::has_shape(secret, kind.prefix())) {
             return Ok(None);
         }
@@ -118,11 +135,35 @@ impl Accounts {
                 key
             }
         };
-        if !key.is_valid_at(self.now()) {
-            return Ok(None);
+        Ok(Some(key))
+    }
+
+    pub async fn caller_with(&self, key: Arc<Key>) -> Result<Caller, AccountsError> {
+        let generation = self.cache.feed.read().generation;
+        let organization = self.cached_organization(key.organization_id, generation).await?;
+        Ok(Caller { key, organization })
+    }
+
+    /// It may be behind, as an organization's books may, but never from before a change.
+    pub async fn cached_spending(
+        &self,
+        id: OrganizationId,
+        spender: Spender,
+    ) -> Result<Spending, AccountsError> {
+        let (spendings, generation) = (&self.cache.spendings, self.cache.feed.read().generation);
+        let keep =
+            |spending| spendings.insert((id, spender), (spending, Instant::now(), generation));
+        if let Some((spending, read_at, _)) =
+            spendings.get(&(id, spender)).filter(|it| it.2 == generation)
+        {
+            if self.node.is_none() || read_at.elapsed() < SHARED_ORGANIZATION_LIFETIME {
+                return Ok(spending);
+            }
+            // Only this call waits for the newer figure.
+            keep(spending);
         }
-        let organization = self.cached_organization(key.organization_id, feed.generation).await?;
-        Ok(Some(Caller { key, organization }))
+        // Boxed, since it is rare and every call would carry the room for it.
+        Box::pin(self.spending(id, spender)).await.inspect(|spending| keep(*spending))
     }
 
     async fn cached_organization(
@@ -209,7 +250,7 @@ impl Accounts {
         let changes = sqlx::query(
             "SELECT audit.id, audit.organization_id, api_keys.hash
              FROM audit LEFT JOIN api_keys
-                 ON api_keys.id = audit.key_id OR api_keys.source_id = audit.key_id
+                 ON api_keys.id = audit.key_id OR api_keys.budget_source_id = audit.key_id
              WHERE audit.id > $1 ORDER BY audit.id DESC LIMIT $2",
         )
         .bind(last_id)

@@ -9,7 +9,7 @@ use sqlx::any::AnyRow;
 
 use crate::rows::Columns;
 use crate::{
-    Accounts, AccountsError, CallId, KeyId, Month, OrganizationId, Page, PageRequest, Usd,
+    Accounts, AccountsError, CallId, KeyId, Month, OrganizationId, Page, PageRequest, Trace, Usd,
 };
 
 #[derive(
@@ -27,6 +27,9 @@ pub struct Usage {
     pub cost: Usd,
     /// Taken from the test allowance.
     pub test_tokens: u64,
+    /// What it comes to at list prices, whoever paid. Budgets count this.
+    #[serde(rename = "list_cost_usd", default)]
+    pub list_cost: Usd,
 }
 
 #[derive(
@@ -62,6 +65,11 @@ pub struct CallRecord {
     pub estimated: bool,
     #[serde(flatten)]
     pub usage: Usage,
+    /// The key whose budget it shared. It is not stored with the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget_source_key_id: Option<KeyId>,
+    #[serde(flatten)]
+    pub trace: Trace,
 }
 
 /// What an organization has spent from its two pools.
@@ -87,6 +95,7 @@ impl AddAssign for Usage {
         self.cached_tokens += other.cached_tokens;
         self.output_tokens += other.output_tokens;
         self.cost.0 += other.cost.0;
+        self.list_cost.0 += other.list_cost.0;
         self.test_tokens += other.test_tokens;
     }
 }
@@ -99,6 +108,7 @@ impl Usage {
             cached_tokens: row.count("cached_tokens")?,
             output_tokens: row.count("output_tokens")?,
             cost: row.usd("cost")?,
+            list_cost: Usd(row.usd("cost")?.0 + row.usd("uncharged")?.0),
             test_tokens: row.count("test_tokens")?,
         })
     }
@@ -114,6 +124,8 @@ impl CallRecord {
             outcome: row.variant("outcome")?,
             estimated: row.flag("estimated")?,
             usage: Usage::read(row)?,
+            budget_source_key_id: None,
+            trace: Trace::read(row)?,
         })
     }
 }

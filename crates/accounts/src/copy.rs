@@ -8,11 +8,12 @@ use crate::database::{Write, WriteKind};
 use crate::{Accounts, AccountsError, Usd};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 25] = [
+const TABLES: [&str; 27] = [
     "organizations", "api_keys", "admin_tokens", "payments", "refunds", "ledger", "calls",
     "usage_days", "audit", "console_passes", "sent_forms", "store_secrets", "classifiers",
     "classifier_files", "classifier_chunks", "members", "founders", "subscriptions",
     "card_payments", "card_claims", "wallets", "card_charges", "notices", "outbox", "chores",
+    "spending", "refusals",
 ];
 const ROWS_PER_READ: usize = 1_024;
 /// Each of these rows may take a quarter of a megabyte.

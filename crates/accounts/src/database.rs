@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::any::AnyArguments;
+use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::migrate::Migrator;
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
@@ -91,7 +91,10 @@ impl Database {
             (Dialect::Postgres, _) => (None, "BEGIN; SELECT 1 FROM pg_advisory_xact_lock(0, 0)"),
         };
         self.check_files()?;
-        let pool = if kind == WriteKind::Change { &self.synced_writer } else { &self.usage_writer };
+        let pool = match (self.dialect, kind) {
+            (_, WriteKind::Usage) | (Dialect::Sqlite, WriteKind::Upkeep) => &self.usage_writer,
+            _ => &self.synced_writer,
+        };
         let mut begun = pool.begin_with(begin).await;
         if let Err(sqlx::Error::InvalidSavePointStatement) = begun {
             // On a full disk SQLite rolls back by itself, and the driver then believes that the
@@ -100,6 +103,15 @@ impl Database {
             begun = pool.begin_with(begin).await;
         }
         Ok(Write { transaction: begun?, database: self, kind, _turn: turn })
+    }
+
+    /// SQLite's log holds old pages, and so what was erased from them.
+    pub async fn wipe_log(&self) {
+        if let Some(watch) = &self.watch {
+            watch.empty_log_into_store().await;
+            let _turn = self.write_turn.lock().await;
+            watch.wipe_log().await;
+        }
     }
 
     pub fn check_files(&self) -> Result<(), AccountsError> {
@@ -151,13 +163,14 @@ impl Write<'_> {
     }
 
     /// Inserts many rows in few statements. `columns` is the list that follows the table's name.
+    /// Gives the rows that the last clause returns.
     pub async fn insert_all<Row>(
         &mut self,
-        (table, columns, conflict_clause): (&str, &str, &str),
+        (table, columns, last_clause): (&str, &str, &str),
         mut rows: &[Row],
         bind: impl for<'q> Fn(Statement<'q>, &Row) -> Statement<'q>,
-    ) -> Result<(), AccountsError> {
-        let width = columns.split(',').count();
+    ) -> Result<Vec<AnyRow>, AccountsError> {
+        let (width, mut returned) = (columns.split(',').count(), Vec::new());
         while !rows.is_empty() {
             let (now, later) = rows.split_at(if rows.len() <= MAX_EXACT_ROWS {
                 rows.len()
@@ -165,11 +178,12 @@ impl Write<'_> {
                 (1 << rows.len().ilog2()).min(MAX_ROWS_PER_INSERT)
             });
             let values = self.database.dialect.placeholders(now.len(), width);
-            let sql = format!("INSERT INTO {table} ({columns}) VALUES {values} {conflict_clause}");
-            now.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind).execute(&mut **self).await?;
+            let sql = format!("INSERT INTO {table} ({columns}) VALUES {values} {last_clause}");
+            let insert = now.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind);
+            returned.extend(insert.fetch_all(&mut **self).await?);
             rows = later;
         }
-        Ok(())
+        Ok(returned)
     }
 }
 

@@ -13,8 +13,8 @@ use crate::error::check_text;
 use crate::rows::Columns;
 use crate::secret::SecretHash;
 use crate::{
-    Accounts, AccountsError, Bounds, KeyId, OrganizationId, Page, PageRequest, Secret,
-    organizations,
+    Accounts, AccountsError, Bounds, Budget, BudgetSetting, KeyId, OrganizationId, Page,
+    PageRequest, Secret, Spender, organizations,
 };
 
 #[derive(
@@ -88,6 +88,12 @@ pub struct Key {
     /// To the minute.
     pub last_used_at: Option<Timestamp>,
     pub created_by: Party,
+    /// The customer's, for this key alone. It binds beside the operator's.
+    pub own_budget: BudgetSetting,
+    /// The key that it was made from, whose budget it spends from whatever else changes.
+    pub budget_source_key_id: Option<KeyId>,
+    /// That key's budget.
+    pub shared_budget: BudgetSetting,
     /// The operator's key whose models, limits and expiry it follows, and whose buckets it shares.
     pub source_key_id: Option<KeyId>,
     #[serde(skip)]
@@ -121,6 +127,15 @@ impl Key {
         self.source_key_id.or(has_own.then_some(self.id))
     }
 
+    pub fn budgets(&self) -> [Option<Budget>; 3] {
+        let of_source = |id| self.shared_budget.of(Spender::KeyAndFollowers(id));
+        [
+            self.budget_source_key_id.and_then(of_source),
+            self.settings.bounds.budget.of(Spender::KeyAndFollowers(self.id)),
+            self.own_budget.of(Spender::Key(self.id)),
+        ]
+    }
+
     fn read(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: KeyId(row.try_get("id")?),
@@ -136,6 +151,9 @@ impl Key {
             revoked_at: row.optional_time("revoked_ms")?,
             last_used_at: row.optional_time("last_used_ms")?,
             created_by: row.variant("created_by")?,
+            own_budget: BudgetSetting::read(row, ["own_budget", "own_budget_period"])?,
+            budget_source_key_id: row.optional_integer("budget_source_id")?.map(KeyId),
+            shared_budget: BudgetSetting::read(row, ["shared_budget", "shared_budget_period"])?,
             source_key_id: row.optional_integer("source_id")?.map(KeyId),
             is_revoked_by_customer: row.flag("revoked_by_customer")?,
         })
@@ -155,9 +173,11 @@ async fn load(executor: impl AnyExecutor<'_>, id: KeyId) -> Result<Key, Accounts
 async fn save(write: &mut Write<'_>, key: &Key) -> Result<(), AccountsError> {
     let update = key.settings.bind(sqlx::query(
         "UPDATE api_keys SET name = $1, expires_ms = $2, requests_per_minute = $3,
-             tokens_per_minute = $4, models = $5, source_id = $6
-         WHERE id = $7",
+             tokens_per_minute = $4, models = $5, budget = $6, budget_period = $7,
+             own_budget = $8, own_budget_period = $9, source_id = $10
+         WHERE id = $11",
     ))?;
+    let update = key.own_budget.bind(update);
     update.bind(key.source_key_id.map(|id| id.0)).bind(key.id.0).execute(&mut **write).await?;
     Ok(())
 }
@@ -189,9 +209,10 @@ impl Accounts {
         let insert = settings
             .bind(sqlx::query(
                 "INSERT INTO api_keys (name, expires_ms, requests_per_minute, tokens_per_minute,
-                     models, organization_id, hash, last_four, kind, created_ms, created_by,
-                     source_id)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id",
+                     models, budget, budget_period, organization_id, hash, last_four, kind,
+                     created_ms, created_by, source_id, budget_source_id)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $14)
+                 RETURNING id",
             ))?
             .bind(organization.0)
             .bind(Secret::hash(secret.reveal()).to_vec())
@@ -201,6 +222,9 @@ impl Accounts {
             .bind(created_by.as_ref())
             .bind(source.map(|id| id.0));
         let id = KeyId(insert.fetch_one(&mut *write).await?.try_get("id")?);
+        if let Some(source) = source {
+            of_customers::share_budget(&mut write, source).await?;
+        }
         let mut detail = json!(settings);
         detail["kind"] = json!(kind);
         Ok((self.commit_key_change(write, actor, id, "key.create", detail).await?, secret))
@@ -222,7 +246,22 @@ impl Accounts {
         }
         save(&mut write, &key).await?;
         of_customers::pass_on(&mut write, &before, &key.settings).await?;
+        of_customers::share_budget(&mut write, id).await?;
         let detail = difference(&before.settings, &key.settings);
+        self.commit_key_change(write, actor, id, "key.change", detail).await
+    }
+
+    pub async fn set_own_budget(
+        &self,
+        actor: &str,
+        id: KeyId,
+        edit: impl FnOnce(&mut BudgetSetting),
+    ) -> Result<Key, AccountsError> {
+        let mut write = self.begin_change().await?;
+        let mut key = load(&mut *write, id).await?;
+        edit(&mut key.own_budget);
+        save(&mut write, &key).await?;
+        let detail = json!({ "own_budget": key.own_budget });
         self.commit_key_change(write, actor, id, "key.change", detail).await
     }
 

@@ -29,7 +29,7 @@ pub(crate) async fn append(
             .bind(entry.amount.0)
             .bind(entry.reference.clone())
     });
-    rows.await
+    rows.await.map(drop)
 }
 
 impl Accounts {

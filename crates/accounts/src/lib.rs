@@ -7,6 +7,7 @@ mod admin_tokens;
 mod audit;
 mod billing;
 mod bounds;
+mod budgets;
 mod cache;
 mod calls;
 mod cards;
@@ -14,6 +15,7 @@ mod chores;
 mod classifiers;
 mod copy;
 mod database;
+mod erasure;
 mod error;
 mod ids;
 mod keys;
@@ -29,12 +31,15 @@ mod passes;
 mod payments;
 mod postgres;
 mod recording;
+mod refusals;
 mod reports;
+mod requests;
 mod restore;
 mod retention;
 mod rows;
 mod secret;
 mod soundness;
+mod spending;
 mod sqlite;
 mod sqlite_file;
 mod statements;
@@ -42,6 +47,7 @@ mod store_files;
 mod subscriptions;
 mod tiers;
 mod time;
+mod trace;
 mod unconfirmed;
 mod warnings;
 mod watch;
@@ -50,6 +56,7 @@ pub use admin_tokens::{AdminToken, TokenScope};
 pub use audit::AuditEntry;
 pub use billing::Access;
 pub use bounds::Bounds;
+pub use budgets::{Budget, BudgetPeriod, BudgetSetting, Spender};
 pub use cache::{CACHE_STALENESS_BOUND, Caller};
 pub use calls::{Books, CallRecord, Outcome, Usage};
 pub use cards::{
@@ -74,14 +81,19 @@ pub use outbox::{Delivery, DeliveryKind};
 pub use page::{Page, PageRequest};
 pub use passes::{MailedLink, OperatorToken, Pass, Viewer};
 pub use payments::{NewPayment, PartialRefund, Payment, PaymentKind};
+pub use recording::Recorded;
+pub use refusals::Refusal;
 pub use reports::{Dimension, UsageQuery, UsageRow, UsageTotals};
+pub use requests::{RequestFilter, RequestRecord};
 pub use restore::{LaterAmount, Restored, restore};
 pub use secret::Secret;
+pub use spending::Spending;
 pub use statements::{Statement, StatementLine};
 pub use store_files::identity_of_files;
 pub use subscriptions::Subscription;
 pub use tiers::{BillingRules, BillingStatus, Tier, TierThreshold};
 pub use time::{Clock, Month};
+pub use trace::{Trace, new_request_id};
 pub use unconfirmed::UnconfirmedCalls;
 pub use warnings::LAPSE_WARNING;
 
@@ -93,6 +105,7 @@ pub struct Accounts {
     cache: cache::Cache,
     call_ids: ids::CallIds,
     stamped_keys: recording::StampedKeys,
+    refusals: refusals::Refusals,
     rules: BillingRules,
     clock: Clock,
 }
@@ -139,6 +152,7 @@ impl Accounts {
             cache: cache::Cache::new(&database).await?,
             call_ids: ids::CallIds::resume(&database).await?,
             stamped_keys: recording::StampedKeys::default(),
+            refusals: refusals::Refusals::default(),
             database,
             node,
             store_id,

@@ -13,6 +13,7 @@ pub fn sqlite() -> Migrator {
         ("confinement", include_str!("../migrations/sqlite/0003_confinement.sql")),
         ("classifiers", include_str!("../migrations/sqlite/0004_classifiers.sql")),
         ("shop", include_str!("../migrations/sqlite/0005_shop.sql")),
+        ("teams", include_str!("../migrations/sqlite/0006_teams.sql")),
     ])
 }
 
@@ -26,6 +27,7 @@ pub fn postgres() -> Migrator {
         ("confinement", include_str!("../migrations/postgres/0003_confinement.sql")),
         ("classifiers", include_str!("../migrations/postgres/0004_classifiers.sql")),
         ("shop", include_str!("../migrations/postgres/0005_shop.sql")),
+        ("teams", include_str!("../migrations/postgres/0006_teams.sql")),
     ])
 }
 

@@ -21,6 +21,8 @@ pub enum NoticeKind {
     ChargeFailed,
     TopUpStopped,
     PlanLapsing,
+    BudgetLow,
+    BudgetSpent,
     UnplacedPayment,
 }
 

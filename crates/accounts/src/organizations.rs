@@ -9,8 +9,8 @@ use crate::database::{Statement, Write};
 use crate::error::check_text;
 use crate::rows::Columns;
 use crate::{
-    Accounts, AccountsError, BillingStatus, Books, Bounds, Month, OrganizationId, Page,
-    PageRequest, Tier, Usd,
+    Accounts, AccountsError, BillingStatus, Books, Bounds, Budget, Month, OrganizationId, Page,
+    PageRequest, Spender, Tier, Usd,
 };
 
 pub const FREE_PLAN: &str = "free";
@@ -45,6 +45,7 @@ pub struct Organization {
     pub billing: BillingStatus,
     /// By sign-up.
     pub is_self_made: bool,
+    pub erased_at: Option<Timestamp>,
 }
 
 /// An API plan or Sail, which may have lapsed.
@@ -117,6 +118,10 @@ impl Organization {
         self.held_plan(true).is_some_and(|sail| sail.is_running(now))
     }
 
+    pub fn budget(&self) -> Option<Budget> {
+        self.settings.bounds.budget.of(Spender::Organization)
+    }
+
     pub fn balance(&self) -> Usd {
         Usd(self.funded.0 - self.books.spent.0)
     }
@@ -137,6 +142,7 @@ impl Organization {
             },
             created_at: row.time("created_ms")?,
             is_self_made: row.flag("self_made")?,
+            erased_at: row.optional_time("erased_ms")?,
             funded: row.usd("funded")?,
             books: read_books(row)?,
             billing: BillingStatus {
@@ -202,8 +208,10 @@ impl Accounts {
         let insert = settings.bind(sqlx::query(
             "INSERT INTO organizations
                  (name, plan, plan_until_ms, sail, sail_until_ms, tier_override, unmetered, suspended,
-                  requests_per_minute, tokens_per_minute, models, created_ms, self_made)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id",
+                  requests_per_minute, tokens_per_minute, models, budget, budget_period,
+                  created_ms, self_made)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+             RETURNING id",
         ))?;
         let insert = insert.bind(self.now().as_millisecond()).bind(i64::from(is_self_made));
         Ok(OrganizationId(insert.fetch_one(&mut **write).await?.try_get("id")?))
@@ -234,8 +242,9 @@ impl Accounts {
         let update = settings.bind(sqlx::query(
             "UPDATE organizations SET name = $1, plan = $2, plan_until_ms = $3, sail = $4,
                  sail_until_ms = $5, tier_override = $6, unmetered = $7, suspended = $8,
-                 requests_per_minute = $9, tokens_per_minute = $10, models = $11
-             WHERE id = $12",
+                 requests_per_minute = $9, tokens_per_minute = $10, models = $11, budget = $12,
+                 budget_period = $13
+             WHERE id = $14",
         ))?;
         update.bind(id.0).execute(&mut *write).await?;
         let change = Change::to(id, "organization.change", difference(&before, &settings));

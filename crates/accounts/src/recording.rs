@@ -9,6 +9,7 @@ use sqlx::AssertSqlSafe;
 
 use crate::database::{Statement, Write, WriteKind};
 use crate::organizations::{self, read_books};
+use crate::spending::{self, Spendings};
 use crate::time::DAY_MS;
 use crate::{
     Accounts, AccountsError, Books, CallRecord, KeyId, LedgerEntry, Month, OrganizationId, Outcome,
@@ -21,13 +22,15 @@ const RETRY_DEADLINE: Duration = Duration::from_secs(15);
 const CALLS: (&str, &str, &str) = (
     "calls",
     "id, organization_id, key_id, model, outcome, estimated,
-     requests, input_tokens, cached_tokens, output_tokens, cost, test_tokens",
+     requests, input_tokens, cached_tokens, output_tokens, cost, uncharged, test_tokens,
+     request_id, status, error_code, queued_ms, first_token_ms, duration_ms, decided_by, replica,
+     engine_error",
     "",
 );
 const USAGE_DAYS: (&str, &str, &str) = (
     "usage_days",
     "organization_id, day, key_id, model, calls, estimated_calls,
-     requests, input_tokens, cached_tokens, output_tokens, cost, test_tokens",
+     requests, input_tokens, cached_tokens, output_tokens, cost, uncharged, test_tokens",
     "ON CONFLICT (organization_id, day, key_id, model) DO UPDATE SET
          calls = usage_days.calls + excluded.calls,
          estimated_calls = usage_days.estimated_calls + excluded.estimated_calls,
@@ -36,6 +39,7 @@ const USAGE_DAYS: (&str, &str, &str) = (
          cached_tokens = usage_days.cached_tokens + excluded.cached_tokens,
          output_tokens = usage_days.output_tokens + excluded.output_tokens,
          cost = usage_days.cost + excluded.cost,
+         uncharged = usage_days.uncharged + excluded.uncharged,
          test_tokens = usage_days.test_tokens + excluded.test_tokens",
 );
 
@@ -49,43 +53,38 @@ enum Sign {
 #[derive(Default)]
 pub(crate) struct StampedKeys(Mutex<(i64, HashSet<KeyId>)>);
 
+/// The figures that a group of calls changed, as they stand with it.
+#[derive(Default)]
+pub struct Recorded {
+    pub books: BTreeMap<OrganizationId, Books>,
+    pub spendings: Spendings,
+}
+
 impl Accounts {
-    /// Commits a group of calls, and returns the books of each organization that it charged.
-    pub async fn record(
-        &self,
-        calls: &[CallRecord],
-    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+    pub async fn record(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
         self.database.promptly(self.commit_calls(calls)).await
     }
 
     /// Rows are locked in the order of their keys, so that nodes cannot deadlock.
-    async fn commit_calls(
-        &self,
-        calls: &[CallRecord],
-    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+    async fn commit_calls(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
         let mut write = self.database.write(WriteKind::Usage).await?;
         insert_calls(&mut write, calls).await?;
         let books = self.charge(&mut write, calls).await?;
+        let spendings = spending::add(&mut write, calls).await?;
         self.stamp_keys(&mut write, calls).await?;
         write.commit().await?;
-        Ok(books)
+        Ok(Recorded { books, spendings })
     }
 
     /// Like [`Self::record`], for calls whose earlier commit may or may not have gone through.
     /// A call that it stored as completed and that has since failed is corrected.
-    pub async fn record_again(
-        &self,
-        calls: &[CallRecord],
-    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+    pub async fn record_again(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
         self.database.within(RETRY_DEADLINE, self.commit_unless_stored(calls)).await
     }
 
-    async fn commit_unless_stored(
-        &self,
-        calls: &[CallRecord],
-    ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
+    async fn commit_unless_stored(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
         if calls.is_empty() {
-            return Ok(BTreeMap::new());
+            return Ok(Recorded::default());
         }
         self.database.check_files()?;
         let stored = format!("SELECT id FROM calls WHERE id IN ({})", id_list(calls.iter()));
@@ -103,11 +102,13 @@ impl Accounts {
         let ids: HashSet<_> = calls.iter().map(|call| call.organization_id).collect();
         let ids = Vec::from_iter(ids);
         self.cache.forget_organizations(&ids);
-        let mut books = BTreeMap::new();
+        let mut recorded = Recorded::default();
         for id in ids {
-            books.insert(id, organizations::load(&self.database.readers, id).await?.books);
+            recorded.books.insert(id, organizations::load(&self.database.readers, id).await?.books);
+            let all = self.all_spending(id).await?.into_iter();
+            recorded.spendings.extend(all.map(|(spender, spending)| ((id, spender), spending)));
         }
-        Ok(books)
+        Ok(recorded)
     }
 
     async fn correct_failed_calls(&self, calls: &[CallRecord]) -> Result<(), AccountsError> {
@@ -119,7 +120,8 @@ impl Accounts {
         let mut write = self.database.write(WriteKind::Usage).await?;
         let delete =
             format!("DELETE FROM calls WHERE outcome = 'completed' AND id IN ({ids}) RETURNING *");
-        let rows = sqlx::query(AssertSqlSafe(delete)).fetch_all(&mut *write).await?;
+        let rows =
+            sqlx::query(AssertSqlSafe(delete)).persistent(false).fetch_all(&mut *write).await?;
         let wrong = rows.iter().map(CallRecord::read).collect::<sqlx::Result<Vec<_>>>()?;
         let right: Vec<_> =
             failed().filter(|call| wrong.iter().any(|old| old.id == call.id)).cloned().collect();
@@ -235,7 +237,8 @@ async fn insert_calls(write: &mut Write<'_>, calls: &[CallRecord]) -> Result<(),
     let rows = write.insert_all(CALLS, calls, |statement, call| {
         let statement = statement.bind(call.id.0).bind(call.organization_id.0).bind(call.key_id.0);
         let statement = statement.bind(&*call.model).bind(call.outcome.as_ref());
-        bind_usage(statement.bind(i64::from(call.estimated)), &call.usage, Sign::Plus)
+        let statement = statement.bind(i64::from(call.estimated));
+        call.trace.bind(bind_usage(statement, &call.usage, Sign::Plus))
     });
     rows.await?;
     add_to_days(write, calls, Sign::Plus).await
@@ -265,13 +268,15 @@ async fn add_to_days(
             bind_usage(statement, &totals.usage, sign)
         },
     );
-    rows.await
+    rows.await.map(drop)
 }
 
 fn bind_usage<'q>(statement: Statement<'q>, usage: &Usage, sign: Sign) -> Statement<'q> {
     let counts = [usage.requests, usage.input_tokens, usage.cached_tokens, usage.output_tokens];
     let amounts = counts.map(u64::cast_signed).into_iter();
+    // A line of unconfirmed calls may lack its list cost.
+    let uncharged = (usage.list_cost.0 - usage.cost.0).max(0);
     amounts
-        .chain([usage.cost.0, usage.test_tokens.cast_signed()])
+        .chain([usage.cost.0, uncharged, usage.test_tokens.cast_signed()])
         .fold(statement, |statement, amount| statement.bind(sign as i64 * amount))
 }

@@ -13,9 +13,9 @@ use crate::time::{date_of_day, day_number};
 use crate::{Accounts, AccountsError, KeyId, OrganizationId, Usage};
 
 const MAX_ROWS: usize = 100_000;
-const SUMMED_COLUMNS: [&str; 8] = [
+const SUMMED_COLUMNS: [&str; 9] = [
     "calls", "estimated_calls", "requests", "input_tokens", "cached_tokens", "output_tokens",
-    "cost", "test_tokens",
+    "cost", "uncharged", "test_tokens",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]

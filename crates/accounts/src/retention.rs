@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
 
 use crate::database::WriteKind;
 use crate::time::{DAY_MS, from_ms};
@@ -12,23 +13,31 @@ use crate::{Accounts, AccountsError, CallId, LedgerEntry, OrganizationId, Usd, l
 const ROWS_PER_TRANSACTION: i64 = 5_000;
 
 impl Accounts {
-    /// Deletes the calls from before `cutoff`, and folds the ledger's usage entries of the whole
+    /// Deletes the requests from before `cutoff`, and folds the ledger's usage entries of the whole
     /// days before it into one for each organization and day.
     pub async fn expire_calls(&self, cutoff: Timestamp) -> Result<(), AccountsError> {
-        while self.delete_some_calls(CallId::first_at(cutoff)).await? {}
+        self.delete_requests("id < $1", CallId::first_at(cutoff).0).await?;
         while self.fold_some_entries(cutoff.as_millisecond() / DAY_MS * DAY_MS).await? {}
         Ok(())
     }
 
-    async fn delete_some_calls(&self, first_kept: CallId) -> Result<bool, AccountsError> {
-        let mut write = self.database.write(WriteKind::Upkeep).await?;
-        let delete = sqlx::query(
-            "DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE id < $1 ORDER BY id LIMIT $2)",
-        );
-        let deleted =
-            delete.bind(first_kept.0).bind(ROWS_PER_TRANSACTION).execute(&mut *write).await?;
-        write.commit().await?;
-        Ok(deleted.rows_affected() > 0)
+    /// The calls and the refusals that meet `condition`, which has one parameter.
+    pub(crate) async fn delete_requests(
+        &self,
+        condition: &'static str,
+        parameter: i64,
+    ) -> Result<(), AccountsError> {
+        for table in ["calls", "refusals"] {
+            let sql = format!(
+                "DELETE FROM {table} WHERE id IN
+                     (SELECT id FROM {table} WHERE {condition} ORDER BY id LIMIT $2)"
+            );
+            let delete = || {
+                sqlx::query(AssertSqlSafe(sql.clone())).bind(parameter).bind(ROWS_PER_TRANSACTION)
+            };
+            while self.step(WriteKind::Upkeep, delete()).await? {}
+        }
+        Ok(())
     }
 
     async fn fold_some_entries(&self, before_ms: i64) -> Result<bool, AccountsError> {

@@ -60,7 +60,7 @@ async fn open_with(path: &Path, migrator: &Migrator) -> Result<Database, Account
         dialect: Dialect::Sqlite,
         readers: pool(READERS, "PRAGMA query_only = ON"),
         reporters: pool(2, "PRAGMA temp_store = MEMORY"),
-        synced_writer: pool(1, "PRAGMA synchronous = FULL"),
+        synced_writer: pool(1, "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"),
         usage_writer: pool(
             1,
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY;

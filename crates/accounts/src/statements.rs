@@ -30,7 +30,7 @@ pub struct Statement {
     pub usage_usd: Usd,
     pub closing_balance_usd: Usd,
     pub lines: Vec<StatementLine>,
-    /// They buy time, and leave the balance as it is. Each is net of its refunds so far.
+    /// They buy time, and leave the balance as it is. What has been taken back of one follows it.
     pub plan_payments: Vec<StatementLine>,
 }
 
@@ -69,9 +69,12 @@ impl Accounts {
         let (opening, usage) = (sum(&|kind| kind == "opening"), sum(&|kind| kind == "usage"));
         let closing = sum(&|_| true);
         lines.retain(|line| line.kind != "opening");
-        let plans = "SELECT paid_ms / $4 AS day, kind, reference, amount - refunded AS amount
-            FROM payments WHERE organization_id = $1 AND kind = 'plan' AND paid_ms >= $2 AND paid_ms < $3
-            ORDER BY paid_ms, id";
+        let plans = "WITH paid AS (SELECT paid_ms / $4 AS day, id, reference, amount, refunded
+                FROM payments
+                WHERE organization_id = $1 AND kind = 'plan' AND paid_ms >= $2 AND paid_ms < $3)
+            SELECT day, id, 'plan' AS kind, reference, amount FROM paid UNION ALL
+            SELECT day, id, 'plan_refund', reference, -refunded FROM paid WHERE refunded > 0
+            ORDER BY day, id, kind";
         Ok(Statement {
             organization_id: id,
             organization_name,

@@ -8,7 +8,7 @@ use crate::database::WriteKind;
 use crate::notices::{self, NoticeKind};
 use crate::rows::Columns;
 use crate::time::DAY_MS;
-use crate::{Accounts, AccountsError, OrganizationId};
+use crate::{Accounts, AccountsError, Budget, BudgetPeriod, OrganizationId, Spender};
 
 /// A plan that will not be renewed is said to be ending from this long before.
 pub const LAPSE_WARNING: Duration = Duration::from_hours(3 * 24);
@@ -37,6 +37,32 @@ const LAPSING: &str = "SELECT * FROM (
                     AND card IS NOT NULL)
     AND NOT EXISTS (SELECT 1 FROM notices WHERE organization_id = held.id AND kind = 'plan_lapsing'
                     AND occasion = held.plan || ' ' || end_ms)
+    LIMIT 500";
+/// Budgets of which four fifths are spent, and that have no notice yet. `$1` to `$3` are the first
+/// days of this day, week and month. Each period and each amount is a new occasion.
+const NEAR_BUDGET: &str = "SELECT * FROM (
+        SELECT *, CASE WHEN spent < budget THEN 'budget_low' ELSE 'budget_spent' END AS kind,
+            spender || ' ' || period || ' ' || first_day || ' ' || budget AS occasion
+        FROM (SELECT s.organization_id AS id, s.spender, budget, period,
+                CASE period WHEN 'day' THEN day WHEN 'week' THEN week WHEN 'month' THEN month
+                    ELSE 0 END AS first_day,
+                CASE WHEN period = 'day' AND day = $1 THEN in_day
+                    WHEN period = 'week' AND week = $2 THEN in_week
+                    WHEN period = 'month' AND month = $3 THEN in_month
+                    WHEN period = 'total' THEN in_total ELSE 0 END AS spent
+            FROM (SELECT id AS organization_id, 0 AS spender, budget, budget_period AS period
+                    FROM organizations WHERE erased_ms IS NULL
+                UNION ALL SELECT organization_id, -id, budget, budget_period
+                    FROM api_keys WHERE revoked_ms IS NULL
+                UNION ALL SELECT organization_id, -budget_source_id, shared_budget, shared_budget_period
+                    FROM api_keys WHERE revoked_ms IS NULL
+                UNION ALL SELECT organization_id, id, own_budget, own_budget_period
+                    FROM api_keys WHERE revoked_ms IS NULL) b
+            JOIN spending s ON s.organization_id = b.organization_id AND s.spender = b.spender
+            WHERE budget > 0) current_spending
+        WHERE spent >= budget - budget / 5
+    ) near WHERE NOT EXISTS (SELECT 1 FROM notices n WHERE n.organization_id = near.id
+                             AND n.kind = near.kind AND n.occasion = near.occasion)
     LIMIT 500";
 /// A top-up that takes longer than this no longer explains an empty balance.
 const TOP_UP_PATIENCE_MS: i64 = 60_000;
@@ -68,6 +94,22 @@ impl Accounts {
             );
             let occasion = format!("{plan} {}", end.as_millisecond());
             found.push((row.try_get("id")?, NoticeKind::PlanLapsing, occasion, message));
+        }
+        let first_days = BudgetPeriod::ALL.map(|period| period.first_day(now));
+        let near =
+            first_days[..3].iter().fold(sqlx::query(NEAR_BUDGET), |query, day| query.bind(day));
+        for row in near.fetch_all(reporters).await? {
+            let spender = Spender::of_number(row.try_get("spender")?);
+            let budget =
+                Budget { spender, most: row.usd("budget")?, period: row.variant("period")? };
+            let (kind, renewal) = (row.variant("kind")?, budget.renewal_in_words(now));
+            let message = match kind {
+                NoticeKind::BudgetLow => format!(
+                    "At least 80% of the {budget} is spent. Its calls stop at 100%. {renewal}"
+                ),
+                _ => format!("The {budget} is spent, so its calls are refused. {renewal}"),
+            };
+            found.push((row.try_get("id")?, kind, row.try_get("occasion")?, message));
         }
         if found.is_empty() {
             return Ok(());

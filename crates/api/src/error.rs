@@ -7,10 +7,10 @@ use weirgate_limits::{Meter, StoreError};
 use weirgate_media::pdf::PdfError;
 use weirgate_media::{AudioError, ImageError, OcrError};
 use weirgate_meter::MeterError::{
-    self, EnginesNeedPayment, ModelNotAllowed, NoCredits, NoProductionAccess, NoTestTokens,
-    PlanLapsed, RateLimited, StoreUnavailable, Suspended,
+    self, BudgetSpent, EnginesNeedPayment, ModelNotAllowed, NoCredits, NoProductionAccess,
+    NoTestTokens, PlanLapsed, RateLimited, StoreUnavailable, Suspended,
 };
-use weirgate_meter::{LimitCause, Policy, RateLimit};
+use weirgate_meter::{Fault, LimitCause, Policy, RateLimit};
 use weirgate_shop::ShopError;
 
 #[derive(Debug, thiserror::Error)]
@@ -97,19 +97,45 @@ impl ApiError {
         self.status_and_code().0
     }
 
+    pub fn retry_after(&self) -> Option<String> {
+        match self {
+            Self::Meter(RateLimited(limit)) => Some(limit.retry_after_seconds.to_string()),
+            Self::EngineRateLimited { retry_after } => retry_after.clone().or(Some("1".to_owned())),
+            _ => None,
+        }
+    }
+
+    /// Whether the client must be told not to retry a status that it would retry otherwise.
+    pub fn is_final(&self) -> bool {
+        matches!(
+            self,
+            Self::Meter(NoCredits | NoTestTokens | BudgetSpent { .. } | PlanLapsed { .. })
+                | Self::Conflict(_)
+                | Self::NoOcr
+                | Self::Meter(RateLimited(RateLimit {
+                    cause: LimitCause::BatchTooLarge { .. },
+                    ..
+                }))
+        )
+    }
+}
+
+impl Fault for ApiError {
     /// The code, or a finer word where one code has causes that an operator must tell apart.
-    pub fn cause(&self) -> &'static str {
+    fn cause(&self) -> &'static str {
         match self {
             Self::Meter(RateLimited(limit)) => match limit.cause {
                 LimitCause::Bucket(Meter::Requests) => "request_limit",
                 LimitCause::Bucket(Meter::Tokens) => "token_limit",
                 LimitCause::BatchTooLarge { .. } => "batch_too_large",
                 LimitCause::CreditHeld => "credit_held",
+                LimitCause::BudgetHeld(_) => "budget_held",
                 LimitCause::NoPlace => "no_plan_place",
             },
             Self::EngineRateLimited { .. } => "engine_limit",
             Self::Meter(NoCredits) => "no_credits",
             Self::Meter(NoTestTokens) => "no_test_tokens",
+            Self::Meter(BudgetSpent { .. }) => "budget_spent",
             Self::Meter(Suspended) => "suspended",
             Self::Meter(PlanLapsed { .. }) => "plan_lapsed",
             Self::ProcessorUnavailable(_) => "processor_unavailable",
@@ -152,7 +178,9 @@ impl ApiError {
             Self::Meter(RateLimited(RateLimit { policy: Policy::Engine, .. }))
             | Self::EngineRateLimited { .. } => (429, "rate_limited"),
             Self::Meter(RateLimited(_)) | Self::TooMany(_) => (429, "rate_limit_exceeded"),
-            Self::Meter(NoCredits) | Self::Meter(NoTestTokens) => (429, "insufficient_quota"),
+            Self::Meter(NoCredits | NoTestTokens | BudgetSpent { .. }) => {
+                (429, "insufficient_quota")
+            }
             Self::Internal => (500, "internal_error"),
             Self::FailedTwice | Self::InferenceFailed(_) => (502, "runner_error"),
             Self::ModelUnavailable
@@ -161,28 +189,6 @@ impl ApiError {
             | Self::ProcessorUnavailable(_) => (503, "model_unavailable"),
             Self::Overloaded => (529, "overloaded"),
         }
-    }
-
-    pub fn retry_after(&self) -> Option<String> {
-        match self {
-            Self::Meter(RateLimited(limit)) => Some(limit.retry_after_seconds.to_string()),
-            Self::EngineRateLimited { retry_after } => retry_after.clone().or(Some("1".to_owned())),
-            _ => None,
-        }
-    }
-
-    /// Whether the client must be told not to retry a status that it would retry otherwise.
-    pub fn is_final(&self) -> bool {
-        matches!(
-            self,
-            Self::Meter(NoCredits | NoTestTokens | PlanLapsed { .. })
-                | Self::Conflict(_)
-                | Self::NoOcr
-                | Self::Meter(RateLimited(RateLimit {
-                    cause: LimitCause::BatchTooLarge { .. },
-                    ..
-                }))
-        )
     }
 }
 

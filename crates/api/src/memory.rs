@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use weirgate_meter::{Budget, BudgetShare, Tenant};
+use weirgate_meter::{MemoryBudget, MemoryShare, Tenant};
 
 use crate::ApiError;
 
@@ -12,7 +12,7 @@ const UNBUDGETED_BYTES: usize = 1 << 20;
 const BUDGET_RETRY: Duration = Duration::from_millis(50);
 
 pub struct WorkMemory {
-    budget: Budget,
+    budget: MemoryBudget,
     /// How long a call may wait for room.
     wait: Duration,
 }
@@ -23,10 +23,10 @@ pub fn budgeted(bytes: usize) -> usize {
 
 impl WorkMemory {
     pub fn new(wait: Duration) -> Self {
-        Self { budget: Budget::new(WORK_BUDGET_BYTES), wait }
+        Self { budget: MemoryBudget::new(WORK_BUDGET_BYTES), wait }
     }
 
-    pub async fn make_room(&self, tenant: Tenant, bytes: usize) -> Result<BudgetShare, ApiError> {
+    pub async fn make_room(&self, tenant: Tenant, bytes: usize) -> Result<MemoryShare, ApiError> {
         let mut memory = self.budget.share(tenant.party());
         let waiting = async {
             while !memory.resize(budgeted(bytes)) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use weirgate_accounts::{Accounts, ClassifierQuota, OrganizationId};
 use weirgate_decide::{Cascade, Inquiry, NetworksTier};
-use weirgate_meter::{BudgetShare, Call, Counts, Offer, Price, Served, Tenant, Ticket};
+use weirgate_meter::{Call, Counts, MemoryShare, Offer, Price, Served, Tenant, Ticket};
 
 use crate::classifiers::Classifiers;
 use crate::effort::Effort;
@@ -50,7 +50,7 @@ pub struct Answer {
 /// It stays in the budget until its caller has read it.
 struct HeldReply {
     bytes: Vec<u8>,
-    _memory: BudgetShare,
+    _memory: MemoryShare,
 }
 
 impl AsRef<[u8]> for HeldReply {
@@ -145,6 +145,8 @@ impl Call for Decision {
         if decided_by.is_empty() {
             decided_by.push(NetworksTier::NAME);
         }
+        ticket.note_wait(inquiry.slot_wait_time());
+        ticket.trace.decided_by = Some(decided_by.join(", ").into());
         let reply = Answer {
             media_type,
             body: Bytes::from_owner(HeldReply { bytes: body, _memory: memory }),

@@ -17,7 +17,7 @@ use crate::request::Demand;
 use crate::screening::{Screened, screen};
 use crate::tally::Tally;
 use crate::{
-    Counts, Dialect, Engine, EngineError, EventStream, Kind, OwnPart, Prefixes, Request,
+    BaseUrl, Counts, Dialect, Engine, EngineError, EventStream, Kind, OwnPart, Prefixes, Request,
     RequestError, Whole,
 };
 
@@ -28,6 +28,12 @@ const FORWARDED_HEADERS: [&str; 2] = ["anthropic-version", "anthropic-beta"];
 
 /// A top-level field's name, and its JSON.
 type Field<'a> = (&'a str, &'a str);
+
+/// What becomes of a call on its way. An engine has it from a `Sent` until a `Failed`.
+pub enum Progress<'a> {
+    Sent(&'a BaseUrl),
+    Failed(&'a EngineError),
+}
 
 /// A request that is ready to be forwarded.
 pub struct Call {
@@ -125,34 +131,33 @@ impl Call {
         tally
     }
 
-    /// `on_sent` is told `true` while an engine has the request, and `false` while none has.
-    pub async fn whole(&self, on_sent: impl FnMut(bool)) -> Result<Whole, EngineError> {
-        self.forward(None, on_sent, |body, lease| Whole::read(self.counter(), body, lease)).await
+    pub async fn whole(&self, watch: impl FnMut(Progress)) -> Result<Whole, EngineError> {
+        self.forward(None, watch, |body, lease| Whole::read(self.counter(), body, lease)).await
     }
 
     /// With one field replaced. An answer that `read` refuses is its replica's failure.
     pub(crate) async fn whole_with<Answer>(
         &self,
         replaced: Field<'_>,
-        on_sent: impl FnMut(bool),
+        watch: impl FnMut(Progress),
         read: impl Fn(Whole) -> Result<Answer, EngineError>,
     ) -> Result<Answer, EngineError> {
         let read = &read;
         let reading =
             |body, lease| async move { read(Whole::read(self.counter(), body, lease).await?) };
-        self.forward(Some(replaced), on_sent, reading).await
+        self.forward(Some(replaced), watch, reading).await
     }
 
     /// Returns once the first event has come, so that a failure before it can still fail over.
-    pub async fn stream(&self, on_sent: impl FnMut(bool)) -> Result<EventStream, EngineError> {
-        self.forward(None, on_sent, |body, lease| EventStream::open(self.counter(), body, lease))
+    pub async fn stream(&self, watch: impl FnMut(Progress)) -> Result<EventStream, EngineError> {
+        self.forward(None, watch, |body, lease| EventStream::open(self.counter(), body, lease))
             .await
     }
 
     async fn forward<Answer, Reading: Future<Output = Result<Answer, EngineError>>>(
         &self,
         replaced: Option<Field<'_>>,
-        mut on_sent: impl FnMut(bool),
+        mut watch: impl FnMut(Progress),
         read: impl Fn(Incoming, Lease) -> Reading,
     ) -> Result<Answer, EngineError> {
         let Engine { settings, replicas, .. } = &*self.engine;
@@ -165,18 +170,18 @@ impl Call {
                 .lease(self.organization, conversation, &tried, settings.wait)
                 .await
             {
-                Err(EngineError::NoReplica) => break,
-                lease => lease?,
+                Err(EngineError::NoReplica) if !tried.is_empty() => break,
+                lease => lease.inspect_err(|error| watch(Progress::Failed(error)))?,
             };
             let replica = lease.index;
-            on_sent(true);
+            watch(Progress::Sent(&replicas.urls[replica]));
             let answer =
                 async { read(self.send(replica, self.body(cap, replaced)).await?, lease).await };
             let error = match answer.await {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
             };
-            on_sent(false);
+            watch(Progress::Failed(&error));
             match error {
                 EngineError::Refused(_) => return Err(error),
                 EngineError::ContextFull(ref message) => {

@@ -28,7 +28,7 @@ mod sse;
 mod tally;
 
 pub use answer::{Event, EventStream, Whole};
-pub use call::Call;
+pub use call::{Call, Progress};
 pub use client::{BaseUrl, Client as HttpClient, build as http_client};
 pub use decision::{Decided, DecisionCall};
 pub use dialect::{

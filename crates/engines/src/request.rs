@@ -38,6 +38,7 @@ const WITHHELD_SUFFIX: &str = "_transfer_params";
 /// Fields that are forwarded, and never become part of a prompt.
 const UNCOUNTED_FIELDS: &[&str] = &["metadata", "user", "stop", "logit_bias", "encoding_format"];
 
+#[derive(Clone)]
 pub struct Request {
     body: ByteString,
     fields: IndexMap<String, Range<usize>>,

@@ -16,6 +16,16 @@ pub struct BucketClaim {
     pub demand: Demand,
 }
 
+/// Names a pool within its scope, in the same way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PoolId {
+    pub kind: u8,
+    pub owner: u64,
+}
+
+/// How many budgets one call may count against.
+pub const BUDGETS: usize = 4;
+
 /// A claim on a prepaid pool, which has no unit. It needs a balance above zero after other calls'
 /// holds.
 ///
@@ -24,8 +34,7 @@ pub struct BucketClaim {
 /// state rebuilds it, and a payment needs no message to the store.
 #[derive(Clone, Copy, Debug)]
 pub struct PoolClaim {
-    /// Names the pool within its scope.
-    pub id: u8,
+    pub id: PoolId,
     /// A later period starts the pool afresh.
     pub period: u32,
     /// All that was put into the pool in this period.
@@ -42,19 +51,41 @@ pub struct Admission {
     pub call: CallId,
     pub requests: BucketClaim,
     pub tokens: Option<BucketClaim>,
+    /// The pool that pays.
     pub pool: Option<PoolClaim>,
+    /// The pools that only cap.
+    pub budgets: [Option<PoolClaim>; BUDGETS],
     pub plan: Option<PlanClaim>,
 }
 
 impl Admission {
     /// An admission that claims only request units.
     pub fn new(scope: Scope, call: CallId, requests: BucketClaim) -> Self {
-        Self { scope, call, requests, tokens: None, pool: None, plan: None }
+        Self {
+            scope,
+            call,
+            requests,
+            tokens: None,
+            pool: None,
+            budgets: [None; BUDGETS],
+            plan: None,
+        }
+    }
+
+    pub fn pools(&self) -> impl Iterator<Item = &PoolClaim> {
+        self.pool.iter().chain(self.budgets.iter().flatten())
+    }
+
+    /// Its pool claims, with the books that `settlement` brings.
+    pub(crate) fn settled_pools(&self, settlement: &Settlement) -> impl Iterator<Item = PoolClaim> {
+        let budgets = self.budgets.into_iter().zip(settlement.recorded_on_budgets);
+        let all = [(self.pool, settlement.recorded_spent)].into_iter().chain(budgets);
+        all.filter_map(|(claim, recorded_spent)| Some(PoolClaim { recorded_spent, ..claim? }))
     }
 
     /// Whether admitting it leaves something held, which a [`Settlement`] must release.
     pub fn needs_settlement(&self) -> bool {
-        self.pool.is_some()
+        self.pools().next().is_some()
             || self.plan.is_some()
             || self.tokens.is_some_and(|claim| matches!(claim.demand, Demand::Hold(_)))
     }
@@ -73,9 +104,9 @@ pub enum Refusal {
     /// The call needs more than the bucket can ever hold; `wait_ms` would cover the shortfall.
     NeverFits { meter: Meter, wait_ms: u64 },
     /// The pool is spent. Waiting does not help.
-    PoolEmpty,
+    PoolEmpty(PoolId),
     /// The pool is short only because of calls in flight. The buckets would admit after `wait_ms`.
-    PoolHeld { wait_ms: u64 },
+    PoolHeld { id: PoolId, wait_ms: u64 },
     /// The plan's places are taken, and so is its queue.
     QueueFull,
 }
@@ -98,6 +129,8 @@ pub struct Settlement {
     pub tokens: u64,
     /// All that the books show as spent from the call's pool, now that they include the call.
     pub recorded_spent: i64,
+    /// Likewise for each of its budgets.
+    pub recorded_on_budgets: [i64; BUDGETS],
     /// What it adds to its plan's debt; negative if it was granted more than it used.
     pub owed_pace_thousandths: i64,
     /// It gave up in the queue, and gets its request units back.
@@ -112,6 +145,7 @@ impl Settlement {
             call,
             tokens: 0,
             recorded_spent: 0,
+            recorded_on_budgets: [0; BUDGETS],
             owed_pace_thousandths: 0,
             is_withdrawn: false,
         }

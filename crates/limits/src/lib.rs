@@ -33,7 +33,8 @@ mod valkey;
 
 pub use bucket::{Demand, PerMinute, Reading};
 pub use claim::{
-    Admission, BucketClaim, BucketId, Decision, Meter, PoolClaim, Refusal, Settlement,
+    Admission, BUDGETS, BucketClaim, BucketId, Decision, Meter, PoolClaim, PoolId, Refusal,
+    Settlement,
 };
 pub use ids::{CallId, Scope};
 pub use memory::MemoryStore;

@@ -7,8 +7,8 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::{
-    Admission, CallId, Decision, PlanReading, PoolReading, Scope, ScopeState, Settlement, Store,
-    StoreError,
+    Admission, CallId, Decision, PlanReading, PoolId, PoolReading, Scope, ScopeState, Settlement,
+    Store, StoreError,
 };
 
 const SHARD_COUNT: usize = 64;
@@ -114,7 +114,7 @@ impl Store for MemoryStore {
         Ok(self.with(scope, ScopeState::read_plan))
     }
 
-    async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError> {
+    async fn read_pool(&self, scope: Scope, id: PoolId) -> Result<PoolReading, StoreError> {
         Ok(self.with(scope, |state, _| state.read_pool(id)))
     }
 }

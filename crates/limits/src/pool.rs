@@ -42,10 +42,10 @@ impl Pool {
     }
 
     /// A call that began in an earlier period is that period's, and does not touch this one.
-    pub fn settle(&mut self, claim: &PoolClaim, recorded_spent: i64) {
+    pub fn settle(&mut self, claim: &PoolClaim) {
         if claim.period == self.0.period {
             self.0.held -= claim.hold;
-            self.0.spent = self.0.spent.max(recorded_spent);
+            self.0.spent = self.0.spent.max(claim.recorded_spent);
         }
     }
 

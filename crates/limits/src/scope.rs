@@ -8,14 +8,14 @@ use crate::plan::Plan;
 use crate::pool::{Pool, Shortage};
 use crate::{
     Admission, BucketClaim, BucketId, CallId, Decision, Demand, Meter, PerMinute, PlanReading,
-    PoolReading, Reading, Refusal, Settlement,
+    PoolId, PoolReading, Reading, Refusal, Settlement,
 };
 
 /// The arithmetic that every [`Store`](crate::Store) follows.
 #[derive(Debug, Default)]
 pub struct ScopeState {
     buckets: HashMap<BucketId, Bucket>,
-    pools: HashMap<u8, Pool>,
+    pools: HashMap<PoolId, Pool>,
     plan: Plan,
     unsettled: HashMap<CallId, Admission>,
 }
@@ -41,7 +41,7 @@ impl ScopeState {
         let requests = claim_bucket(&BucketClaim { demand, ..admission.requests });
         let tokens = admission.tokens.as_ref().map(claim_bucket);
         if refusal.is_none() && admission.needs_settlement() {
-            if let Some(claim) = &admission.pool {
+            for claim in admission.pools() {
                 self.pools.entry(claim.id).or_default().hold(claim);
             }
             self.unsettled.insert(admission.call, *admission);
@@ -50,11 +50,13 @@ impl ScopeState {
     }
 
     fn refusal(&mut self, admission: &Admission, now_ms: u64) -> Option<Refusal> {
-        let shortage = admission
-            .pool
-            .and_then(|claim| self.pools.entry(claim.id).or_default().shortage(&claim));
-        if let Some(Shortage::Empty) = shortage {
-            return Some(Refusal::PoolEmpty);
+        let mut held = None;
+        for claim in admission.pools() {
+            match self.pools.entry(claim.id).or_default().shortage(claim) {
+                Some(Shortage::Empty) => return Some(Refusal::PoolEmpty(claim.id)),
+                Some(Shortage::Held) => held = held.or(Some(claim.id)),
+                None => {}
+            }
         }
         let (mut slowest, mut longest_ms) = (Meter::Requests, 0);
         for (meter, claim) in
@@ -70,8 +72,8 @@ impl ScopeState {
                 (slowest, longest_ms) = (meter, wait_ms);
             }
         }
-        match shortage {
-            Some(_) => Some(Refusal::PoolHeld { wait_ms: longest_ms }),
+        match held {
+            Some(id) => Some(Refusal::PoolHeld { id, wait_ms: longest_ms }),
             None if longest_ms > 0 => Some(Refusal::Wait { meter: slowest, wait_ms: longest_ms }),
             None => admission
                 .plan
@@ -86,8 +88,8 @@ impl ScopeState {
         if let Some(bucket) = admission.tokens.and_then(|claim| self.buckets.get_mut(&claim.id)) {
             bucket.settle(settlement.call, settlement.tokens, now_ms);
         }
-        if let Some(claim) = &admission.pool {
-            self.pools.entry(claim.id).or_default().settle(claim, settlement.recorded_spent);
+        for claim in admission.settled_pools(settlement) {
+            self.pools.entry(claim.id).or_default().settle(&claim);
         }
         if admission.plan.is_some() {
             self.plan.leave(settlement.call, settlement.owed_pace_thousandths, now_ms);
@@ -115,7 +117,7 @@ impl ScopeState {
         self.bucket(id, per_minute, now_ms).reading()
     }
 
-    pub fn read_pool(&self, id: u8) -> PoolReading {
+    pub fn read_pool(&self, id: PoolId) -> PoolReading {
         self.pools.get(&id).map(Pool::reading).unwrap_or_default()
     }
 

@@ -1,6 +1,6 @@
 use std::num::NonZeroU32;
 
-use crate::{Admission, CallId, Decision, PlanReading, PoolReading, Scope, Settlement};
+use crate::{Admission, CallId, Decision, PlanReading, PoolId, PoolReading, Scope, Settlement};
 
 /// The store did not answer. Callers must refuse the call, never admit it unmetered.
 #[derive(Debug, thiserror::Error)]
@@ -38,5 +38,5 @@ pub trait Store: Send + Sync {
 
     async fn read_plan(&self, scope: Scope) -> Result<PlanReading, StoreError>;
 
-    async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError>;
+    async fn read_pool(&self, scope: Scope, id: PoolId) -> Result<PoolReading, StoreError>;
 }

@@ -2,6 +2,8 @@
 
 use weirgate_limits::*;
 
+const POOL: PoolId = PoolId { kind: 0, owner: 0 };
+
 fn bucket(kind: u8, per_minute: u64, demand: Demand) -> BucketClaim {
     let per_minute = PerMinute::new(per_minute).unwrap();
     BucketClaim { id: BucketId { kind, owner: 0 }, per_minute, demand }
@@ -12,7 +14,7 @@ fn units(call: u64, per_minute: u64, count: u64) -> Admission {
 }
 
 fn paid(call: u64, period: u32, funded: i64, hold: i64) -> Admission {
-    let pool = PoolClaim { id: 0, period, funded, recorded_spent: 0, hold };
+    let pool = PoolClaim { id: POOL, period, funded, recorded_spent: 0, hold };
     Admission { pool: Some(pool), ..units(call, 1_000, 1) }
 }
 
@@ -55,14 +57,14 @@ fn held_credit_cannot_be_spent_twice() {
     assert_eq!(state.admit(&paid(1, 0, 100, 100), 0).refusal, None);
     assert_eq!(
         state.admit(&paid(2, 0, 100, 100), 0).refusal,
-        Some(Refusal::PoolHeld { wait_ms: 0 })
+        Some(Refusal::PoolHeld { id: POOL, wait_ms: 0 })
     );
     state.settle(&spent(1, 60), 0);
     state.settle(&spent(1, 60), 0);
-    assert_eq!(state.read_pool(0), PoolReading { period: 0, spent: 60, held: 0 });
+    assert_eq!(state.read_pool(POOL), PoolReading { period: 0, spent: 60, held: 0 });
     assert_eq!(state.admit(&paid(3, 0, 100, 100), 0).refusal, None);
     state.settle(&spent(3, 160), 0);
-    assert_eq!(state.admit(&paid(4, 0, 100, 1), 0).refusal, Some(Refusal::PoolEmpty));
+    assert_eq!(state.admit(&paid(4, 0, 100, 1), 0).refusal, Some(Refusal::PoolEmpty(POOL)));
 }
 
 #[test]
@@ -71,5 +73,5 @@ fn a_call_from_the_last_period_does_not_touch_the_new_one() {
     state.admit(&paid(1, 7, 100, 100), 0);
     assert_eq!(state.admit(&paid(2, 8, 100, 10), 0).refusal, None);
     state.settle(&spent(1, 100), 0);
-    assert_eq!(state.read_pool(0), PoolReading { period: 8, spent: 0, held: 10 });
+    assert_eq!(state.read_pool(POOL), PoolReading { period: 8, spent: 0, held: 10 });
 }

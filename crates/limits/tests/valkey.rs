@@ -49,15 +49,20 @@ fn steps() -> impl Strategy<Value = (i64, Vec<Step>)> {
         )
     };
     let positive = |most: u32| (1..most).prop_map(|number| NonZeroU32::new(number).unwrap());
-    let pool = (0..2_u8, 0..3_u32, 0..900_i64, 0..500_i64, 0..300_i64).prop_map(
-        |(id, period, funded, recorded_spent, hold)| PoolClaim {
-            id,
-            period,
-            funded,
-            recorded_spent,
-            hold,
-        },
-    );
+    // Budgets are larger, so that calls with several of them are often admitted.
+    let pool = |kind: u8| {
+        let funded = 0..900 * (1 + 2 * i64::from(kind));
+        let claim = (0..2_u64, 0..3_u32, funded, 0..500_i64, 0..300_i64).prop_map(
+            move |(owner, period, funded, recorded_spent, hold)| PoolClaim {
+                id: PoolId { kind, owner },
+                period,
+                funded,
+                recorded_spent,
+                hold,
+            },
+        );
+        prop::option::of(claim)
+    };
     let plan = (positive(200), positive(4), 0..3_u32).prop_map(
         |(tokens_per_second, places, queue_length)| PlanClaim {
             tokens_per_second,
@@ -73,21 +78,33 @@ fn steps() -> impl Strategy<Value = (i64, Vec<Step>)> {
             }],
         ),
         prop::option::of(bucket(1, vec![Demand::Hold, Demand::Hold, Demand::Overdraw])),
-        prop::option::of(pool),
+        (pool(0), [pool(1), pool(2), pool(3), pool(4)]),
         prop::option::of(plan),
     );
-    let settlement = (units(), 0..600_i64, -9_000..900_000_i64, any::<bool>()).prop_map(
-        |(tokens, recorded_spent, owed_pace_thousandths, is_withdrawn)| Settlement {
-            scope: SCOPE,
-            call: CallId(0),
-            tokens,
-            recorded_spent,
-            owed_pace_thousandths,
-            is_withdrawn,
-        },
-    );
+    let settlement = (
+        units(),
+        (0..600_i64, prop::array::uniform(0..900_i64)),
+        -9_000..900_000_i64,
+        any::<bool>(),
+    )
+        .prop_map(
+            |(
+                tokens,
+                (recorded_spent, recorded_on_budgets),
+                owed_pace_thousandths,
+                is_withdrawn,
+            )| Settlement {
+                scope: SCOPE,
+                call: CallId(0),
+                tokens,
+                recorded_spent,
+                recorded_on_budgets,
+                owed_pace_thousandths,
+                is_withdrawn,
+            },
+        );
     let step = prop_oneof![
-        4 => claims.prop_map(|(requests, tokens, pool, plan)| Step::Admit(Admission { scope: SCOPE, call: CallId(0), requests, tokens, pool, plan })),
+        4 => claims.prop_map(|(requests, tokens, (pool, budgets), plan)| Step::Admit(Admission { scope: SCOPE, call: CallId(0), requests, tokens, pool, budgets, plan })),
         3 => (any::<prop::sample::Index>(), settlement).prop_map(|(index, settlement)| Step::Settle(index, settlement)),
         1 => (positive(200), 0..500_u32).prop_map(|(rate, tokens)| Step::Pace(rate, tokens)),
         2 => prop_oneof![0..50_u64, 0..20_000_u64, Just(1 << 33)].prop_map(Step::Wait),
@@ -107,12 +124,12 @@ async fn compare(books: i64, steps: Vec<Step>, namespace: &str) {
         let now = now_ms.load(Ordering::SeqCst);
         match step {
             Step::Admit(admission) => {
-                let pool = admission.pool.map(|claim| PoolClaim {
-                    funded: books + claim.funded,
-                    recorded_spent: books + claim.recorded_spent,
-                    ..claim
-                });
-                let admission = Admission { call: CallId(number), pool, ..admission };
+                let mut admission = Admission { call: CallId(number), ..admission };
+                for claim in admission.pool.iter_mut().chain(admission.budgets.iter_mut().flatten())
+                {
+                    claim.funded += books;
+                    claim.recorded_spent += books;
+                }
                 let decision = state.admit(&admission, now);
                 assert_eq!(valkey.admit(&admission).await.unwrap(), decision);
                 calls.extend(decision.refusal.is_none().then_some(admission.call));
@@ -121,12 +138,14 @@ async fn compare(books: i64, steps: Vec<Step>, namespace: &str) {
                 let settlement = Settlement {
                     call: *index.get(&calls),
                     recorded_spent: books + settlement.recorded_spent,
+                    recorded_on_budgets: settlement.recorded_on_budgets.map(|spent| books + spent),
                     ..settlement
                 };
                 state.settle(&settlement, now);
                 valkey.settle(&settlement).await.unwrap();
                 assert_eq!(valkey.read_plan(SCOPE).await.unwrap(), state.read_plan(now));
-                assert_eq!(valkey.read_pool(SCOPE, 0).await.unwrap(), state.read_pool(0));
+                let id = PoolId { kind: (number % 5) as u8, owner: number / 5 % 2 };
+                assert_eq!(valkey.read_pool(SCOPE, id).await.unwrap(), state.read_pool(id));
             }
             Step::Settle(..) => {}
             Step::Pace(rate, tokens) => assert_eq!(
@@ -169,8 +188,13 @@ async fn valkey_takes_back_what_a_dead_process_held() {
         per_minute: PerMinute::new(9).unwrap(),
         demand: Demand::Exactly(1),
     };
+    let pool = |kind| {
+        let id = PoolId { kind, owner: 0 };
+        PoolClaim { id, period: 0, funded: 10, recorded_spent: 0, hold: 10 }
+    };
     let admission = |call| Admission {
-        pool: Some(PoolClaim { id: 0, period: 0, funded: 10, recorded_spent: 0, hold: 10 }),
+        pool: Some(pool(0)),
+        budgets: [None, Some(pool(5)), None, None],
         plan: Some(PlanClaim {
             tokens_per_second: NonZeroU32::MIN,
             places: NonZeroU32::MIN,
@@ -183,7 +207,7 @@ async fn valkey_takes_back_what_a_dead_process_held() {
     now_ms.fetch_add(9_999, Ordering::SeqCst);
     assert_eq!(
         living.admit(&admission(2)).await.unwrap().refusal,
-        Some(Refusal::PoolHeld { wait_ms: 0 })
+        Some(Refusal::PoolHeld { id: pool(0).id, wait_ms: 0 })
     );
     now_ms.fetch_add(1, Ordering::SeqCst);
     assert_eq!(living.admit(&admission(3)).await.unwrap().refusal, None);

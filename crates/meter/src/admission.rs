@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::{Instant, timeout};
-use weirgate_accounts::{Access, Caller, KeyKind};
-use weirgate_limits::{Admission, CallId, Decision, Demand, Reading, Refusal};
+use weirgate_accounts::{Access, Caller, KeyKind, Spender};
+use weirgate_limits::{Admission, CallId, Decision, Demand, Reading, Refusal, StoreError};
 
+use crate::pools::{self, Budgets};
 use crate::price::Payer;
 use crate::{Gate, LimitCause, MeterError, Metering, Policy, Price, RateLimit, Terms, Ticket};
 
@@ -37,8 +39,9 @@ type Verdict<T> = Result<(Standing, Result<T, MeterError>), MeterError>;
 /// The ticket may still be queued for its place: see [`take_place`].
 pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<Ticket> {
     let mut terms = Terms::of(gate, caller, price.policy, Some(&price.model));
+    let mut budgets = caller.budgets();
     if price.metering == Metering::UnitsOnly {
-        (terms.payer, terms.pace) = (Payer::Nobody, None);
+        (terms.payer, terms.pace, budgets) = (Payer::Nobody, None, Budgets::default());
     }
     let room = match check_access(gate, caller, &terms).and_then(|()| gate.settler.reserve()) {
         Ok(room) => room,
@@ -53,21 +56,22 @@ pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<T
         Policy::Builtin => Demand::Overdraw(price.most.input),
         Policy::Engine => Demand::Hold(price.most.input + price.most.output),
     };
+    let (most, now) = (terms.payer.usage(&price, price.most), id.admitted_at());
+    let claims =
+        pools::budget_claims(&gate.accounts, (caller, budgets), price.budget_hold(), now).await;
     let admission = Admission {
         call: CallId(id.0.cast_unsigned()),
-        pool: terms.pool_claim(
-            gate,
-            caller,
-            terms.payer.usage(&price, price.most),
-            id.admitted_at(),
-        ),
+        pool: terms.pool_claim(gate, caller, most, now),
+        budgets: claims.map_err(|error| StoreError(error.to_string()))?,
         plan: terms.pace.map(|pace| pace.claim),
         ..terms.bucket_claims(Demand::Exactly(price.units), tokens)
     };
     let decision = gate.limits.admit(&admission).await?;
-    let admitted = check(&decision, &terms, price.units);
+    let admitted = check_budgets(&decision, &terms, budgets, now);
+    let admitted = admitted.and_then(|()| check(&decision, &terms, price.units));
     let admitted = admitted.map_err(|it| naming_a_lapse(gate, caller, &price, it)).map(|()| {
         let mut ticket = Ticket::new(Arc::clone(gate), caller, id, price, terms, room);
+        ticket.budgets = budgets;
         ticket.is_queued = decision.is_queued;
         ticket
     });
@@ -90,11 +94,12 @@ pub async fn take_place(
     if let Ok(placed) = waited {
         placed?;
         ticket.is_queued = false;
+        ticket.note_wait(standing.queued);
         return Ok(ticket);
     }
-    let refusal = ticket.fail(rate_limited(&terms, LimitCause::NoPlace, 0)).await;
+    ticket.withdraw().await;
     standing.requests = Standing::read(gate, terms).await?.requests;
-    Err(refusal)
+    Err(rate_limited(&terms, LimitCause::NoPlace, 0))
 }
 
 pub async fn spend_one_unit(gate: &Gate, caller: &Caller, terms: Terms) -> Verdict<()> {
@@ -141,14 +146,31 @@ fn naming_a_lapse(gate: &Gate, caller: &Caller, price: &Price, refusal: MeterErr
     }
 }
 
+fn check_budgets(
+    decision: &Decision,
+    terms: &Terms,
+    budgets: Budgets,
+    at: Timestamp,
+) -> Result<(), MeterError> {
+    let of_pool = |id| budgets.into_iter().flatten().find(|it| pools::of_budget(*it) == id);
+    let refusal = match decision.refusal {
+        Some(Refusal::PoolEmpty(id)) => {
+            of_pool(id).map(|budget| MeterError::BudgetSpent { budget, at })
+        }
+        Some(Refusal::PoolHeld { id, wait_ms }) => {
+            of_pool(id).map(|budget| rate_limited(terms, LimitCause::BudgetHeld(budget), wait_ms))
+        }
+        _ => None,
+    };
+    refusal.map_or(Ok(()), Err)
+}
+
 fn check(decision: &Decision, terms: &Terms, units: u64) -> Result<(), MeterError> {
     let (cause, wait_ms) = match decision.refusal {
         None => return Ok(()),
-        Some(Refusal::PoolEmpty) if terms.payer == Payer::Credits => {
-            return Err(MeterError::NoCredits);
-        }
-        Some(Refusal::PoolEmpty) => return Err(MeterError::NoTestTokens),
-        Some(Refusal::PoolHeld { wait_ms }) => (LimitCause::CreditHeld, wait_ms),
+        Some(Refusal::PoolEmpty(pools::CREDIT)) => return Err(MeterError::NoCredits),
+        Some(Refusal::PoolEmpty(_)) => return Err(MeterError::NoTestTokens),
+        Some(Refusal::PoolHeld { wait_ms, .. }) => (LimitCause::CreditHeld, wait_ms),
         Some(Refusal::QueueFull) => (LimitCause::NoPlace, 0),
         Some(Refusal::Wait { meter, wait_ms }) => (LimitCause::Bucket(meter), wait_ms),
         Some(Refusal::NeverFits { wait_ms, .. }) => {
@@ -160,7 +182,11 @@ fn check(decision: &Decision, terms: &Terms, units: u64) -> Result<(), MeterErro
 
 fn rate_limited(terms: &Terms, cause: LimitCause, wait_ms: u64) -> MeterError {
     MeterError::RateLimited(RateLimit {
-        is_of_key: terms.are_buckets_the_keys() && matches!(cause, LimitCause::Bucket(_)),
+        is_of_key: match cause {
+            LimitCause::Bucket(_) => terms.are_buckets_the_keys(),
+            LimitCause::BudgetHeld(budget) => budget.spender != Spender::Organization,
+            _ => false,
+        },
         cause,
         policy: terms.policy,
         retry_after_seconds: wait_ms.div_ceil(1_000).max(1),

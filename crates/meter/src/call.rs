@@ -5,14 +5,21 @@ use std::sync::Arc;
 use weirgate_accounts::Caller;
 
 use crate::admission::{admit, spend_one_unit, take_place};
-use crate::{Counts, Gate, MeterError, Offer, Policy, Price, Standing, Terms, Ticket};
+use crate::{
+    Counts, Fault, Gate, MeterError, Offer, Policy, Price, Standing, Terms, Ticket, note_refusal,
+};
 
 /// A valid request that uses a model.
 pub trait Call: Send {
     type Reply: Send;
-    type Error: From<MeterError> + Send;
+    type Error: From<MeterError> + Fault + Send;
 
     fn price(&self, offer: &Offer) -> Price;
+
+    /// It stands in for a call that failed, whose request unit and record it shares.
+    fn is_fallback(&self) -> bool {
+        false
+    }
 
     fn run(
         self,
@@ -57,12 +64,6 @@ pub struct Metered<Reply, Error> {
     pub standing: Option<Standing>,
 }
 
-impl<Reply, Error: From<MeterError>> Metered<Reply, Error> {
-    fn unmetered(policy: Policy, error: MeterError) -> Self {
-        Self { result: Err(error.into()), policy, standing: None }
-    }
-}
-
 impl Gate {
     /// Dropping the future settles the call as abandoned.
     pub async fn serve<Request: Call>(
@@ -70,54 +71,72 @@ impl Gate {
         caller: &Caller,
         parsed: Result<Request, Rejection<Request::Error>>,
     ) -> Metered<Request::Reply, Request::Error> {
-        let priced = parsed.and_then(|call| {
-            let price = call.price(&(self.offer)());
-            if caller.may_call(&price.model) {
-                return Ok((call, price));
-            }
-            let engine_model = (price.policy == Policy::Engine).then(|| Arc::clone(&price.model));
-            Err(Rejection { error: MeterError::ModelNotAllowed(price.model).into(), engine_model })
-        });
-        let (call, price) = match priced {
-            Ok(priced) => priced,
+        let call = match parsed {
+            Ok(call) => call,
             Err(rejection) => return Box::pin(self.refuse(caller, rejection)).await,
         };
-        let policy = price.policy;
-        let (mut standing, admitted) = match admit(self, caller, price).await {
-            Ok(verdict) => verdict,
-            Err(error) => return Metered::unmetered(policy, error),
+        let (mut price, is_fallback) = (call.price(&(self.offer)()), call.is_fallback());
+        let (policy, model) = (price.policy, Arc::clone(&price.model));
+        if !caller.may_call(&model) {
+            let error = MeterError::ModelNotAllowed(Arc::clone(&model)).into();
+            return Box::pin(self.refuse_under(policy, caller, Some(model), error)).await;
+        }
+        if is_fallback {
+            price.units = 0;
+        }
+        let (standing, placed) = match admit(self, caller, price).await {
+            Ok((mut standing, Ok(ticket))) => {
+                let placed = take_place(self, ticket, &mut standing).await;
+                (Some(standing), placed)
+            }
+            Ok((standing, refused)) => (Some(standing), refused),
+            Err(error) => (None, Err(error)),
         };
-        let running = async {
-            let mut ticket = take_place(self, admitted?, &mut standing).await?;
-            match call.run(&mut ticket).await {
+        let result = match placed.map_err(Request::Error::from) {
+            Ok(mut ticket) => match call.run(&mut ticket).await {
                 Ok(Served::Whole { reply, used }) => {
-                    Ok(ticket.complete(used).await.map(|()| reply)?)
+                    ticket.complete(used).await.map(|()| reply).map_err(Into::into)
                 }
                 Ok(Served::Stream(start)) => Ok(start(ticket)),
                 Err(error) => Err(ticket.fail(error).await),
-            }
+            },
+            Err(refusal) if is_fallback => Err(refusal),
+            Err(refusal) => Err(self.noted(caller, Some(model), refusal)),
         };
-        Metered { result: running.await, policy, standing: Some(standing) }
+        Metered { result, policy, standing }
     }
 
-    pub async fn refuse<Reply, Error: From<MeterError>>(
+    fn noted<Error: Fault>(&self, caller: &Caller, model: Option<Arc<str>>, error: Error) -> Error {
+        note_refusal(&self.accounts, &caller.key, model, &error);
+        error
+    }
+
+    pub async fn refuse<Reply, Error: From<MeterError> + Fault>(
         &self,
         caller: &Caller,
         Rejection { error, engine_model }: Rejection<Error>,
     ) -> Metered<Reply, Error> {
         let policy = if engine_model.is_some() { Policy::Engine } else { Policy::Builtin };
-        let terms = Terms::of(self, caller, policy, engine_model.as_deref());
-        match spend_one_unit(self, caller, terms).await {
-            Ok((standing, spent)) => {
-                let result = Err(spent.err().map_or(error, Error::from));
-                Metered { result, policy, standing: Some(standing) }
-            }
-            Err(error) => Metered::unmetered(policy, error),
-        }
+        self.refuse_under(policy, caller, engine_model, error).await
+    }
+
+    async fn refuse_under<Reply, Error: From<MeterError> + Fault>(
+        &self,
+        policy: Policy,
+        caller: &Caller,
+        model: Option<Arc<str>>,
+        error: Error,
+    ) -> Metered<Reply, Error> {
+        let terms = Terms::of(self, caller, policy, model.as_deref());
+        let (standing, error) = match spend_one_unit(self, caller, terms).await {
+            Ok((standing, spent)) => (Some(standing), spent.err().map_or(error, Error::from)),
+            Err(error) => (None, error.into()),
+        };
+        Metered { result: Err(self.noted(caller, model, error)), policy, standing }
     }
 
     /// Serves a call that uses no model. It costs one request unit.
-    pub async fn serve_unpriced<Reply, Error: From<MeterError>>(
+    pub async fn serve_unpriced<Reply, Error: From<MeterError> + Fault>(
         &self,
         caller: &Caller,
         reply: impl AsyncFnOnce(Standing) -> Result<Reply, Error>,
@@ -125,10 +144,10 @@ impl Gate {
         let policy = Policy::Builtin;
         let (standing, result) =
             match spend_one_unit(self, caller, Terms::of(self, caller, policy, None)).await {
-                Ok((standing, Ok(()))) => (standing, reply(standing).await),
-                Ok((standing, Err(refusal))) => (standing, Err(refusal.into())),
-                Err(error) => return Metered::unmetered(policy, error),
+                Ok((standing, Ok(()))) => (Some(standing), reply(standing).await),
+                Ok((standing, Err(refusal))) => (Some(standing), Err(refusal.into())),
+                Err(error) => (None, Err(error.into())),
             };
-        Metered { result, policy, standing: Some(standing) }
+        Metered { result: result.map_err(|it| self.noted(caller, None, it)), policy, standing }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use weirgate_accounts::Usd;
+use weirgate_accounts::{Budget, Usd};
 use weirgate_limits::{Meter, StoreError};
 
 use crate::Policy;
@@ -37,6 +37,8 @@ pub enum MeterError {
          (UTC)."
     )]
     NoTestTokens,
+    #[error("The {budget} is spent. {}", .budget.renewal_in_words(*.at))]
+    BudgetSpent { budget: Budget, at: Timestamp },
     #[error("Calls cannot be metered at the moment. Retry later.")]
     StoreUnavailable,
 }
@@ -55,6 +57,7 @@ pub enum LimitCause {
     Bucket(Meter),
     BatchTooLarge { units: u64, per_minute: u64 },
     CreditHeld,
+    BudgetHeld(Budget),
     NoPlace,
 }
 
@@ -62,7 +65,9 @@ impl std::fmt::Display for RateLimit {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let what = match self.cause {
             LimitCause::Bucket(Meter::Requests) | LimitCause::BatchTooLarge { .. } => "requests",
-            LimitCause::Bucket(Meter::Tokens) | LimitCause::CreditHeld => "tokens",
+            LimitCause::Bucket(Meter::Tokens)
+            | LimitCause::CreditHeld
+            | LimitCause::BudgetHeld(_) => "tokens",
             LimitCause::NoPlace => "requests at once",
         };
         let owner = if self.is_of_key { "key" } else { "organization" };
@@ -78,6 +83,10 @@ impl std::fmt::Display for RateLimit {
             LimitCause::CreditHeld => {
                 formatter.write_str("Running calls hold the remaining balance. ")?
             }
+            LimitCause::BudgetHeld(budget) => write!(
+                formatter,
+                "Running calls hold the rest of the {budget}; a lower max_tokens holds less. "
+            )?,
             LimitCause::Bucket(_) | LimitCause::NoPlace => {}
         }
         write!(formatter, "Retry after {}s.", self.retry_after_seconds)

@@ -1,6 +1,7 @@
 //! What all calls of a node share.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use weirgate_accounts::Accounts;
 use weirgate_limits::Store;
@@ -23,12 +24,26 @@ pub struct Gate {
     pub settler: Settler,
     pub(crate) offer: Box<dyn Fn() -> Arc<Offer> + Send + Sync>,
     pub(crate) observer: Arc<dyn Observer>,
+    pub(crate) is_closing: AtomicBool,
 }
 
 impl Gate {
     pub fn open(GateParts { accounts, limits, rates, offer, observer }: GateParts) -> Arc<Self> {
         let settler =
             Settler::start(Arc::clone(&accounts), Arc::clone(&limits), Arc::clone(&observer));
-        Arc::new(Self { accounts, limits, rates, settler, offer, observer })
+        Arc::new(Self {
+            accounts,
+            limits,
+            rates,
+            settler,
+            offer,
+            observer,
+            is_closing: false.into(),
+        })
+    }
+
+    /// From now on, a call that is dropped was ended by the server and not by its caller.
+    pub fn close(&self) {
+        self.is_closing.store(true, Ordering::Relaxed);
     }
 }

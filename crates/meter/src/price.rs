@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use weirgate_accounts::{Books, Month, Usage, Usd};
+use weirgate_accounts::{Usage, Usd};
 use weirgate_engines::Counts;
 
-const CREDIT_POOL: u8 = 0;
-const TEST_POOL: u8 = 1;
+const TEMPLATE_TOKENS: u64 = 64;
 const TOKENS_PER_PRICE: u128 = 1_000_000;
 /// No call costs more, whatever an engine reports, so no sum of charges can overflow.
 const MAX_CHARGE: u128 = 1 << 47;
@@ -57,6 +55,16 @@ pub struct Price {
 }
 
 impl Price {
+    /// What it holds of a budget. An engine's prompt is only estimated, and its template adds to
+    /// it, so a burst of calls that held just the estimate could pass the budget together.
+    pub(crate) fn budget_hold(&self) -> Usd {
+        let input = match self.policy {
+            Policy::Builtin => self.most.input,
+            Policy::Engine => 2 * self.most.input + TEMPLATE_TOKENS,
+        };
+        Payer::Nobody.usage(self, Counts { input, ..self.most }).list_cost
+    }
+
     pub fn of_engine(model: &Arc<str>, tariff: Tariff, most: Counts, metering: Metering) -> Self {
         Self { model: Arc::clone(model), policy: Policy::Engine, units: 1, tariff, most, metering }
     }
@@ -83,14 +91,6 @@ pub enum Payer {
 }
 
 impl Payer {
-    /// The pool that it draws on, and that pool's period.
-    pub(crate) fn pool(self, now: Timestamp) -> (u8, u32) {
-        match self {
-            Self::TestAllowance { .. } => (TEST_POOL, Month::of(now).0),
-            Self::Credits | Self::Nobody => (CREDIT_POOL, 0),
-        }
-    }
-
     /// A fraction rounds up, once for the call.
     pub fn usage(self, price: &Price, tokens: Counts) -> Usage {
         let charge = |divisor: u128| {
@@ -107,16 +107,8 @@ impl Payer {
             cached_tokens: tokens.cached,
             output_tokens: tokens.output,
             cost: Usd(cost.cast_signed()),
+            list_cost: Usd(charge(TOKENS_PER_PRICE).cast_signed()),
             test_tokens,
         }
-    }
-}
-
-/// What the books show as spent from a pool in one of its periods.
-pub fn recorded_spent(books: &Books, pool: u8, period: u32) -> i64 {
-    if pool == TEST_POOL {
-        books.test_tokens_spent_in(Month(period)).cast_signed()
-    } else {
-        books.spent.0
     }
 }

@@ -4,19 +4,18 @@
 //! ledger cannot be written nothing is admitted, and what ended meanwhile is written later. Until
 //! then it is also kept in a file, for the next start.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
-use weirgate_accounts::{
-    Accounts, Books, CallRecord, OrganizationId, Outcome, UnconfirmedCalls, Usage,
-};
+use weirgate_accounts::{Accounts, Budget, CallRecord, Outcome, Recorded, UnconfirmedCalls, Usage};
 use weirgate_limits::{Settlement, Store};
 
-use crate::price::{Payer, recorded_spent};
+use crate::pools::{self, Budgets};
+use crate::price::Payer;
 use crate::{MeterError, Observer};
 
 const MAX_UNSETTLED_CALLS: u32 = 100_000;
@@ -33,6 +32,7 @@ pub struct Entry {
     /// Its tokens and its books are filled in from the record and the ledger.
     pub settlement: Settlement,
     pub payer: Payer,
+    pub budgets: Budgets,
     pub is_answer_unsent: bool,
     /// Told when the call is in the ledger, and dropped if the first attempt fails.
     pub recorded: Option<oneshot::Sender<()>>,
@@ -168,7 +168,7 @@ impl Writer {
     }
 
     /// Retries `group` until it is written.
-    async fn outlast_outage(&mut self, group: &mut [Entry]) -> BTreeMap<OrganizationId, Books> {
+    async fn outlast_outage(&mut self, group: &mut [Entry]) -> Recorded {
         self.is_writable.store(false, Ordering::Relaxed);
         self.set_aside(group).await;
         let accounts = Arc::clone(&self.accounts);
@@ -214,6 +214,7 @@ impl Entry {
     fn withhold_answer(&mut self) {
         if self.is_answer_unsent {
             self.record.outcome = Outcome::Failed;
+            self.record.trace.mark_unavailable();
             self.record.usage = Usage { requests: self.record.usage.requests, ..Usage::default() };
         }
         self.recorded = None;
@@ -228,13 +229,19 @@ fn records(group: &[Entry]) -> Vec<CallRecord> {
         .collect()
 }
 
-async fn release(limits: &dyn Store, entry: Entry, books: &BTreeMap<OrganizationId, Books>) {
+async fn release(limits: &dyn Store, entry: Entry, recorded: &Recorded) {
     let CallRecord { id, organization_id, usage, .. } = entry.record;
-    let books = books.get(&organization_id).copied().unwrap_or_default();
-    let (pool, period) = entry.payer.pool(id.admitted_at());
+    let books = recorded.books.get(&organization_id).copied().unwrap_or_default();
+    let spent_of = |Budget { spender, period, .. }| {
+        Some(recorded.spendings.get(&(organization_id, spender))?.at(period, id.admitted_at()).0)
+    };
     let settlement = Settlement {
         tokens: usage.input_tokens.saturating_sub(usage.cached_tokens) + usage.output_tokens,
-        recorded_spent: recorded_spent(&books, pool, period),
+        recorded_spent: pools::recorded_spent(
+            &books,
+            pools::of_payer(entry.payer, id.admitted_at()),
+        ),
+        recorded_on_budgets: entry.budgets.map(|budget| budget.and_then(spent_of).unwrap_or(0)),
         ..entry.settlement
     };
     if let Err(error) = limits.settle(&settlement).await {

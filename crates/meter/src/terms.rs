@@ -7,7 +7,8 @@ use weirgate_limits::{
 };
 use weirgate_slots::Tenant;
 
-use crate::price::{Payer, recorded_spent};
+use crate::pools;
+use crate::price::Payer;
 use crate::{Gate, Pace, Policy, Rates};
 
 /// Each has a request bucket, and after it a token bucket.
@@ -141,8 +142,8 @@ impl Terms {
             ),
             Payer::Nobody => return None,
         };
-        let (id, period) = self.payer.pool(now);
-        let recorded_spent = recorded_spent(&organization.books, id, period);
+        let (id, period) = pools::of_payer(self.payer, now);
+        let recorded_spent = pools::recorded_spent(&organization.books, (id, period));
         Some(PoolClaim { id, period, funded, recorded_spent, hold })
     }
 }

@@ -1,17 +1,22 @@
 //! An admitted call. It is settled exactly once, however it ends.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use tokio::sync::oneshot;
-use weirgate_accounts::{CallId, CallRecord, Caller, KeyId, OrganizationId, Outcome};
+use weirgate_accounts::{CallId, CallRecord, Caller, KeyId, OrganizationId, Outcome, Trace};
 use weirgate_engines::Counts;
 use weirgate_limits::{Pacer, Settlement, THOUSANDTHS_PER_TOKEN};
 
+use crate::pools::Budgets;
 use crate::settler::{Entry, Room};
-use crate::{Gate, MeterError, Price, Tenant, Terms, tenant_of};
+use crate::{Arrival, Fault, Gate, MeterError, Price, Tenant, Terms, tenant_of};
 
 /// A prompt that was only estimated may have been cached, so its debt is at most this much pace.
 const MAX_ESTIMATED_DEBT_SECONDS: i64 = 60;
+/// As proxies log a request whose client has left.
+const LEFT_STATUS: i64 = 499;
 
 /// Owns the call's holds and its place. A call whose client leaves is dropped, so dropping it
 /// settles too.
@@ -21,6 +26,11 @@ pub struct Ticket {
     organization_id: OrganizationId,
     tenant: Tenant,
     key_id: KeyId,
+    budget_source_key_id: Option<KeyId>,
+    pub(crate) budgets: Budgets,
+    arrival: Option<Arrival>,
+    /// Its runner adds who answered.
+    pub trace: Trace,
     price: Price,
     terms: Terms,
     pacer: Option<Pacer>,
@@ -51,6 +61,10 @@ impl Ticket {
             organization_id: caller.organization.id,
             tenant: tenant_of(&caller.organization),
             key_id: caller.key.id,
+            budget_source_key_id: caller.key.budget_source_key_id,
+            budgets: Budgets::default(),
+            arrival: Arrival::current(),
+            trace: Trace { status: Some(200), queued_ms: Some(0), ..Trace::default() },
             price,
             terms,
             pacer,
@@ -77,6 +91,14 @@ impl Ticket {
     /// If its caller leaves, the call pays for the share of its input that `share_done` then gives.
     pub fn charge_if_left(&mut self, share_done: impl Fn() -> f64 + Send + Sync + 'static) {
         self.share_done = Some(Box::new(share_done));
+    }
+
+    pub fn note_wait(&mut self, wait: Duration) {
+        *self.trace.queued_ms.get_or_insert(0) += wait.as_millis() as i64;
+    }
+
+    pub fn note_first_token(&mut self) {
+        self.trace.first_token_ms = self.arrival.as_ref().map(Arrival::elapsed_ms);
     }
 
     pub fn is_paced(&self) -> bool {
@@ -109,12 +131,19 @@ impl Ticket {
 
     /// A call that fails before any output costs only its units. It waits for the ledger too, so
     /// that a retry finds the holds released.
-    pub async fn fail<Error>(mut self, error: Error) -> Error {
+    pub async fn fail<Error: Fault>(mut self, error: Error) -> Error {
+        let (status, code) = error.status_and_code();
+        (self.trace.status, self.trace.error_code) = (Some(status.into()), Some(code.into()));
         if self.owed.output == 0 {
             self.owed = Counts::default();
         }
         let _ = self.settle(Outcome::Failed, false).await;
         error
+    }
+
+    /// For a call that is still queued.
+    pub(crate) async fn withdraw(mut self) {
+        let _ = self.settle(Outcome::Failed, false).await;
     }
 
     fn owed_pace_thousandths(&self) -> i64 {
@@ -143,6 +172,12 @@ impl Ticket {
                 outcome,
                 estimated: self.owed.is_input_estimated || self.owed.is_output_estimated,
                 usage: self.terms.payer.usage(&self.price, self.owed),
+                budget_source_key_id: self.budget_source_key_id,
+                trace: Trace {
+                    request_id: self.arrival.as_ref().map(|it| it.request_id.to_string()),
+                    duration_ms: self.arrival.as_ref().map(Arrival::elapsed_ms),
+                    ..std::mem::take(&mut self.trace)
+                },
             };
             let settlement = Settlement {
                 owed_pace_thousandths: self.owed_pace_thousandths(),
@@ -153,6 +188,7 @@ impl Ticket {
                 record,
                 settlement,
                 payer: self.terms.payer,
+                budgets: self.budgets,
                 is_answer_unsent,
                 recorded: Some(recorded),
                 _room: room,
@@ -169,7 +205,14 @@ impl Drop for Ticket {
                 let tokens = self.price.most.input as f64 * share_done();
                 self.owed = Counts::of_input((tokens.ceil() as u64).min(self.price.most.input));
             }
-            drop(self.settle(Outcome::Abandoned, false));
+            if self.gate.is_closing.load(Ordering::Relaxed) {
+                self.trace.mark_unavailable();
+                self.trace.engine_error = Some("the server stopped before it ended".to_owned());
+                drop(self.settle(Outcome::Failed, false));
+            } else {
+                self.trace.status = Some(LEFT_STATUS);
+                drop(self.settle(Outcome::Abandoned, false));
+            }
         }
     }
 }

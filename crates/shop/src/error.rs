@@ -7,7 +7,7 @@ pub enum ShopError {
     #[error("It is not what Stripe sends: {0}.")]
     Malformed(String),
     /// The same call may work later.
-    #[error("Stripe gave no answer: {0}.")]
+    #[error("Stripe could not be used: {0}.")]
     Unanswered(String),
     /// The words are Stripe's own.
     #[error("Stripe refused: {0}")]

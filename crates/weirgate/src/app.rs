@@ -10,7 +10,7 @@ use weirgate_api::classifiers::Classifiers;
 use weirgate_api::{AUDIO_MODEL, ApiError, MODEL, Service};
 use weirgate_decide::{Cascade, PdfReader};
 use weirgate_limits::Store;
-use weirgate_meter::{Budget, Gate, GateParts, Tariff};
+use weirgate_meter::{Gate, GateParts, MemoryBudget, Tariff};
 use weirgate_shop::{Post, Till};
 
 use crate::catalog::{Catalog, Listed};
@@ -47,8 +47,8 @@ pub struct App {
     pub(crate) last_scraper: Mutex<Option<[u8; 32]>>,
     /// An admin token that is not in the store.
     pub(crate) admin_token: Option<String>,
-    pub(crate) body_budget: Budget,
-    pub(crate) read_ahead_budget: Budget,
+    pub(crate) body_budget: MemoryBudget,
+    pub(crate) read_ahead_budget: MemoryBudget,
     is_draining: AtomicBool,
 }
 
@@ -93,8 +93,8 @@ impl App {
             catalogs,
             metrics,
             last_scraper: Mutex::default(),
-            body_budget: Budget::new(BODY_BUDGET_BYTES),
-            read_ahead_budget: Budget::new(config.server.read_ahead_bytes),
+            body_budget: MemoryBudget::new(BODY_BUDGET_BYTES),
+            read_ahead_budget: MemoryBudget::new(config.server.read_ahead_bytes),
             is_draining: AtomicBool::new(false),
             config: Arc::new(config),
             accounts,

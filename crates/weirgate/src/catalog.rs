@@ -12,6 +12,8 @@ use crate::config::{Config, Secrets};
 
 pub struct Catalog {
     pub engines: BTreeMap<Arc<str>, EngineModel>,
+    /// Each with its engine's model.
+    pub aliases: BTreeMap<String, Arc<str>>,
     pub offer: Arc<Offer>,
     pub prices: PriceList,
     pub contact: Option<String>,
@@ -22,6 +24,7 @@ pub struct Catalog {
 pub struct EngineModel {
     pub engine: Arc<Engine>,
     pub(crate) tariff: Tariff,
+    pub(crate) fallbacks: Arc<[String]>,
 }
 
 /// A model as the price list shows it.
@@ -33,6 +36,11 @@ pub struct Listed<'a> {
 }
 
 impl Catalog {
+    /// By its model or an alias, with the model's own name.
+    pub fn engine(&self, name: &str) -> Option<(&Arc<str>, &EngineModel)> {
+        self.engines.get_key_value(self.aliases.get(name).map_or(name, |model| model))
+    }
+
     pub fn engine_statuses(&self) -> Vec<EngineStatus> {
         self.engines.values().map(|served| served.engine.status()).collect()
     }
@@ -43,7 +51,7 @@ impl Catalog {
         secrets: Secrets,
         current: Option<&Self>,
     ) -> std::io::Result<Arc<Self>> {
-        let mut engines = BTreeMap::new();
+        let (mut engines, mut aliases) = (BTreeMap::new(), BTreeMap::new());
         for configured in &config.engines {
             let settings = configured.settings(secrets, config.slots.wait)?;
             let running =
@@ -52,13 +60,14 @@ impl Catalog {
                 Some(running) => Arc::clone(&running.engine),
                 None => Engine::new(settings)?,
             };
-            engines.insert(
-                configured.model.as_str().into(),
-                EngineModel { engine, tariff: configured.tariff() },
-            );
+            let model: Arc<str> = configured.model.as_str().into();
+            aliases.extend(configured.aliases.iter().map(|it| (it.clone(), Arc::clone(&model))));
+            let fallbacks = configured.fallbacks.as_slice().into();
+            engines.insert(model, EngineModel { engine, tariff: configured.tariff(), fallbacks });
         }
         Ok(Arc::new(Self {
             engines,
+            aliases,
             offer: Arc::new(Offer {
                 plans: config.plans.paces.clone(),
                 builtin_price: config.billing.price,

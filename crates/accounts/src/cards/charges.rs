@@ -167,8 +167,8 @@ impl Accounts {
             let TopUp { monthly_most, amount, .. } = top_up;
             let occasion = format!("{} {} {}", Month::of(now), monthly_most.0, amount.0);
             let message = format!(
-                "Auto top-up has reached its most of ${monthly_most} for this month. Raise that, or \
-                 buy credit."
+                "Auto top-up has paused: another ${amount} would pass its most of ${monthly_most} \
+                 for this month. Raise that, or buy credit."
             );
             notices::add(&mut write, (id, NoticeKind::TopUpStopped, &occasion), &message, now)
                 .await?;

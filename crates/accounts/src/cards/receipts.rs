@@ -37,8 +37,9 @@ pub struct Receipt {
 /// How a receipt came about.
 #[derive(Clone, Copy)]
 pub enum Purchase<'a> {
-    /// A plan that is bought so renews, if the checkout saved its card.
-    Checkout { saves_card: bool, is_plan_known: bool },
+    /// A plan that is bought so renews, if the checkout saved its card. With an objection, nobody
+    /// is credited.
+    Checkout { saves_card: bool, objection: Option<&'a str> },
     /// A charge of a saved card, by its idempotency key.
     Charge(&'a str),
 }
@@ -150,8 +151,8 @@ impl Accounts {
         let refuse = |message: &str| AccountsError::Conflict(message.to_owned());
         let id = receipt.organization().ok_or(refuse("It names no organization."))?;
         let amount = receipt.net().ok_or(refuse("It is not in dollars."))?;
-        if matches!(purchase, Purchase::Checkout { is_plan_known: false, .. }) {
-            return Err(refuse("It is for a plan that the config file lacks."));
+        if let Purchase::Checkout { objection: Some(objection), .. } = purchase {
+            return Err(refuse(objection));
         }
         let new = receipt.payment(amount, receipt.plan.clone(), self.now());
         let (payment, _) = self.insert_payment(write, id, &new).await?;

@@ -115,10 +115,8 @@ impl Accounts {
             let file = sqlx::query("DELETE FROM classifier_files WHERE id = $1");
             self.step(WriteKind::Upkeep, file.bind(id)).await?;
         }
-        if let Some(watch) = self.database.watch.as_ref().filter(|_| erased_chunks > 0) {
-            watch.empty_log_into_store().await;
-            let _turn = self.database.write_turn.lock().await;
-            watch.wipe_log().await;
+        if erased_chunks > 0 {
+            self.database.wipe_log().await;
         }
         Ok(())
     }
@@ -133,7 +131,7 @@ impl Accounts {
     }
 
     /// One statement in a transaction of its own. Says whether it changed a row.
-    async fn step(
+    pub(crate) async fn step(
         &self,
         kind: WriteKind,
         statement: crate::database::Statement<'_>,

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Bounds, Key, KeyKind, KeySettings, Party, save};
 use crate::database::Write;
-use crate::{Accounts, AccountsError, KeyId, OrganizationId, Secret, organizations};
+use crate::{Accounts, AccountsError, BudgetSetting, KeyId, OrganizationId, Secret, organizations};
 
 /// What a customer may choose.
 pub struct KeyWish {
@@ -19,13 +19,18 @@ pub struct KeyWish {
 
 impl KeySettings {
     pub fn is_confined(&self) -> bool {
-        self.bounds != Bounds::default() || self.expires_at.is_some()
+        let Bounds { models, budget, .. } = &self.bounds;
+        models.is_some()
+            || budget.budget_usd.is_some()
+            || self.bounds.limits() != [None; 2]
+            || self.expires_at.is_some()
     }
 
     fn width(&self) -> impl Ord + use<> {
         (
             self.bounds.models.as_ref().map_or(usize::MAX, Vec::len),
             self.bounds.limits().map(|limit| limit.unwrap_or(u64::MAX)),
+            self.bounds.budget.budget_usd.map_or(i64::MAX, |most| most.0),
             self.expires_at.unwrap_or(Timestamp::MAX),
         )
     }
@@ -39,7 +44,7 @@ impl KeySettings {
             }
             _ => after.bounds.models.clone(),
         };
-        self.bounds = Bounds { models, ..after.bounds.clone() };
+        self.bounds = Bounds { models, budget: self.bounds.budget, ..after.bounds.clone() };
         if before.expires_at != after.expires_at {
             let own = self.expires_at.filter(|own| Some(*own) != before.expires_at);
             self.expires_at = own.into_iter().chain(after.expires_at).min();
@@ -99,6 +104,16 @@ pub(super) async fn pass_on(
     Ok(())
 }
 
+/// Gives the keys that were made from `source` its budget as it is now.
+pub(super) async fn share_budget(write: &mut Write<'_>, source: KeyId) -> sqlx::Result<()> {
+    let copy = sqlx::query(
+        "UPDATE api_keys SET (shared_budget, shared_budget_period) =
+             (SELECT budget, budget_period FROM api_keys WHERE id = $1)
+         WHERE budget_source_id = $1",
+    );
+    copy.bind(source.0).execute(&mut **write).await.map(drop)
+}
+
 impl Accounts {
     /// The secret is returned this once; only its hash is stored.
     pub async fn create_customers_key(
@@ -112,8 +127,10 @@ impl Accounts {
         if wish.kind == KeyKind::Sail && !organization.has_sail_at(self.now()) {
             return Err(AccountsError::invalid("kind", "a Sail key needs the Sail plan"));
         }
+        // A customer's key on which the operator has set a budget counts as given.
         let given = sqlx::query(
-            "SELECT * FROM api_keys WHERE organization_id = $1 AND created_by = 'operator'
+            "SELECT * FROM api_keys WHERE organization_id = $1
+             AND (created_by = 'operator' OR (budget_source_id IS NULL AND budget IS NOT NULL))
              ORDER BY id",
         );
         let given = given.bind(id.0).fetch_all(&mut *write).await?;
@@ -126,6 +143,7 @@ impl Accounts {
             let reason = format!("the key that the operator gave you ends at {latest}");
             return Err(AccountsError::invalid("expires_at", reason));
         }
+        let bounds = Bounds { budget: BudgetSetting::default(), ..bounds };
         let settings =
             KeySettings { name: wish.name, bounds, expires_at: wish.expires_at.or(latest) };
         let origin = (Party::Customer, source.map(|key| key.id));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use weirgate_accounts::{Classifier, ClassifierChange, ClassifierFile, NewVersion, OrganizationId};
 use weirgate_decide::{Embedding, Inquiry};
-use weirgate_meter::BudgetShare;
+use weirgate_meter::MemoryShare;
 
 use super::example_set::ExampleSet;
 use super::report::{Findings, Report, Summary};
@@ -22,7 +22,7 @@ pub const EXAMPLE_MEMORY_BYTES: usize = 5_000;
 pub struct Opened {
     pub base: Classifier,
     pub set: ExampleSet,
-    pub memory: BudgetShare,
+    pub memory: MemoryShare,
 }
 
 /// What an attempt leaves for the next, if another node's change came between.

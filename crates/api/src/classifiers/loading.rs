@@ -9,6 +9,7 @@ use std::time::Duration;
 use quick_cache::{OptionsBuilder, Weighter};
 use weirgate_accounts::{ClassifierChange, ClassifierFile, OrganizationId};
 use weirgate_decide::Learnt;
+use weirgate_meter::Fault;
 
 use super::learning::{KnownEmbeddings, Opened};
 use super::report::Findings;

@@ -10,7 +10,9 @@ use hyper::HeaderMap;
 use serde_json::{Map, Value, json};
 
 pub use self::answers::Decided;
-use crate::{Call, Counts, Engine, EngineError, Request, RequestError, SYSTEM_ONE, estimate};
+use crate::{
+    Call, Counts, Engine, EngineError, Progress, Request, RequestError, SYSTEM_ONE, estimate,
+};
 
 /// What a model's template may add to each question.
 const TEMPLATE_TOKENS: u64 = 64;
@@ -113,8 +115,7 @@ impl DecisionCall {
         batches
     }
 
-    /// `on_sent` is told `true` while a server has the request, and `false` while none has.
-    pub async fn decide(&self, mut on_sent: impl FnMut(bool)) -> Result<Decided, EngineError> {
+    pub async fn decide(&self, mut watch: impl FnMut(Progress)) -> Result<Decided, EngineError> {
         let mut pending = self.batches();
         pending.reverse();
         let mut all = Decided::default();
@@ -123,7 +124,7 @@ impl DecisionCall {
             let members: Vec<&str> = questions.iter().map(|it| it.written.as_str()).collect();
             let written = format!("{{{}}}", members.join(","));
             let read = |whole| Decided::read(whole, questions, self.estimate(questions));
-            match self.call.whole_with(("questions", &written), &mut on_sent, read).await {
+            match self.call.whole_with(("questions", &written), &mut watch, read).await {
                 Ok(part) => all.add(part),
                 // Some models read all of a call's questions in one prompt.
                 Err(EngineError::ContextFull(_)) if batch.len() > 1 => {

@@ -5,19 +5,20 @@ use serde_json::{Value, json};
 
 use crate::bucket::MAX_UNITS;
 use crate::{
-    Admission, BucketClaim, CallId, Decision, Demand, Meter, PoolClaim, Reading, Refusal,
+    Admission, BucketClaim, CallId, Decision, Demand, Meter, PoolClaim, PoolId, Reading, Refusal,
     Settlement,
 };
 
-/// The verdict, the slowest meter, the wait, whether it is queued, and each bucket's spent parts.
+/// The verdict, the slowest meter or the short pool, the wait, whether it is queued, and each
+/// bucket's spent parts.
 pub type Verdict = (String, String, u64, bool, Vec<u64>);
 
 pub fn call_field(CallId(call): CallId) -> String {
     format!("call:{call}")
 }
 
-pub fn pool_field(id: u8) -> String {
-    format!("pool:{id}")
+pub fn pool_field(PoolId { kind, owner }: PoolId) -> String {
+    if owner == 0 { format!("pool:{kind}") } else { format!("pool:{kind}:{owner}") }
 }
 
 fn halves(amount: i64) -> [i64; 2] {
@@ -63,33 +64,36 @@ pub fn admission(admission: &Admission) -> Value {
         "requests": bucket(admission.requests),
         "tokens": admission.tokens.map(bucket),
         "pool": admission.pool.map(pool),
+        "budgets": admission.budgets.into_iter().flatten().map(pool).collect::<Value>(),
         "plan": plan,
         "needs_settlement": admission.needs_settlement(),
     }))
 }
 
-pub fn settlement(settlement: &Settlement, claim: Option<PoolClaim>) -> Value {
-    without_nulls(json!({
+pub fn settlement(settlement: &Settlement, admission: Option<&Admission>) -> Value {
+    let pools = admission.into_iter().flat_map(|it| it.settled_pools(settlement)).map(pool);
+    json!({
         "call": call_field(settlement.call),
         "tokens": settlement.tokens.min(MAX_UNITS),
         "owed": settlement.owed_pace_thousandths,
         "is_withdrawn": settlement.is_withdrawn,
-        "pool": claim.map(|claim| pool(PoolClaim { recorded_spent: settlement.recorded_spent, ..claim })),
-    }))
+        "pools": pools.collect::<Value>(),
+    })
 }
 
 /// `None` if the script needs fresh books first.
 pub fn decision(
     admission: &Admission,
-    (verdict, meter, wait_ms, is_queued, spent_parts): Verdict,
+    (verdict, cause, wait_ms, is_queued, spent_parts): Verdict,
 ) -> Option<Decision> {
-    let meter = if meter == "tokens" { Meter::Tokens } else { Meter::Requests };
+    let short_pool = || admission.pools().map(|it| it.id).find(|id| pool_field(*id) == cause);
+    let meter = if cause == "tokens" { Meter::Tokens } else { Meter::Requests };
     let refusal = match verdict.as_str() {
         "admitted" => None,
         "wait" => Some(Refusal::Wait { meter, wait_ms }),
         "never" => Some(Refusal::NeverFits { meter, wait_ms }),
-        "empty" => Some(Refusal::PoolEmpty),
-        "held" => Some(Refusal::PoolHeld { wait_ms }),
+        "empty" => Some(Refusal::PoolEmpty(short_pool()?)),
+        "held" => Some(Refusal::PoolHeld { id: short_pool()?, wait_ms }),
         "full" => Some(Refusal::QueueFull),
         _ => return None,
     };

@@ -19,8 +19,8 @@ use serde_json::{Value, json};
 
 use self::link::Link;
 use crate::{
-    Admission, CallId, Decision, PlanReading, PoolClaim, PoolReading, Scope, Settlement, Store,
-    StoreError,
+    Admission, CallId, Decision, PlanReading, PoolClaim, PoolId, PoolReading, Scope, Settlement,
+    Store, StoreError,
 };
 
 const RENEWAL_INTERVAL: Duration = Duration::from_millis(500);
@@ -160,12 +160,12 @@ impl Store for ValkeyStore {
             .run(scope, "admit", &arguments::admission(admission))
             .await
             .map(|verdict| arguments::decision(admission, verdict))?;
-        if let Some(claim) = admission.pool.filter(|_| verdict.is_none()) {
-            let recorded_spent = (self.link.settings.read_books)(scope, claim).await?;
-            let mut fresh = arguments::admission(&Admission {
-                pool: Some(PoolClaim { recorded_spent, ..claim }),
-                ..*admission
-            });
+        if verdict.is_none() {
+            let mut fresh = *admission;
+            for claim in fresh.pool.iter_mut().chain(fresh.budgets.iter_mut().flatten()) {
+                claim.recorded_spent = (self.link.settings.read_books)(scope, *claim).await?;
+            }
+            let mut fresh = arguments::admission(&fresh);
             fresh["has_fresh_books"] = true.into();
             verdict = arguments::decision(admission, self.link.run(scope, "admit", &fresh).await?);
         }
@@ -184,7 +184,7 @@ impl Store for ValkeyStore {
             return Ok(());
         };
         let (scope, fields) =
-            (settlement.scope, arguments::settlement(settlement, live.admission.pool));
+            (settlement.scope, arguments::settlement(settlement, Some(&live.admission)));
         // Its caller may have waited out one deadline already.
         if self.link.is_silent() {
             self.settle_later(scope, fields);
@@ -233,7 +233,7 @@ impl Store for ValkeyStore {
         Ok(PlanReading { running_calls, queued_calls, debt_tokens })
     }
 
-    async fn read_pool(&self, scope: Scope, id: u8) -> Result<PoolReading, StoreError> {
+    async fn read_pool(&self, scope: Scope, id: PoolId) -> Result<PoolReading, StoreError> {
         let (period, spent, held) =
             self.link.run(scope, "read_pool", &arguments::pool_field(id).into()).await?;
         Ok(PoolReading { period, spent: arguments::whole(spent), held: arguments::whole(held) })

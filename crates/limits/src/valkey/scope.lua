@@ -94,9 +94,17 @@ local function pool_of(claim)
   return pool
 end
 
-local function pool_hold(claim, sign)
-  local pool = pool_of(claim)
-  if claim.period == pool.period then pool.held = plus(pool.held, claim.hold, sign) end
+local function pool_claims(admission)
+  local claims = { admission.pool }
+  for _, claim in ipairs(admission.budgets or {}) do table.insert(claims, claim) end
+  return claims
+end
+
+local function pools_hold(admission, sign)
+  for _, claim in ipairs(pool_claims(admission)) do
+    local pool = pool_of(claim)
+    if claim.period == pool.period then pool.held = plus(pool.held, claim.hold, sign) end
+  end
 end
 
 -- The plan. Its pace is kept apart from its places, since it is asked for far more often.
@@ -128,7 +136,7 @@ end
 -- Calls.
 
 local function begin_lease(admission)
-  if admission.pool then pool_hold(admission.pool, 1) end
+  pools_hold(admission, 1)
   redis.call('HSET', STATE, admission.call, cmsgpack.pack(admission))
   redis.call('ZADD', LEASES, lease_end, admission.call)
 end
@@ -141,7 +149,7 @@ local function release(settlement)
   redis.call('HDEL', STATE, call)
   local admission = cmsgpack.unpack(packed)
   if admission.tokens then bucket_settle(bucket_of(admission.tokens, true), call, settlement.tokens) end
-  if admission.pool then pool_hold(admission.pool, -1) end
+  pools_hold(admission, -1)
   if admission.plan then
     pace_spend(settlement.owed)
     local plan = places()
@@ -154,13 +162,13 @@ local function release(settlement)
   end
 end
 
--- Returns the refusal's kind, its meter and its wait.
+-- Returns the refusal's kind, its meter or its pool, and its wait.
 local function refusal_of(admission)
-  local is_pool_held = false
-  if admission.pool then
-    local pool = pool_of(admission.pool)
-    if not exceeds(admission.pool.funded, pool.spent) then return 'empty', 'requests', 0 end
-    is_pool_held = not exceeds(admission.pool.funded, plus(pool.spent, pool.held, 1))
+  local held
+  for _, claim in ipairs(pool_claims(admission)) do
+    local pool = pool_of(claim)
+    if not exceeds(claim.funded, pool.spent) then return 'empty', claim.field, 0 end
+    if not exceeds(claim.funded, plus(pool.spent, pool.held, 1)) then held = held or claim.field end
   end
   local slowest, longest = 'requests', 0
   for _, meter in ipairs({ 'requests', 'tokens' }) do
@@ -171,7 +179,7 @@ local function refusal_of(admission)
       if wait > longest then slowest, longest = meter, wait end
     end
   end
-  if is_pool_held then return 'held', slowest, longest end
+  if held then return 'held', held, longest end
   if longest > 0 then return 'wait', slowest, longest end
   local claim = admission.plan
   if claim and #places().running + #places().queue >= claim.places + claim.queue then return 'full', slowest, 0 end
@@ -181,9 +189,9 @@ end
 local operations = {}
 
 function operations.admit(admission)
-  if admission.pool then
+  for _, claim in ipairs(pool_claims(admission)) do
     -- A claim's books may be a moment old, which will not do for a pool that was lost.
-    local pool = pool_of(admission.pool)
+    local pool = pool_of(claim)
     pool.is_known = pool.is_known or admission.has_fresh_books
     if not pool.is_known then return { 'unknown pool', 'requests', 0, 0, {} } end
   end
@@ -205,7 +213,7 @@ end
 
 function operations.settle(settlement)
   -- The books count even if the call's lease has run out.
-  if settlement.pool then pool_of(settlement.pool) end
+  for _, claim in ipairs(settlement.pools) do pool_of(claim) end
   release(settlement)
   return 0
 end

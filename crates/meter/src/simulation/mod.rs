@@ -3,6 +3,7 @@
 //!
 //! `WEIRGATE_SEEDS=17..18` replays seed 17, and `WEIRGATE_SEEDS=0..500` runs longer.
 
+mod budgets;
 mod cards;
 mod fake_stripe;
 
@@ -21,12 +22,14 @@ use weirgate_limits::{MemoryStore, PerMinute, PlanClaim, Scope};
 use self::cards::Cards;
 use crate::{
     Gate, GateParts, LimitCause, MeterError, Offer, Pace, Plan, Plans, Policy, Price, RateLimit,
-    RateLimits, Rates, Tariff, Ticket, admission,
+    RateLimits, Rates, Tariff, Ticket, admission, pools,
 };
 
 const STEPS: usize = 250;
 /// Of a million tokens.
 const PRICE: Usd = Usd(40_000_000);
+/// Of a budget.
+const PLANNED_HOLD: i64 = 2_064;
 const ALLOWANCE: i64 = 4_000;
 
 #[derive(Default)]
@@ -38,6 +41,8 @@ struct Customer {
     paced: (i64, i64),
     bought: i64,
     spent: i64,
+    /// Each completed call's time of admission, whether it had the test key, and its list cost.
+    listed: Vec<(Timestamp, bool, i64)>,
     test_spent: (Month, i64),
     /// Each payment's reference, its amount, and how much of that is not refunded.
     payments: Vec<(String, i64, i64)>,
@@ -48,6 +53,10 @@ struct Running {
     customer: usize,
     is_test: bool,
     month: Month,
+    admitted_at: Timestamp,
+    /// Those that it holds a part of.
+    budgets: pools::Budgets,
+    budget_hold: i64,
     most_tokens: u64,
 }
 
@@ -55,6 +64,8 @@ struct Running {
 struct Planned {
     ticket: Ticket,
     standing: admission::Standing,
+    admitted_at: Timestamp,
+    budgets: pools::Budgets,
 }
 
 struct World {
@@ -66,6 +77,15 @@ struct World {
     running: Vec<Running>,
     cards: Cards,
     references: usize,
+    budget_refusals: usize,
+}
+
+struct Broken;
+
+impl crate::Fault for Broken {
+    fn status_and_code(&self) -> (u16, &'static str) {
+        (502, "runner_error")
+    }
 }
 
 impl Customer {
@@ -149,13 +169,15 @@ impl World {
             customers,
             running: Vec::new(),
             references: 0,
+            budget_refusals: 0,
         }
     }
 
     async fn step(&mut self) {
         let customer = self.random.random_range(0..self.customers.len());
         match self.random.random_range(0..100) {
-            0..28 => self.begin_call(customer).await,
+            0..3 => self.set_budget(customer).await,
+            3..28 => self.begin_call(customer).await,
             28..50 => self.end_call().await,
             50..62 => self.begin_planned_call(customer).await,
             62..70 => self.end_planned_call(customer).await,
@@ -209,11 +231,40 @@ impl World {
             metering: super::Metering::Usual,
         };
         let (left, held) = self.pool(customer, is_test);
+        let budgets = caller.budgets();
+        let budget_hold =
+            40 * if policy == Policy::Engine { 2 * most_tokens + 64 } else { most_tokens } as i64;
         match admission::admit(&self.gate, &caller, price).await.unwrap().1 {
+            Err(MeterError::BudgetSpent { budget, .. }) => {
+                assert!(self.budget(customer, budget).0 <= 0);
+                self.budget_refusals += 1;
+            }
+            Err(MeterError::RateLimited(RateLimit {
+                cause: LimitCause::BudgetHeld(budget),
+                ..
+            })) => {
+                let (left, held) = self.budget(customer, budget);
+                assert!(0 < left && left <= held);
+            }
             Ok(ticket) => {
+                for budget in budgets.into_iter().flatten() {
+                    let (left, held) = self.budget(customer, budget);
+                    assert!(left > held, "{budget} admitted with {left} left and {held} held");
+                }
                 assert!(left > held, "admitted with {left} left and {held} held");
-                let month = Month::of(self.gate.accounts.now());
-                self.running.push(Running { ticket, customer, is_test, month, most_tokens });
+                let admitted_at = self.gate.accounts.now();
+                let month = Month::of(admitted_at);
+                let call = Running {
+                    ticket,
+                    customer,
+                    is_test,
+                    month,
+                    admitted_at,
+                    budgets,
+                    budget_hold,
+                    most_tokens,
+                };
+                self.running.push(call);
             }
             Err(MeterError::NoCredits | MeterError::NoTestTokens) => assert!(left <= 0),
             Err(MeterError::RateLimited(RateLimit { cause: LimitCause::CreditHeld, .. })) => {
@@ -230,11 +281,12 @@ impl World {
         let call = self.running.swap_remove(self.random.random_range(0..self.running.len()));
         let books = &mut self.customers[call.customer];
         match self.random.random_range(0..4) {
-            0 => call.ticket.fail(()).await,
+            0 => _ = call.ticket.fail(Broken).await,
             1 => drop(call.ticket),
             _ => {
                 let used = self.random.random_range(0..=call.most_tokens + 100);
                 call.ticket.complete(Counts::of_input(used)).await.unwrap();
+                books.listed.push((call.admitted_at, call.is_test, used as i64 * 40));
                 match (call.is_test, call.month.cmp(&books.test_spent.0)) {
                     (false, _) => books.spent += used as i64 * 40,
                     (true, std::cmp::Ordering::Greater) => {
@@ -256,9 +308,9 @@ impl World {
     }
 
     async fn begin_planned_call(&mut self, customer: usize) {
-        let books = &mut self.customers[customer];
-        let caller = self.gate.accounts.authenticate(&books.keys[0]).await.unwrap().unwrap();
-        let tariff = Tariff::input_only(Usd::dollars(1));
+        let key = &self.customers[customer].keys[0];
+        let caller = self.gate.accounts.authenticate(key).await.unwrap().unwrap();
+        let tariff = Tariff::input_only(Usd(1_000_000));
         let most = Counts::of_input(1_000);
         let price = Price {
             model: "planned".into(),
@@ -269,10 +321,15 @@ impl World {
             metering: super::Metering::Usual,
         };
         let (standing, admitted) = admission::admit(&self.gate, &caller, price).await.unwrap();
-        assert_eq!(admitted.is_ok(), books.planned.len() < 4);
+        let has_room =
+            |budget| matches!(self.budget(customer, budget), (left, held) if left > held);
+        let is_within_budgets = caller.budgets().into_iter().flatten().all(has_room);
+        let books = &mut self.customers[customer];
+        assert_eq!(admitted.is_ok(), is_within_budgets && books.planned.len() < 4);
         if let Ok(ticket) = admitted {
             assert_eq!(ticket.is_queued, books.planned.len() >= 2);
-            books.planned.push(Planned { ticket, standing });
+            let (admitted_at, budgets) = (self.gate.accounts.now(), caller.budgets());
+            books.planned.push(Planned { ticket, standing, admitted_at, budgets });
         }
     }
 
@@ -284,7 +341,7 @@ impl World {
         if index >= books.planned.len() {
             return;
         }
-        let Planned { ticket, mut standing } = books.planned.remove(index);
+        let Planned { ticket, mut standing, admitted_at, .. } = books.planned.remove(index);
         if index < 2 {
             let mut ticket =
                 admission::take_place(&self.gate, ticket, &mut standing).await.unwrap();
@@ -293,6 +350,7 @@ impl World {
             let output = u64::from(books.paced_at(now_ms) <= 24_000);
             ticket.pace(output).await.unwrap();
             ticket.owed = Counts { input, cached, output, ..Counts::default() };
+            books.listed.push((admitted_at, false, input as i64));
             books.paced =
                 (books.paced_at(now_ms) + (output * 1_000 + (input - cached) * 330) as i64, now_ms);
             if self.random.random() {
@@ -379,7 +437,9 @@ impl World {
             );
             let test_left = stored.test_tokens_left(accounts.rules(), accounts.now());
             assert_eq!(test_left as i64, self.pool(customer, true).0.max(0));
-            let credit = self.gate.limits.read_pool(Scope(id(customer).0 as u64), 0).await.unwrap();
+            self.check_spending(customer).await;
+            let scope = Scope(id(customer).0 as u64);
+            let credit = self.gate.limits.read_pool(scope, pools::CREDIT).await.unwrap();
             assert_eq!(credit.held, self.pool(customer, false).1);
             let plan = self.gate.limits.read_plan(Scope(id(customer).0 as u64)).await.unwrap();
             let running_calls = books.planned.len().min(2);
@@ -397,7 +457,7 @@ impl World {
 async fn bought_equals_spent_plus_left_after_every_step() {
     let seeds = std::env::var("WEIRGATE_SEEDS").unwrap_or("0..6".to_owned());
     let (first, end) = seeds.split_once("..").expect("WEIRGATE_SEEDS is a range such as 17..18");
-    let mut card_charges = 0;
+    let (mut card_charges, mut budget_refusals) = (0, 0);
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         println!("seed {seed}");
         let mut world = World::new(seed).await;
@@ -410,11 +470,14 @@ async fn bought_equals_spent_plus_left_after_every_step() {
         world.gate.settler.idle().await;
         world.check().await;
         world.settle_cards().await;
+        budget_refusals += world.budget_refusals;
         card_charges += world.cards.check_that_no_card_is_charged_twice();
-        for (customer, pool) in [(1, 0), (1, 1), (2, 0), (2, 1)] {
+        for (customer, pool) in
+            [1, 2].into_iter().flat_map(|it| [(it, pools::CREDIT), (it, pools::TEST_ALLOWANCE)])
+        {
             assert_eq!(world.gate.limits.read_pool(Scope(customer), pool).await.unwrap().held, 0);
         }
     }
     println!("saved cards were charged {card_charges} times");
-    assert!(card_charges > 0);
+    assert!(card_charges > 0 && budget_refusals > 0);
 }

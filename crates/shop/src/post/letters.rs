@@ -24,6 +24,8 @@ fn subject_of(kind: NoticeKind) -> &'static str {
         NoticeKind::ChargeFailed => "A charge of your card failed",
         NoticeKind::TopUpStopped => "Auto top-up has stopped",
         NoticeKind::PlanLapsing => "Your API plan is about to end",
+        NoticeKind::BudgetLow => "An API budget is nearly spent",
+        NoticeKind::BudgetSpent => "An API budget is spent",
         NoticeKind::UnplacedPayment => "A payment was credited to nobody",
     }
 }

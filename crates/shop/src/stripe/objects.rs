@@ -56,6 +56,7 @@ pub struct Session {
     #[serde(default, with = "second::optional")]
     pub created: Option<Timestamp>,
     pub url: Option<String>,
+    pub mode: Option<String>,
     pub status: Option<String>,
     #[serde(default)]
     pub payment_status: String,

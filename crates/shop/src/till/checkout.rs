@@ -133,7 +133,6 @@ impl Till {
         let saves_card = metadata.weirgate_saves_card.is_some();
         let printable = |text: &String| format!("{:.200}", text.replace(char::is_control, " "));
         let plan = metadata.weirgate_plan.as_ref().map(printable);
-        let is_plan_known = plan.as_ref().is_none_or(|plan| prices.plans.contains_key(plan));
         let receipt = Receipt {
             reference: checked_id(session.payment_intent.as_ref().unwrap_or(&session.id))?.into(),
             meant_for: session.client_reference_id.as_ref().map(printable),
@@ -144,9 +143,9 @@ impl Till {
             paid_at: at,
         };
         if session.payment_status == "paid" && receipt.gross_cents > 0 {
-            self.accounts
-                .receive(&receipt, Purchase::Checkout { saves_card, is_plan_known })
-                .await?;
+            // The console's own checkout had its price when it was opened.
+            let objection = objection_to(&session, &receipt, prices, !saves_card);
+            self.accounts.receive(&receipt, Purchase::Checkout { saves_card, objection }).await?;
         }
         match receipt.organization() {
             Some(id) if saves_card && session.status.as_deref() == Some("complete") => {
@@ -195,4 +194,21 @@ impl Till {
             );
         }
     }
+}
+
+/// Why a paid session must be left for the operator to place.
+fn objection_to(
+    session: &Session,
+    receipt: &Receipt,
+    prices: &PriceList,
+    checks_price: bool,
+) -> Option<&'static str> {
+    if session.mode.as_deref() == Some("subscription") {
+        return Some("It recurs at Stripe, and its later payments would not be credited.");
+    }
+    let Some(price) = prices.plans.get(receipt.plan.as_ref()?) else {
+        return Some("It is for a plan that the config file lacks.");
+    };
+    (checks_price && receipt.net()?.0 / 2 >= (*price)?.0)
+        .then_some("It pays for several months of a plan, and a payment buys one.")
 }

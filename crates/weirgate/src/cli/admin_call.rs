@@ -144,12 +144,11 @@ async fn organization_id(router: &Router, id_or_name: String) -> Result<String, 
     }
     let search = Call { query: vec![("name", id_or_name)], ..Call::to(Method::GET, &["orgs"]) };
     let found = search.send(router).await?;
-    let ids: Vec<&str> = found["data"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|row| row["id"].as_str())
-        .collect();
+    let rows = || found["data"].as_array().into_iter().flatten();
+    // Anyone may sign up under a name that the operator's scripts use.
+    let are_all_self_made = rows().all(|row| row["self_made"] == true);
+    let meant = rows().filter(|row| row["self_made"] == are_all_self_made);
+    let ids: Vec<&str> = meant.filter_map(|row| row["id"].as_str()).collect();
     match ids[..] {
         [id] => Ok(id.to_owned()),
         [] => Err(CliError::Refused(

@@ -74,6 +74,11 @@ pub enum AdminCommand {
     /// Create, list, replace and revoke admin tokens
     #[command(subcommand)]
     Token(TokenCommand),
+    /// Show what became of a request
+    Request {
+        /// Its x-request-id
+        id: String,
+    },
     /// Show who changed what, newest first
     Audit,
 }
@@ -100,6 +105,17 @@ pub enum OrgCommand {
     /// Issue a link that signs a customer in to the console, once
     Link {
         org: String,
+    },
+    /// List its budgets, and what is spent of each
+    Budgets {
+        org: String,
+    },
+    /// Revoke its keys, and erase its names, addresses, classifiers and requests for good
+    Erase {
+        org: String,
+        /// Says that you mean it
+        #[arg(long, required = true)]
+        yes: bool,
     },
     /// Work out access and tier from the payments now
     Refresh {
@@ -144,6 +160,12 @@ struct Bounds {
     /// The only models that may be called, with commas
     #[arg(long, value_name = "LIST")]
     models: Option<String>,
+    /// The most list cost in a period
+    #[arg(long, value_name = "DOLLARS", alias = "budget")]
+    budget_usd: Option<String>,
+    /// In UTC [default: month]
+    #[arg(long, value_parser = ["day", "week", "month", "total"])]
+    budget_period: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -221,6 +243,8 @@ impl Bounds {
             ("requests_per_minute", clearable(self.requests_per_minute, number)),
             ("tokens_per_minute", clearable(self.tokens_per_minute, number)),
             ("models", clearable(self.models, |names| names.split(',').map(str::trim).collect())),
+            ("budget_usd", clearable(self.budget_usd, |amount| json!(amount))),
+            ("budget_period", self.budget_period.map(Value::from)),
         ]))
     }
 }
@@ -292,6 +316,7 @@ impl From<AdminCommand> for Call {
                     query.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
                 Self { organization: org, query, ..Self::to(Method::GET, &["usage"]) }
             }
+            AdminCommand::Request { id } => Self::to(Method::GET, &["requests", &id]),
             AdminCommand::Audit => Self::to(Method::GET, &["audit"]),
         }
     }
@@ -310,6 +335,8 @@ impl From<OrgCommand> for Call {
             OrgCommand::Set { org, name, settings } => {
                 Self::to(Method::PATCH, &[]).of(org).with(settings.body(name))
             }
+            OrgCommand::Budgets { org } => Self::to(Method::GET, &["budgets"]).of(org),
+            OrgCommand::Erase { org, .. } => Self::to(Method::DELETE, &[]).of(org),
             OrgCommand::Link { org } => Self::to(Method::POST, &["links"]).of(org),
             OrgCommand::Refresh { org } => Self::to(Method::POST, &["billing", "refresh"]).of(org),
         }

@@ -40,6 +40,13 @@ fn cell(value: &Value) -> String {
         Value::Null => "-".to_owned(),
         Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
         Value::String(text) => text.clone(),
+        Value::Object(_) => fields(value)
+            .map(|(name, it)| format!("{name}: {}", cell(it)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            items.iter().map(cell).collect::<Vec<_>>().join("\n\n")
+        }
         other => other.to_string(),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
@@ -12,15 +13,24 @@ use weirgate_meter::Tariff;
 
 use super::{Secrets, bounded_duration, required_secret};
 
+const MAX_FALLBACKS: usize = 8;
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Engine {
     pub model: String,
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    /// Other engines' models, in the order in which they are tried.
+    #[serde(default)]
+    pub fallbacks: Vec<String>,
     kind: Kind,
     #[serde(deserialize_with = "at_least_one")]
     urls: Vec<BaseUrl>,
     upstream_model: Option<String>,
     api_key_env: Option<String>,
+    /// Relative to the config file. It is read again on SIGHUP.
+    pub api_key_file: Option<PathBuf>,
     #[serde(default)]
     media_urls: Vec<MediaPrefix>,
     max_completion_tokens: Option<NonZeroU32>,
@@ -69,31 +79,77 @@ pub fn with_distinct_names<'de, D: Deserializer<'de>>(
 ) -> Result<Vec<Engine>, D::Error> {
     let engines = Vec::<Engine>::deserialize(deserializer)?;
     let mut names = HashSet::from([MODEL, AUDIO_MODEL, ""]);
-    if let Some(Engine { model, .. }) = engines.iter().find(|engine| !names.insert(&engine.model)) {
+    if let Some(model) = engines.iter().flat_map(Engine::names).find(|name| !names.insert(name)) {
         return Err(de::Error::custom(format!(
             "the model name {model:?} is empty, built in or repeated; replicas go in one list of \
              urls"
         )));
     }
+    for engine in &engines {
+        engine.check_fallbacks(&engines).map_err(de::Error::custom)?;
+    }
     Ok(engines)
 }
 
 impl Engine {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.model].into_iter().chain(&self.aliases).map(String::as_str)
+    }
+
+    fn check_fallbacks(&self, engines: &[Self]) -> Result<(), String> {
+        let (model, mut taken) = (&self.model, HashSet::from([&self.model]));
+        if self.fallbacks.len() > MAX_FALLBACKS {
+            return Err(format!("{model:?} has more than {MAX_FALLBACKS} fallbacks"));
+        }
+        for name in &self.fallbacks {
+            let problem = match engines.iter().find(|it| it.names().any(|own| own == name)) {
+                None => "is no engine's model",
+                Some(other) if !taken.insert(&other.model) => "would be tried twice",
+                Some(other) if other.systemone != self.systemone => {
+                    "differs from it in `systemone`"
+                }
+                Some(_) => continue,
+            };
+            return Err(format!("the fallback {name:?} of {model:?} {problem}"));
+        }
+        Ok(())
+    }
+
+    fn api_key(&self, secrets: Secrets) -> std::io::Result<Option<String>> {
+        let failure = |problem: &dyn std::fmt::Display| {
+            std::io::Error::other(format!("the api_key_file of {}: {problem}", self.model))
+        };
+        match (&self.api_key_env, &self.api_key_file) {
+            (None, None) => Ok(None),
+            (Some(_), Some(_)) => Err(failure(&"set it or api_key_env, and not both")),
+            (Some(name), None) => {
+                let setting = format!("the api_key_env of {}", self.model);
+                required_secret(secrets, name, &setting).map(Some)
+            }
+            (None, Some(path)) => {
+                let unreadable = |error| failure(&format_args!("{}: {error}", path.display()));
+                let text = std::fs::read_to_string(path).map_err(unreadable)?;
+                let key = text.trim_start_matches('\u{feff}').trim();
+                match !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()) {
+                    true => Ok(Some(key.to_owned())),
+                    false => Err(failure(&"expected only the key, on one line")),
+                }
+            }
+        }
+    }
+
     pub fn tariff(&self) -> Tariff {
         let Prices { input, cached_input, output } = self.price;
         Tariff { input, cached_input: cached_input.unwrap_or(input), output }
     }
 
     pub fn settings(&self, secrets: Secrets, wait: Duration) -> std::io::Result<EngineSettings> {
-        let setting = format!("the api_key_env of {}", self.model);
-        let key = |name| required_secret(secrets, name, &setting);
-        let api_key = self.api_key_env.as_deref().map(key).transpose()?;
         Ok(EngineSettings {
             model: self.model.clone(),
             upstream_model: self.upstream_model.as_ref().unwrap_or(&self.model).clone(),
             kind: self.kind,
             urls: self.urls.clone(),
-            api_key,
+            api_key: self.api_key(secrets)?,
             media_urls: self.media_urls.clone(),
             max_completion_tokens: self
                 .max_completion_tokens

@@ -152,6 +152,12 @@ impl Config {
         BillingRules { trial_tokens_per_month, ..self.billing.rules() }
     }
 
+    /// Only nodes that share a store have a balancer to wait for.
+    pub fn drain_notice(&self) -> Duration {
+        let usual_seconds = if self.store.database.is_some() { 5 } else { 0 };
+        self.server.drain_notice.unwrap_or(Duration::from_secs(usual_seconds))
+    }
+
     pub fn price_list(&self) -> PriceList {
         PriceList { bundles: self.billing.bundles(), plans: self.plans.prices.clone() }
     }
@@ -175,8 +181,8 @@ impl Config {
             path: path.to_owned(),
             reason: located(&error, &text),
         })?;
-        for file in [&mut config.server.tls_cert, &mut config.server.tls_key].into_iter().flatten()
-        {
+        let tls = [&mut config.server.tls_cert, &mut config.server.tls_key].into_iter();
+        for file in tls.chain(config.engines.iter_mut().map(|it| &mut it.api_key_file)).flatten() {
             *file = path.with_file_name("").join(&file);
         }
         config.models.read_profile(path)?;

@@ -20,7 +20,10 @@ pub struct Server {
     pub public_url: Option<Origin>,
     pub trusted_proxies: Vec<Network>,
     pub cors_origins: Vec<CorsOrigin>,
-    /// How long running calls may take to finish after SIGTERM.
+    /// How long new calls are still taken after SIGTERM, while `/readyz` fails.
+    #[serde(with = "humantime_serde")]
+    pub drain_notice: Option<Duration>,
+    /// How long running calls may then take to finish.
     #[serde(with = "humantime_serde")]
     pub drain: Duration,
     /// How long a client may take over its headers, or stall in sending or reading a body.
@@ -39,6 +42,7 @@ impl Default for Server {
             public_url: None,
             trusted_proxies: Vec::new(),
             cors_origins: Vec::new(),
+            drain_notice: None,
             drain: Duration::from_secs(60),
             client_timeout: Duration::from_secs(30),
             max_connections: const { NonZeroUsize::new(20_000).unwrap() },

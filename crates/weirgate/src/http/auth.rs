@@ -3,8 +3,24 @@
 use axum::http::{HeaderMap, header};
 use weirgate_accounts::Caller;
 use weirgate_api::ApiError;
+use weirgate_meter::{Fault, note_refusal};
 
 use crate::app::App;
+
+/// The caller hears only that the key is incorrect. Its record says why.
+struct Lapsed {
+    is_revoked: bool,
+}
+
+impl Fault for Lapsed {
+    fn status_and_code(&self) -> (u16, &'static str) {
+        ApiError::InvalidKey.status_and_code()
+    }
+
+    fn cause(&self) -> &'static str {
+        if self.is_revoked { "key_revoked" } else { "key_expired" }
+    }
+}
 
 /// Clients of `/v1/messages` send their key as `x-api-key`.
 pub async fn authenticate(
@@ -15,7 +31,12 @@ pub async fn authenticate(
     let in_header =
         || Some(headers.get("x-api-key").filter(|_| takes_key_header)?.to_str().ok()?.to_owned());
     let key = bearer_token(headers).or_else(in_header).ok_or(ApiError::MissingKey)?;
-    app.accounts.authenticate(&key).await?.ok_or(ApiError::InvalidKey)
+    let key = app.accounts.known_key(&key).await?.ok_or(ApiError::InvalidKey)?;
+    if !key.is_valid_at(app.accounts.now()) {
+        note_refusal(&app.accounts, &key, None, &Lapsed { is_revoked: key.revoked_at.is_some() });
+        return Err(ApiError::InvalidKey);
+    }
+    Ok(app.accounts.caller_with(key).await?)
 }
 
 /// For a route that every client calls.

@@ -13,7 +13,7 @@ use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
 use weirgate_accounts::Organization;
 use weirgate_api::ApiError;
-use weirgate_meter::{BudgetShare, Tenant, tenant_of};
+use weirgate_meter::{MemoryShare, Tenant, tenant_of};
 
 use super::buffer::Buffer;
 use super::form::form_fields;
@@ -48,7 +48,7 @@ impl Incoming {
     }
 
     /// A JSON body's bytes, decompressed.
-    pub async fn read(&mut self, app: &App) -> Result<(Bytes, BudgetShare), ApiError> {
+    pub async fn read(&mut self, app: &App) -> Result<(Bytes, MemoryShare), ApiError> {
         self.read_up_to(app, app.config.limits.body_bytes.get()).await
     }
 
@@ -56,11 +56,11 @@ impl Incoming {
         &mut self,
         app: &App,
         max_bytes: usize,
-    ) -> Result<(Bytes, BudgetShare), ApiError> {
+    ) -> Result<(Bytes, MemoryShare), ApiError> {
         self.read_within(app, max_bytes, Buffer::new).await
     }
 
-    pub async fn read_recording(&mut self, app: &App) -> Result<(Vec<u8>, BudgetShare), ApiError> {
+    pub async fn read_recording(&mut self, app: &App) -> Result<(Vec<u8>, MemoryShare), ApiError> {
         let max_bytes = app.config.limits.audio_bytes.get();
         let (file, memory) = self.read_within(app, max_bytes, Buffer::on_heap).await?;
         Ok((file.into(), memory))
@@ -70,7 +70,7 @@ impl Incoming {
     pub async fn read_form(
         &mut self,
         app: &App,
-    ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
+    ) -> Result<(HashMap<String, Vec<u8>>, MemoryShare), ApiError> {
         self.read_form_within(app, app.config.limits.audio_bytes.get()).await
     }
 
@@ -78,7 +78,7 @@ impl Incoming {
         &mut self,
         app: &App,
         max_bytes: usize,
-    ) -> Result<(HashMap<String, Vec<u8>>, BudgetShare), ApiError> {
+    ) -> Result<(HashMap<String, Vec<u8>>, MemoryShare), ApiError> {
         let boundary = (self.parts.headers.get(header::CONTENT_TYPE))
             .and_then(|value| multer::parse_boundary(value.to_str().ok()?).ok());
         let boundary = boundary.ok_or(ApiError::UnsupportedMediaType(
@@ -94,7 +94,7 @@ impl Incoming {
         app: &App,
         max_bytes: usize,
         new_buffer: fn(usize) -> Buffer,
-    ) -> Result<(Bytes, BudgetShare), ApiError> {
+    ) -> Result<(Bytes, MemoryShare), ApiError> {
         let mut share = app.body_budget.share(self.tenant.party());
         let stall = app.config.server.client_timeout;
         let bytes = receive(&mut self.body, max_bytes, stall, &mut share, new_buffer).await?;
@@ -111,7 +111,7 @@ fn append(
     buffer: &mut Buffer,
     data: &[u8],
     max_bytes: usize,
-    share: &mut BudgetShare,
+    share: &mut MemoryShare,
 ) -> Result<(), ApiError> {
     let bytes = buffer.length_bytes() + data.len();
     if bytes > max_bytes {
@@ -126,7 +126,7 @@ fn decompress(
     encoding: &[u8],
     bytes: Bytes,
     max_bytes: usize,
-    share: &mut BudgetShare,
+    share: &mut MemoryShare,
 ) -> Result<Bytes, ApiError> {
     let mut decoder: Box<dyn Read> = match &encoding.to_ascii_lowercase()[..] {
         b"identity" => return Ok(bytes),
@@ -150,7 +150,7 @@ async fn receive(
     body: &mut Body,
     max_bytes: usize,
     stall: Duration,
-    share: &mut BudgetShare,
+    share: &mut MemoryShare,
     new_buffer: fn(usize) -> Buffer,
 ) -> Result<Bytes, ApiError> {
     if body.size_hint().lower() > max_bytes as u64 {
@@ -187,7 +187,7 @@ mod tests {
             Ok::<_, std::io::Error>("x")
         });
         let (started, stall) = (Instant::now(), Duration::from_secs(30));
-        let mut share = weirgate_meter::Budget::new(0).share(0);
+        let mut share = weirgate_meter::MemoryBudget::new(0).share(0);
         let read =
             receive(&mut Body::from_stream(drip), 1 << 20, stall, &mut share, Buffer::new).await;
         assert!(matches!(read, Err(ApiError::SlowBody)));

@@ -5,6 +5,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use weirgate_api::ApiError;
+use weirgate_meter::Fault;
 
 pub struct HttpError(pub ApiError);
 
@@ -22,11 +23,15 @@ pub fn status_of(error: &ApiError) -> StatusCode {
     StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
+pub fn body_of(error: &ApiError) -> Value {
+    json!({ "error": { "code": error.code(), "message": error.to_string() } })
+}
+
 impl HttpError {
     /// `detail` stands beside the error, for clients that look there.
     pub fn respond_with(self, detail: Option<Value>) -> Response {
         let Self(error) = self;
-        let mut body = json!({ "error": { "code": error.code(), "message": error.to_string() } });
+        let mut body = body_of(&error);
         if let Some(detail) = detail {
             body["detail"] = detail;
         }

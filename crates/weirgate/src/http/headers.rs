@@ -7,9 +7,12 @@ use weirgate_meter::{Metered, Policy, Standing};
 
 use super::failure::HttpError;
 
+pub const FALLBACK_HEADER: &str = "x-fallback-model";
+
 /// With what each means.
-pub const RESPONSE_HEADERS: [(&str, &str); 16] = [
-    ("x-request-id", "Names the request in the server's log."),
+pub const RESPONSE_HEADERS: [(&str, &str); 17] = [
+    ("x-request-id", "Names the request in the console and in the server's log."),
+    (FALLBACK_HEADER, "The fallback whose answer or error this is."),
     ("x-ratelimit-limit-requests", "Request units a minute."),
     ("x-ratelimit-remaining-requests", "Request units left."),
     (

@@ -3,32 +3,35 @@
 use std::sync::Arc;
 
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::HeaderValue;
+use axum::http::{HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use tokio::time::Instant;
 use tracing::Instrument;
-use weirgate_api::{ApiError, random_id};
+use weirgate_accounts::new_request_id;
+use weirgate_api::ApiError;
+use weirgate_meter::{Arrival, Fault};
 
 use super::failure::Cause;
 use crate::app::App;
 
-/// Always the server's own, so that no caller's text reaches a log.
-#[derive(Clone)]
-pub struct RequestId(pub HeaderValue);
-
-pub async fn observe(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
-    let id = random_id("req_");
+/// A request's id is always the server's own, so that no caller's text reaches a log.
+pub async fn observe(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    let id = new_request_id(app.accounts.now());
     let started = Instant::now();
+    let arrival = Arrival { request_id: id.as_str().into(), at: started };
     let span = tracing::error_span!("request", id);
     let id = HeaderValue::try_from(id).unwrap_or(HeaderValue::from_static("req_0"));
-    request.extensions_mut().insert(RequestId(id.clone()));
     // The route's pattern, since a path may hold anything.
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
 
-    let mut response = next.run(request).instrument(span.clone()).await;
+    let mut response = arrival.around(next.run(request)).instrument(span.clone()).await;
     response.headers_mut().insert("x-request-id", id);
+    // A balancer must not keep a connection that will be closed under its next request.
+    if app.is_draining() {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
     let status = response.status();
     let elapsed = started.elapsed();
     app.metrics.count_response(route, status.as_str(), elapsed);

@@ -12,6 +12,7 @@ use weirgate_limits::Scope;
 use crate::app::App;
 
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+const REFUSALS_INTERVAL: Duration = Duration::from_millis(500);
 const ERASING_INTERVAL: Duration = Duration::from_mins(5);
 /// Upkeep commits in steps, so the next round goes on where one was given up.
 const UPKEEP_DEADLINE: Duration = Duration::from_mins(30);
@@ -29,7 +30,17 @@ pub async fn start(app: &Arc<App>) -> JoinSet<()> {
     tasks.spawn(keep_books(Arc::clone(app)));
     tasks.spawn(erase_unused_examples(Arc::clone(app)));
     tasks.spawn(watch_engines(Arc::clone(app)));
+    tasks.spawn(save_refusals(Arc::clone(app)));
     tasks
+}
+
+async fn save_refusals(app: Arc<App>) {
+    loop {
+        sleep(REFUSALS_INTERVAL).await;
+        if let Err(error) = app.accounts.save_refusals().await {
+            tracing::warn!("some refused requests were not recorded: {error}");
+        }
+    }
 }
 
 async fn watch_engines(app: Arc<App>) {

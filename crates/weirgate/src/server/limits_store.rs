@@ -8,7 +8,7 @@ use weirgate_accounts::{Accounts, OrganizationId};
 use weirgate_limits::{
     MemoryStore, PoolClaim, Scope, Store, StoreError, ValkeySettings, ValkeyStore,
 };
-use weirgate_meter::recorded_spent;
+use weirgate_meter::read_spent;
 
 use crate::config::Config;
 
@@ -36,9 +36,8 @@ pub fn valkey_settings(url: &str, region: &str, accounts: &Arc<Accounts>) -> Val
     let read_books = move |Scope(id): Scope, claim: PoolClaim| {
         let accounts = Arc::clone(&accounts);
         Box::pin(async move {
-            let read = accounts.organization(OrganizationId(id.cast_signed())).await;
-            let books = read.map_err(|error| StoreError(error.to_string()))?.books;
-            Ok(recorded_spent(&books, claim.id, claim.period))
+            let read = read_spent(&accounts, OrganizationId(id.cast_signed()), claim).await;
+            read.map_err(|error| StoreError(error.to_string()))
         }) as _
     };
     ValkeySettings {

@@ -39,20 +39,28 @@ pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
     socket.listen(BACKLOG_CONNECTIONS)
 }
 
-/// Serves until `stop`, lets running calls finish for the drain time, and then ends the rest.
+/// Serves until `stop` and for the notice that it gives, lets running calls finish for the drain
+/// time, and then ends the rest.
 pub async fn serve(
     listener: TcpListener,
     tls: &Tls,
     app: &Arc<App>,
-    stop: impl Future<Output = ()>,
+    stop: impl Future<Output = Duration>,
 ) {
     let door = Door { listener, tls, app, draining: watch::Sender::new(()) };
+    let stop = async {
+        let notice = stop.await;
+        app.begin_draining();
+        if !notice.is_zero() {
+            tracing::info!("no longer ready, and taking calls for another {notice:?}");
+            tokio::time::sleep(notice).await;
+        }
+    };
     let mut connections = door.admit_until(crate::http::router(Arc::clone(app)), stop).await;
     tracing::info!(
         "stopping once {} running calls have finished",
         app.gate.settler.unsettled_calls()
     );
-    app.begin_draining();
     door.draining.send_replace(());
     let drained = async {
         let _ = timeout(app.config.server.drain, async {
@@ -62,6 +70,10 @@ pub async fn serve(
     };
     // Meanwhile a load balancer can still learn that it must go elsewhere.
     drop(door.admit_until(crate::http::draining_router(Arc::clone(app)), drained).await);
+    if !connections.is_empty() {
+        tracing::warn!("`drain` has passed, so {} connections are ended", connections.len());
+    }
+    app.gate.close();
     connections.shutdown().await;
 }
 

@@ -13,6 +13,7 @@ mod tls;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::net::TcpListener;
@@ -26,6 +27,7 @@ use crate::app::{App, Parts};
 use crate::config::{Config, ConfigError, secret_from_environment};
 
 pub(crate) const DEFAULT_ADDRESS: &str = "127.0.0.1:8700";
+const LAST_REFUSALS_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -95,7 +97,7 @@ pub(crate) async fn serve(
     folder: &DataFolder,
     address: &str,
 ) -> Result<(), StartError> {
-    let stop = signals::stop()?;
+    let stop = signals::stop(config.drain_notice())?;
     let reloads = signals::reloads()?;
     let tls = listener::Tls::new(tls::acceptor(&config.server)?);
     let _lock = folder.lock()?;
@@ -140,6 +142,8 @@ pub(crate) async fn serve(
     }
 
     drop(background);
+    // They are worth no wait for a store that is down.
+    let _ = tokio::time::timeout(LAST_REFUSALS_WAIT, app.accounts.save_refusals()).await;
     care.stop().await?;
     tracing::info!("stopped");
     Ok(())

@@ -1,19 +1,22 @@
 //! SIGTERM and SIGHUP. Both are listened for at once, so that neither ends a server that is
 //! starting.
 
+use std::time::Duration;
+
 use futures_util::Stream;
 
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
 
+/// Gives `notice` after SIGTERM. Whoever presses Ctrl-C has no balancer to wait for.
 #[cfg(unix)]
-pub fn stop() -> std::io::Result<impl Future<Output = ()>> {
+pub fn stop(notice: Duration) -> std::io::Result<impl Future<Output = Duration>> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+            _ = terminate.recv() => notice,
+            _ = interrupt.recv() => Duration::ZERO,
         }
     })
 }
@@ -25,8 +28,11 @@ pub fn reloads() -> std::io::Result<impl Stream<Item = ()>> {
 }
 
 #[cfg(not(unix))]
-pub fn stop() -> std::io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+pub fn stop(_: Duration) -> std::io::Result<impl Future<Output = Duration>> {
+    Ok(async {
+        let _ = tokio::signal::ctrl_c().await;
+        Duration::ZERO
+    })
 }
 
 #[cfg(not(unix))]

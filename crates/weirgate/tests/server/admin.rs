@@ -208,8 +208,8 @@ async fn usage_is_grouped_and_a_name_stays_text_in_csv() {
     }
     let table = server.get("/usage?group_by=org,key,model&format=csv").await;
     let expected = "organization_id,organization_name,key_id,key_name,model,calls,estimated_calls,requests,\
-                    input_tokens,cached_tokens,output_tokens,cost_usd,test_tokens\n\
-                    org_1,\"'=SUM(A1), \"\"x\"\";'@y\",key_1,'-app,decision-machine-1,3,0,3,618,0,0,0.00,618\n";
+                    input_tokens,cached_tokens,output_tokens,cost_usd,test_tokens,list_cost_usd\n\
+                    org_1,\"'=SUM(A1), \"\"x\"\";'@y\",key_1,'-app,decision-machine-1,3,0,3,618,0,0,0.00,618,0.00002472\n";
     assert_eq!(table, expected);
 }
 

@@ -61,7 +61,9 @@ async fn link(server: &Server, organization: &str) -> String {
     link["url"].as_str().unwrap().strip_prefix("http://localhost/console").unwrap().to_owned()
 }
 
-const MEMBER_ROUTES: [&str; 23] = [
+const MEMBER_ROUTES: [&str; 25] = [
+    "GET /requests",
+    "POST /keys/budget",
     "GET /members",
     "GET /statements/2027-03",
     "GET /statements/2027-03/csv",

@@ -120,6 +120,8 @@ async fn unconfirmed_calls_are_charged_once_and_unanswered_ones_are_reversed() {
     let created = accounts.create_key("test", organization, KeyKind::Production, &settings).await;
     let key_id = created.unwrap().0.id;
     let [stored, unanswered, missing] = [1, 2, 4].map(|dollars| CallRecord {
+        budget_source_key_id: None,
+        trace: Default::default(),
         id: accounts.next_call_id(accounts.now()),
         organization_id: organization,
         key_id,

@@ -53,6 +53,18 @@ async fn format_4_opens_whole() {
 }
 
 #[tokio::test]
+async fn format_5_opens_whole() {
+    open_whole(include_bytes!("../stores/format-5.db"), include_str!("../stores/format-5.json"))
+        .await;
+}
+
+#[tokio::test]
+async fn format_6_opens_whole() {
+    open_whole(include_bytes!("../stores/format-6.db"), include_str!("../stores/format-6.json"))
+        .await;
+}
+
+#[tokio::test]
 async fn the_prompt_hash_key_is_one_for_all_nodes_and_another_in_each_store() {
     let (server, other) = (Server::start("").await, Server::start("").await);
     let accounts = &server.app.accounts;
@@ -74,6 +86,17 @@ async fn open_whole(store: &[u8], expected: &str) {
 
     for (path, reply) in expected["replies"].as_object().unwrap() {
         assert_contains(&server.get(path).await, reply, path);
+    }
+    for organization in server.get("/orgs").await["data"].as_array().unwrap() {
+        if organization["erased_at"].is_null() {
+            let path = format!("/orgs/{}", organization["id"].as_str().unwrap());
+            let budget = serde_json::json!({ "budget_usd": "1000", "budget_period": "month" });
+            server.admin(&format!("PATCH {path}"), budget).await.ok();
+            let spent = &server.get(&format!("{path}/budgets")).await["data"][0]["spent_usd"];
+            let month = server.app.accounts.now().strftime("%Y-%m-01");
+            let usage = server.get(&format!("{path}/usage?from={month}")).await;
+            assert_eq!(*spent, usage["totals"]["list_cost_usd"], "a budget counts {path}'s past");
+        }
     }
     if let Some(key) = expected["prompt_hash_key"].as_str() {
         let stored = server.app.accounts.prompt_hash_key().await.unwrap();

@@ -30,6 +30,18 @@ pub async fn execute(folder: &Path, sql: &str) -> sqlx::Result<()> {
         .map(drop)
 }
 
+/// Every byte of SQLite's files, free pages too, or every row in PostgreSQL.
+pub async fn contents(folder: &Path) -> String {
+    if let Some((url, _)) = postgres(folder) {
+        let all = sqlx::query_scalar("SELECT schema_to_xml(current_schema, true, false, '')::text");
+        return all.fetch_one(&mut AnyConnection::connect(&url).await.unwrap()).await.unwrap();
+    }
+    // Closing the files in this process would drop SQLite's locks on them.
+    let files = [FILE, "weirgate.db-wal"].map(|name| folder.join(name));
+    let read = std::process::Command::new("cat").args(files).output().unwrap();
+    String::from_utf8_lossy(&read.stdout).into_owned()
+}
+
 /// As another node would.
 pub async fn open_again(config: &Config, folder: &Path, clock: Clock) -> Arc<Accounts> {
     let rules = config.billing_rules();

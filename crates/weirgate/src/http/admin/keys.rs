@@ -1,9 +1,10 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
-use weirgate_accounts::{Key, KeyKind, KeySettings, KeyWish, Party, Secret};
+use weirgate_accounts::{BudgetPeriod, Key, KeyKind, KeySettings, KeyWish, Party, Secret, Usd};
 use weirgate_api::ApiError;
 
+use super::bounds::BudgetChanges;
 use super::input::{Fields, Paging, Segment, Time, check_future, invalid, present, set};
 use super::{Actor, Admin, List, Reply, bounds, paged};
 use crate::config::Size;
@@ -21,6 +22,10 @@ pub struct Changes {
     expires_at: Option<Option<Time>>,
     #[serde(default, deserialize_with = "present")]
     models: Option<Option<Vec<String>>>,
+    /// The most list cost in a period.
+    #[serde(default, deserialize_with = "present")]
+    budget_usd: Option<Option<Usd>>,
+    budget_period: Option<BudgetPeriod>,
 }
 
 /// What a customer chooses of a new key.
@@ -56,7 +61,9 @@ impl Changes {
         set(&mut settings.name, self.name);
         set(&mut settings.expires_at, self.expires_at.map(|expiry| expiry.map(|time| time.at)));
         let sizes = [self.requests_per_minute, self.tokens_per_minute];
-        bounds::apply(&mut settings.bounds, sizes, self.models);
+        let budget =
+            BudgetChanges { budget_usd: self.budget_usd, budget_period: self.budget_period };
+        bounds::Changes { sizes, models: self.models, budget }.apply(&mut settings.bounds);
     }
 }
 
@@ -98,6 +105,15 @@ pub async fn change(
     Ok(Json(
         admin.accounts.change_key(&actor, path.id()?, |settings| changes.apply(settings)).await?,
     ))
+}
+
+pub async fn change_for_customer(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    path: Segment,
+    Fields(changes): Fields<BudgetChanges>,
+) -> Reply<Key> {
+    Ok(Json(admin.accounts.set_own_budget(&actor, path.id()?, |it| changes.apply(it)).await?))
 }
 
 pub async fn revoke(

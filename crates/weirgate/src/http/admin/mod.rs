@@ -1,6 +1,7 @@
 //! The admin API. The command line calls the same router, in process.
 
 mod bounds;
+mod budgets;
 mod engines;
 mod guard;
 mod input;
@@ -10,6 +11,7 @@ mod members;
 mod organizations;
 mod payments;
 mod records;
+mod requests;
 mod routes;
 mod statements;
 mod tokens;
@@ -19,6 +21,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::extract::{Request, State};
+use axum::http::Method;
 use axum::middleware::Next;
 use axum::response::Response;
 use axum::{Json, Router, middleware};
@@ -30,6 +33,7 @@ use weirgate_engines::EngineStatus;
 use weirgate_meter::Plans;
 use weirgate_shop::Till;
 
+pub use self::budgets::BudgetView;
 pub use self::guard::{check_scraper, find_token};
 pub use self::organizations::OrganizationView;
 use super::failure::HttpError;
@@ -122,8 +126,10 @@ async fn within_deadline(
     request: Request,
     next: Next,
 ) -> Result<Response, HttpError> {
-    // A refund may wait for the card processor.
-    let is_slow = request.method().is_safe() || request.uri().path().ends_with("/refund");
+    // A refund may wait for the card processor, and an erasure deletes many calls.
+    let (method, path) = (request.method(), request.uri().path());
+    let is_erasure = method == Method::DELETE && path.starts_with("/orgs/");
+    let is_slow = method.is_safe() || is_erasure || path.ends_with("/refund");
     let deadline = if is_slow { READ_DEADLINE } else { CHANGE_DEADLINE };
     Ok(admin.accounts.within(deadline, async { Ok(next.run(request).await) }).await?)
 }

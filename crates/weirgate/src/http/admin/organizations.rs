@@ -3,11 +3,12 @@ use axum::{Extension, Json};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weirgate_accounts::{
-    Access, Accounts, AccountsError, Organization, OrganizationId, OrganizationSettings,
-    PAY_AS_YOU_GO_PLAN, Page, Tier, Usd,
+    Access, Accounts, AccountsError, BudgetPeriod, Organization, OrganizationId,
+    OrganizationSettings, PAY_AS_YOU_GO_PLAN, Page, Tier, Usd,
 };
 use weirgate_api::ApiError;
 
+use super::bounds::BudgetChanges;
 use super::input::{
     Fields, Paging, Parameters, Segment, Time, check_future, invalid, present, set,
 };
@@ -29,6 +30,7 @@ pub struct OrganizationView {
     created_at: Timestamp,
     /// By sign-up.
     self_made: bool,
+    erased_at: Option<Timestamp>,
 }
 
 impl OrganizationView {
@@ -46,6 +48,7 @@ impl OrganizationView {
             billing_synchronized_at: organization.billing.synchronized_at,
             created_at: organization.created_at,
             self_made: organization.is_self_made,
+            erased_at: organization.erased_at,
             settings: OrganizationSettings {
                 plan: organization.plan_at(now).to_owned(),
                 sail: organization.has_sail_at(now),
@@ -75,6 +78,10 @@ pub struct Changes {
     tokens_per_minute: Option<Option<Size>>,
     #[serde(default, deserialize_with = "present")]
     models: Option<Option<Vec<String>>>,
+    /// The most list cost in a period.
+    #[serde(default, deserialize_with = "present")]
+    budget_usd: Option<Option<Usd>>,
+    budget_period: Option<BudgetPeriod>,
 }
 
 impl Changes {
@@ -130,7 +137,9 @@ impl Changes {
         set(&mut settings.unmetered, self.unmetered);
         set(&mut settings.suspended, self.suspended);
         let sizes = [self.requests_per_minute, self.tokens_per_minute];
-        bounds::apply(&mut settings.bounds, sizes, self.models);
+        let budget =
+            BudgetChanges { budget_usd: self.budget_usd, budget_period: self.budget_period };
+        bounds::Changes { sizes, models: self.models, budget }.apply(&mut settings.bounds);
     }
 }
 
@@ -164,6 +173,14 @@ pub async fn change(
         Ok(())
     };
     admin.view(admin.accounts.change_organization(&actor, path.id()?, edit).await?)
+}
+
+pub async fn erase(
+    State(admin): State<Admin>,
+    Extension(Actor(actor)): Extension<Actor>,
+    path: Segment,
+) -> Reply<OrganizationView> {
+    admin.view(admin.accounts.erase_organization(&actor, path.id()?).await?)
 }
 
 pub async fn show(State(admin): State<Admin>, path: Segment) -> Reply<OrganizationView> {

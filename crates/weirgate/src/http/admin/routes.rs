@@ -2,15 +2,16 @@
 
 use schemars::JsonSchema;
 use weirgate_accounts::{
-    AdminToken, AuditEntry, CardPayment, Key, LedgerEntry, Membership, Payment, Statement,
+    AdminToken, AuditEntry, CardPayment, Key, LedgerEntry, Membership, Payment, RequestRecord,
+    Statement,
 };
 use weirgate_api::schemas::{read, written};
 use weirgate_engines::EngineStatus;
 
 use super::input::Cursor;
 use super::{
-    Admin, List, OrganizationView, engines, keys, links, members, organizations, payments, records,
-    statements, tokens, usage,
+    Admin, List, OrganizationView, budgets, engines, keys, links, members, organizations, payments,
+    records, requests, statements, tokens, usage,
 };
 use crate::http::openapi::{Group, Operation, Route};
 
@@ -38,6 +39,7 @@ pub fn of_customer() -> Vec<Route<Admin>> {
     vec![
         call::<()>("POST /orgs/{id}/billing/refresh", "").served_by(organizations::refresh),
         call::<()>("POST /orgs/{id}/keys", "").served_by(keys::create_for_customer),
+        call::<()>("PATCH /keys/{id}", "").served_by(keys::change_for_customer),
         call::<()>("DELETE /keys/{id}", "").served_by(keys::revoke_for_customer),
         report("GET /orgs/{id}/usage", "").served_by(usage::of_one),
         statement(),
@@ -64,6 +66,16 @@ pub fn of_operator() -> Vec<Route<Admin>> {
         call::<OrganizationView>("PATCH /orgs/{id}", "Change an organization")
             .body(read::<organizations::Changes>())
             .served_by(organizations::change),
+        call::<OrganizationView>(
+            "DELETE /orgs/{id}",
+            "Erase an organization, and keep its amounts",
+        )
+        .served_by(organizations::erase),
+        call::<List<budgets::BudgetView>>(
+            "GET /orgs/{id}/budgets",
+            "List its budgets, and their use",
+        )
+        .served_by(budgets::list),
         call::<OrganizationView>(
             "POST /orgs/{id}/billing/refresh",
             "Work out its tier and access again",
@@ -113,6 +125,11 @@ pub fn of_operator() -> Vec<Route<Admin>> {
             .served_by(records::ledger),
         listing::<records::Call>("GET /orgs/{id}/calls", "List its calls, newest first")
             .served_by(records::calls),
+        listing::<RequestRecord>("GET /orgs/{id}/requests", "Search its requests, newest first")
+            .query::<requests::Search>()
+            .served_by(requests::list),
+        call::<requests::Request>("GET /requests/{id}", "Read a request, by its x-request-id")
+            .served_by(requests::show),
         listing::<AuditEntry>("GET /audit", "List changes, newest first")
             .query::<records::AuditFilter>()
             .served_by(records::audit),

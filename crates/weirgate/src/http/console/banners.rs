@@ -84,13 +84,20 @@ impl Member {
         Some(warning(&cause, self.remedy("Add credit")))
     }
 
+    fn budget_warning(&self) -> Option<Markup> {
+        let budget = self.0.purse.spent_budget?;
+        let renewal = budget.renewal_in_words(self.0.app.accounts.now());
+        let cause = format!("The {budget} is spent, so every call is refused.");
+        Some(warning(&cause, html! { (renewal) " " (self.ask()) }))
+    }
+
     fn top_up_warning(&self) -> Option<Markup> {
         let wallet = self.0.purse.wallet.as_ref()?;
         let is_due = wallet.tops_up && self.1.balance() < wallet.top_up?.threshold;
         let (cause, remedy) = match &wallet.problem {
             Some(problem) => (format!("Auto top-up has stopped. {problem}"), "Switch it on again"),
             None if is_due && wallet.is_at_its_most() => {
-                ("Auto top-up has reached its most for this month.".to_owned(), "Raise that")
+                ("One more top-up would pass its most for this month.".to_owned(), "Raise that")
             }
             None => return None,
         };
@@ -128,7 +135,7 @@ impl Member {
         let plans = organization.held_plans().map(|plan| self.plan_warning(plan));
         html! {
             @if !visit.locked_out.is_empty() { (self.access_warning()) }
-            @for banner in plans.chain([self.credit_warning(), self.top_up_warning()]).flatten() {
+            @for banner in plans.chain([self.budget_warning(), self.credit_warning(), self.top_up_warning()]).flatten() {
                 (banner)
             }
             @if !has_test_tokens { (warning("This month’s test tokens are used up.", html! {

@@ -19,9 +19,15 @@ pub fn field(problem: Option<&Problem>, name: &str, label: &str, control: Markup
     html! { div.field { label { (label) (control) } (alert(problem.and_then(|it| it.take_for(name)))) } }
 }
 
-/// As people write an amount, less what says only that it is dollars.
-pub fn bare_amount(typed: &str) -> &str {
-    typed.trim().trim_start_matches("US").trim_start_matches('$').trim_end_matches("USD").trim()
+/// As people write an amount, less the currency and the commas between thousands.
+pub fn bare_amount(typed: &str) -> String {
+    let bare = typed.trim().trim_start_matches("US").trim_start_matches('$');
+    let bare = bare.trim_end_matches("USD").trim();
+    // Any other comma may be a decimal one, and is left to be refused.
+    let mut groups = bare.split('.').next().unwrap_or_default().split(',').skip(1);
+    let has_thousands =
+        groups.all(|it| it.len() == 3) && bare.rfind(',') < bare.find('.').or(Some(bare.len()));
+    if has_thousands && !bare.starts_with('0') { bare.replace(',', "") } else { bare.to_owned() }
 }
 
 impl Visit {

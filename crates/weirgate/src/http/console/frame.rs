@@ -10,17 +10,19 @@ use super::layout::{brand, document, tab};
 use super::visit::{Member, Visit};
 use super::{Page, banners};
 
-const OPERATOR_PAGES: [(&str, &str); 4] = [
+const OPERATOR_PAGES: [(&str, &str); 5] = [
     ("Organizations", "/console/orgs"),
     ("Payments", "/console/payments"),
     ("Plans", "/console/plans"),
+    ("Find a request", "/console/requests"),
     ("Status", "/console/status"),
 ];
-const ORGANIZATION_PAGES: [(&str, &str); 8] = [
+const ORGANIZATION_PAGES: [(&str, &str); 9] = [
     ("Keys", "keys"),
     ("Billing", "billing"),
     ("Limits", "limits"),
     ("Usage", "usage"),
+    ("Requests", "requests"),
     ("Playground", "playground/classify"),
     ("Classifiers", "classifiers"),
     ("Members", "members"),

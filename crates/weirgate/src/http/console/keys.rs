@@ -7,7 +7,7 @@ use weirgate_accounts::{Key, Party};
 use super::feedback::{Done, Problem};
 use super::layout::{badge, bounds_in_words, confirmed, day, key_title, shown_once, table};
 use super::visit::{MAX_KEYS, Member};
-use super::{Fields, Page};
+use super::{Fields, Page, budgets, sent};
 
 pub async fn show(member: Member) -> Page {
     page(member, None).await
@@ -17,7 +17,12 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
     let now = member.0.app.accounts.now();
     let row = |key: &Key| {
         html! {
-            td { (key.settings.name) div { small { (bounds_in_words(&key.settings.bounds)) } } }
+            td {
+                (key.settings.name) div { small { (bounds_in_words(&key.settings.bounds)) } }
+                @if let Some(source) = key.shared_budget.budget_usd.and(key.budget_source_key_id) {
+                    div { small { "shares the budget of " (source) } }
+                }
+            }
             td { (key.kind.as_ref()) } td.minor { code { "…" (key.last_four) } }
             td {
                 (badge(key.is_valid_at(now),
@@ -35,6 +40,7 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
     let keys = member.keys().await?;
     let for_all = bounds_in_words(&member.1.settings.bounds);
     let list = table(&headings, "No keys yet.", keys.iter().map(row));
+    let budgets = budgets::section(&member, &keys).await?;
     let kinds =
         ["test", "production"].into_iter().chain(member.1.has_sail_at(now).then_some("sail"));
     member.page("Keys", html! {
@@ -60,6 +66,7 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
                 button { "Create key" }
             }
         }
+        (budgets)
     })
 }
 
@@ -68,7 +75,7 @@ fn source_field(Member(visit, _): &Member, keys: &[Key]) -> Markup {
     let now = visit.app.accounts.now();
     let given = keys.iter().filter(|key| key.created_by == Party::Operator && key.is_valid_at(now));
     html! { @if !visit.is_operator() && given.clone().any(|key| key.settings.is_confined()) {
-        (visit.field("source", "Models, limits and expiry of", html! { select name="source" {
+        (visit.field("source", "Models, limits, budget and expiry of", html! { select name="source" {
             option value="" { "The widest that you were given" }
             @for key in given { option value=(key.id) { (key_title(key)) } }
         } }))
@@ -96,6 +103,13 @@ pub async fn create(mut member: Member, Form(mut fields): Form<Fields>) -> Page 
     }
     member.0.locked_out = member.0.app.accounts.locked_out_organizations(Some(member.1.id)).await?;
     page(member, created.as_ref().and_then(|created| created["key"].as_str())).await
+}
+
+pub async fn set_budget(mut member: Member, Form(fields): Form<Fields>) -> Page {
+    let key = member.key(sent(&fields, "key")).await?;
+    let call = (Method::PATCH, format!("/keys/{}", key.id), budgets::changes(&fields));
+    member.0.typed = fields;
+    member.submit(call, ("keys", Done::Saved), show).await
 }
 
 pub async fn revoke(member: Member) -> Page {

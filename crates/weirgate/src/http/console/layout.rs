@@ -128,6 +128,9 @@ pub fn bounds_in_words(bounds: &Bounds) -> String {
         }),
         limit(bounds.requests_per_minute, "requests"),
         limit(bounds.tokens_per_minute, "tokens"),
+        bounds.budget.budget_usd.map(|most| {
+            format!("within {} {}", dollars(most), bounds.budget.budget_period.in_words())
+        }),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

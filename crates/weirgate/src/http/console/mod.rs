@@ -6,6 +6,7 @@
 mod attempts;
 mod banners;
 mod billing;
+mod budgets;
 mod classifiers;
 mod feedback;
 mod fields;
@@ -21,6 +22,7 @@ mod payments;
 mod playground;
 mod pricing;
 mod reference;
+mod requests;
 mod results;
 mod settings;
 mod sign_in;
@@ -63,6 +65,7 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
     let of_organization = Router::new()
         .route("/", get(async |member: visit::Member| Redirect::to(&member.url("keys"))))
         .route("/keys", get(keys::show).post(keys::create))
+        .route("/keys/budget", post(keys::set_budget))
         .route("/keys/{key}/revoke", post(keys::revoke))
         .route("/billing", get(billing::show))
         .route("/billing/refresh", post(billing::refresh))
@@ -78,6 +81,7 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
         .route("/refunds", post(billing::refund))
         .route("/limits", get(limits::show))
         .route("/limits/live", get(limits::live))
+        .route("/requests", get(requests::show))
         .route("/usage", get(usage::show))
         .route("/usage.csv", get(usage::csv))
         .route("/playground/{task}", get(playground::show).post(playground::run))
@@ -85,6 +89,7 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
         .route("/classifiers/{name}", get(classifiers::show).post(classifiers::try_out))
         .route("/classifiers/{name}/delete", post(classifiers::delete))
         .route("/settings", get(settings::show).post(settings::change))
+        .route("/erase", post(settings::erase))
         .route("/links", post(settings::issue_link))
         .route("/links/revoke", post(settings::revoke_links));
     Router::new()
@@ -104,6 +109,7 @@ pub fn router(app: &Arc<App>, description: Arc<Value>) -> Router<Arc<App>> {
         .route("/pricing", get(pricing::public))
         .route("/console/payments", get(payments::show).post(payments::place))
         .route("/console/payments.csv", get(payments::csv))
+        .route("/console/requests", get(requests::find))
         .route("/console/status", get(status::show))
         .route("/console/{*other}", get(async || Failure::not_found()))
         .nest("/console/orgs/{organization}", of_organization)

@@ -13,7 +13,8 @@ use super::layout::{day, dollars};
 use super::visit::{Operator, Visit};
 use super::{Fields, Page, sent};
 
-fn unplaced(visit: &Visit, CardPayment { receipt, problem, .. }: &CardPayment) -> Markup {
+fn unplaced(visit: &Visit, payment: &CardPayment) -> Markup {
+    let CardPayment { receipt, problem, taken_cents } = payment;
     let is_sent = visit.typed("reference", "") == receipt.reference;
     let input = |name: &str, label: &str, usual: &str| {
         let value = if is_sent { visit.typed(name, usual) } else { usual };
@@ -29,6 +30,10 @@ fn unplaced(visit: &Visit, CardPayment { receipt, problem, .. }: &CardPayment) -
             "Paid on " (day(Some(receipt.paid_at)))
             @if let Some(named) = &receipt.meant_for { " for “" (named) "”" } ". "
             (problem.as_deref().unwrap_or_default())
+            @if *taken_cents > 0 {
+                " Refunds and disputes have taken back " (taken_cents * 100 / receipt.gross_cents)
+                "% of it, and that part is not credited."
+            }
         }
         form.row method="post" action="/console/payments" {
             input type="hidden" name="reference" value=(receipt.reference);

@@ -85,7 +85,9 @@ pub async fn public(State(app): State<Arc<App>>) -> Markup {
             section {
                 p {
                     "Test keys get " (count(rules.test_tokens_per_month)) " tokens a month for nothing"
-                    @if is_open { " (" (count(rules.trial_tokens_per_month)) " until your first payment)" }
+                    @if is_open && app.cascade().is_some() {
+                        " (" (count(rules.trial_tokens_per_month)) " until your first payment)"
+                    } @else if is_open { ", from your first payment on" }
                     ". Production keys draw on prepaid credit"
                     @if app.till.is_some() && !bundles.is_empty() {
                         ", which you buy by card in bundles of " (bundles.join(", "))

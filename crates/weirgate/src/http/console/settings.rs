@@ -7,9 +7,9 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::feedback::{Done, Problem};
-use super::layout::{day, shown_once};
+use super::layout::{confirmed, day, shown_once};
 use super::visit::{Member, Operator};
-use super::{Fields, Page};
+use super::{Fields, Page, budgets};
 
 const SWITCHES: [(&str, &str); 3] = [
     ("sail", "Sail plan: its Sail keys are neither charged nor paced"),
@@ -23,10 +23,11 @@ const TIERS: [(&str, &str); 5] = [
     ("3", "Tier 3"),
     ("4", "Tier 4"),
 ];
-const BOUNDS: [(&str, &str, &str); 3] = [
+const BOUNDS: [(&str, &str, &str); 4] = [
     ("models", "Models, with commas", "All"),
     ("requests_per_minute", "Requests a minute", "Default"),
     ("tokens_per_minute", "Tokens a minute", "Default"),
+    ("budget_usd", "Budget in dollars", "None"),
 ];
 /// Says that a plan which follows a lapsed one is meant to have no end.
 const ENDLESS: &str = "endless";
@@ -49,6 +50,8 @@ fn as_fields(Member(visit, organization): &Member) -> Fields {
         ("models", bounds.models.as_ref().map(|models| models.join(", "))),
         ("requests_per_minute", bounds.requests_per_minute.map(number)),
         ("tokens_per_minute", bounds.tokens_per_minute.map(number)),
+        ("budget_usd", bounds.budget.budget_usd.map(|most| most.to_string())),
+        ("budget_period", Some(bounds.budget.budget_period.as_ref().to_owned())),
     ];
     fields.into_iter().map(|(name, text)| (name.to_owned(), text.unwrap_or_default())).collect()
 }
@@ -56,7 +59,8 @@ fn as_fields(Member(visit, organization): &Member) -> Fields {
 /// What the admin API takes for a field. Text that is no number goes on, to be refused by name.
 fn as_json(name: &str, text: &str) -> Value {
     match name {
-        "name" | "plan" => text.into(),
+        "name" | "plan" | "budget_period" => text.into(),
+        "budget_usd" => budgets::amount_as_json(text),
         _ if SWITCHES.iter().any(|(switch, _)| *switch == name) => (!text.is_empty()).into(),
         _ if text.trim().is_empty() => Value::Null,
         "models" => text.split(',').map(str::trim).collect(),
@@ -115,6 +119,15 @@ fn page(member: &Member, link: Option<&str>) -> Page {
             }
         }
         section { h2 { "Organization" } (form(member)) }
+        section {
+            h2 { "Erase" }
+            p.quiet {
+                "Revokes every key, and erases names, addresses, classifiers and requests. The \
+                 amounts stay. This cannot be undone."
+            }
+            (confirmed(["Erase", "this organization"], &member.url("erase"),
+                html! { button.danger { "Erase for good" } }))
+        }
     };
     member.page("Settings", content)
 }
@@ -154,7 +167,9 @@ fn form(member: &Member) -> Markup {
             (visit.field(name, label, html! {
                 input name=(name) value=(visit.typed(name, &fields[name])) placeholder=(unset);
             }))
-        } }
+        }
+            (visit.choice_field(("budget_period", "Budget period", &fields["budget_period"]), budgets::periods()))
+        }
         div { button { "Save" } }
     } }
 }
@@ -182,6 +197,11 @@ pub async fn change(Operator(mut member): Operator<Member>, Form(mut sent): Form
             page(&member, None)
         }
     }
+}
+
+pub async fn erase(Operator(member): Operator<Member>) -> Page {
+    let call = (Method::DELETE, format!("/orgs/{}", member.1.id), json!({}));
+    submit(member, call, Done::Erased).await
 }
 
 pub async fn issue_link(

@@ -91,7 +91,11 @@ fn sign_up_card(app: &App, problem: Option<&Problem>, address: &str) -> Response
         problem,
         html! {
             @if app.config.signup.open {
-                p { "You get a link by mail, and need neither a password nor a card to start." }
+                p {
+                    "You get a link by mail, and need no password. "
+                    @if app.cascade().is_some() { "You can start without a card." }
+                    @else { "Your keys work from your first payment on." }
+                }
                 (address_form(SIGN_UP, problem, address))
             } @else {
                 p { "Sign-up is closed here. Ask " (contact(app.catalog().contact.as_deref())) "." }

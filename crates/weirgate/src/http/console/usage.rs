@@ -83,6 +83,7 @@ pub async fn show(member: Member, Query(period): Query<Period>) -> Page {
             (figure("Output tokens", &count(totals.usage.output_tokens), ""))
             (figure("Cost", &dollars(totals.usage.cost),
                 &format!("and {} test tokens", count(totals.usage.test_tokens))))
+            (figure("List cost", &dollars(totals.usage.list_cost), "whoever paid"))
         }
         section { h2 { "Tokens by day (UTC)" } (chart(&days, from, to, period.days())) }
         section { h2 { "By key" } (shares("Key", keys)) }
@@ -126,10 +127,11 @@ fn shares(heading: &str, mut rows: Vec<UsageRow>) -> Markup {
             td.wide.minor { (bar("Share of tokens", tokens(totals) as f64 / most as f64)) }
             td.number { (count(totals.calls)) } td.number { (count(tokens(totals))) }
             td.number { (dollars(totals.usage.cost)) }
+            td.number.minor { (dollars(totals.usage.list_cost)) }
         }
     };
     table(
-        &[heading, "?", ">Calls", ">Tokens", ">Cost"],
+        &[heading, "?", ">Calls", ">Tokens", ">Cost", ">List cost?"],
         "No calls in this period.",
         rows.iter().map(cells),
     )

@@ -12,7 +12,7 @@ use axum::response::Response;
 use serde_json::Value;
 use tower::ServiceExt;
 use weirgate_accounts::{
-    Caller, Key, Organization, PageRequest, SavedCard, Subscription, Viewer, Wallet,
+    Budget, Caller, Key, Organization, PageRequest, SavedCard, Subscription, Viewer, Wallet,
 };
 use weirgate_api::ApiError;
 
@@ -51,6 +51,7 @@ pub struct Purse {
     pub subscriptions: Vec<Subscription>,
     /// Known only for one that is locked out.
     pub has_refunds: bool,
+    pub spent_budget: Option<Budget>,
 }
 
 impl Purse {
@@ -127,13 +128,20 @@ impl FromRequestParts<Arc<App>> for Member {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
         let (mut visit, accounts) = (Visit::from_request_parts(parts, app).await?, &app.accounts);
         let id = visit.path.get("organization").ok_or(Failure::not_found())?.parse()?;
+        let organization = accounts.organization(id).await?;
+        let mut spent_budget = organization.budget();
+        if let Some(Budget { spender, most, period }) = spent_budget {
+            let spent = accounts.spending(id, spender).await?.at(period, accounts.now());
+            spent_budget = spent_budget.filter(|_| spent >= most);
+        }
         visit.purse = Purse {
+            spent_budget,
             wallet: accounts.wallet(id).await?,
             subscriptions: accounts.subscriptions(id).await?,
             has_refunds: !visit.locked_out.is_empty()
                 && accounts.newest_payments(id).await?.iter().any(|it| it.refunded.0 > 0),
         };
-        Ok(Self(visit, accounts.organization(id).await?))
+        Ok(Self(visit, organization))
     }
 }
 

@@ -19,7 +19,7 @@ use weirgate_meter::{Policy, Standing, Terms};
 use super::Route;
 use super::models::served;
 use crate::app::App;
-use crate::http::admin::OrganizationView;
+use crate::http::admin::{BudgetView, OrganizationView};
 use crate::http::auth::authenticate_any;
 use crate::http::failure::HttpError;
 use crate::http::headers::respond;
@@ -39,6 +39,8 @@ struct Account {
     engine_limits: Buckets,
     /// Null for a key that is not paced.
     pace: Option<Pace>,
+    /// Those that bind this key.
+    budgets: Vec<BudgetView>,
     usage: MonthSoFar,
 }
 
@@ -111,6 +113,8 @@ async fn show(
             limits: buckets(&standing),
             engine_limits: buckets(&Standing::read(&app.gate, terms).await?),
             pace: pace(&app, terms).await?,
+            budgets: BudgetView::of(&app.accounts, caller.organization.id, caller.budgets())
+                .await?,
             usage: MonthSoFar { from, to, totals, rows },
         }))
     });

@@ -48,7 +48,10 @@ fn describe(app: &App, origin: &str) -> String {
     let models: String = app.models(&catalog).map(model).collect();
     let decisions = if app.cascade().is_some() { capabilities() } else { String::new() };
     let keys = match app.config.signup.open {
-        true => format!("Sign up at {origin}/console/sign-up, and make one there."),
+        true => format!(
+            "Sign up at {origin}/console/sign-up, and make one there. Generative models open with \
+             the first payment."
+        ),
         false => format!("Keys are made at {origin}/console."),
     };
     let contact =

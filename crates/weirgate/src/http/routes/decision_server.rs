@@ -3,38 +3,54 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use tokio::time::Instant;
 use weirgate_api::{ApiError, Forwarded, Protocol};
-use weirgate_engines::{Counts, DecisionCall, Request, SYSTEM_ONE};
-use weirgate_meter::{Call, Metering, Offer, Price, Rejection, Served, Tariff, Ticket};
+use weirgate_engines::{DecisionCall, Request, SYSTEM_ONE};
+use weirgate_meter::{
+    Call, MemoryShare, Metering, Offer, Price, Rejection, Served, Tariff, Tenant, Ticket,
+};
 
+use super::fallbacks::{Fallbacks, Route};
+use super::progress;
 use crate::app::App;
+use crate::catalog::EngineModel;
 
 pub struct ServerCall {
     call: DecisionCall,
     forwarded: Forwarded,
     model: Arc<str>,
     tariff: Tariff,
+    pub fallbacks: Option<Box<Fallbacks>>,
+    _memory: Arc<MemoryShare>,
 }
 
 impl ServerCall {
     /// `None` if the body names no such model, and so is for the built-in one.
-    pub fn of(
-        app: &App,
-        protocol: Protocol,
-        body: &Bytes,
-        tenant: u64,
-    ) -> Option<Result<Self, Rejection<ApiError>>> {
+    pub fn request_in(app: &App, body: &Bytes) -> Option<Request> {
         let catalog = app.catalog();
-        let mut servers =
-            catalog.engines.iter().filter(|(_, it)| it.engine.settings().systemone).peekable();
-        servers.peek()?;
+        let decides = |served: &EngineModel| served.engine.settings().systemone;
+        catalog.engines.values().find(|served| decides(served))?;
         let request = Request::parse(&SYSTEM_ONE, body.clone()).ok()?;
-        let (model, served) = servers.find(|(model, _)| ***model == *request.model)?;
+        decides(catalog.engine(&request.model)?.1).then_some(request)
+    }
+
+    pub fn new(
+        app: &App,
+        (protocol, request): (Protocol, Request),
+        tenant: Tenant,
+        memory: Arc<MemoryShare>,
+    ) -> Result<Self, Rejection<ApiError>> {
+        let catalog = app.catalog();
+        let unknown = || app.unknown_model(&request.model);
+        let (model, served) = catalog.engine(&request.model).ok_or_else(unknown)?;
+        let fallbacks =
+            Fallbacks::of(served, &request, &memory, || Route::DecisionServer(protocol));
         let prepared = protocol.forward(request).and_then(|(request, forwarded)| {
-            let call = served.engine.prepare_decision(request, tenant)?;
-            Ok(Self { call, forwarded, model: Arc::clone(model), tariff: served.tariff })
+            let call = served.engine.prepare_decision(request, tenant.organization)?;
+            let (model, tariff) = (Arc::clone(model), served.tariff);
+            Ok(Self { call, forwarded, model, tariff, fallbacks, _memory: memory })
         });
-        Some(prepared.map_err(|error| Rejection { error, engine_model: Some(Arc::clone(model)) }))
+        prepared.map_err(|error| Rejection { error, engine_model: Some(Arc::clone(model)) })
     }
 }
 
@@ -47,11 +63,10 @@ impl Call for ServerCall {
     }
 
     async fn run(self, ticket: &mut Ticket) -> Result<Served<Bytes>, ApiError> {
+        let started = Instant::now();
         ticket.wait_out_debt().await?;
-        // A client that hangs up pays for its prompt only while the server has it.
-        let prompt = self.call.prompt();
-        let owe = |is_sent| ticket.owed = if is_sent { prompt } else { Counts::default() };
-        let decided = self.call.decide(owe).await?;
+        let decided =
+            self.call.decide(progress::follow(ticket, self.call.prompt(), started)).await?;
         let used = decided.counts;
         ticket.owed = used.prompt_only();
         ticket.pace(used.output).await?;

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use axum::http::HeaderMap;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use tokio::time::Instant;
 use weirgate_api::ApiError;
-use weirgate_engines::{Counts, Dialect, RESPONSES};
+use weirgate_engines::{Dialect, Progress, RESPONSES};
 use weirgate_meter::{
-    BudgetShare, Call, Metering, Offer, Price, Rejection, Served, Tariff, Tenant, Ticket,
+    Call, MemoryShare, Metering, Offer, Price, Rejection, Served, Tariff, Tenant, Ticket,
 };
 
+use super::fallbacks::{Fallbacks, Route};
 use super::own_cache::SentPrompt;
+use super::progress;
 use super::read_ahead::ReadAhead;
 use super::stream::Events;
 use crate::app::App;
@@ -24,7 +27,8 @@ pub struct EngineCall {
     tariff: Tariff,
     /// Codex learns of a full context only from an event, and never from a status.
     is_from_codex: bool,
-    _memory: BudgetShare,
+    pub fallbacks: Option<Box<Fallbacks>>,
+    _memory: Arc<MemoryShare>,
 }
 
 pub enum Relayed {
@@ -35,9 +39,9 @@ pub enum Relayed {
 /// A body in one of the engines' dialects, whose model is not looked up yet.
 pub struct EngineBody {
     pub request: weirgate_engines::Request,
-    headers: HeaderMap,
+    pub headers: HeaderMap,
     pub tenant: Tenant,
-    pub memory: BudgetShare,
+    pub memory: Arc<MemoryShare>,
 }
 
 impl EngineBody {
@@ -51,7 +55,7 @@ impl EngineBody {
             request: weirgate_engines::Request::parse(dialect, bytes)?,
             tenant: request.tenant,
             headers: request.parts.headers,
-            memory,
+            memory: memory.into(),
         })
     }
 }
@@ -72,9 +76,10 @@ impl Call for EngineCall {
             let start = move |ticket| Relayed::Stream(self.relay(ticket), dialect);
             return Ok(Served::Stream(Box::new(start)));
         }
+        let started = Instant::now();
         ticket.wait_out_debt().await?;
         let mut prompt = SentPrompt::recall(&self.app, &mut self.call, ticket).await?;
-        let whole = self.call.whole(self.owing_prompt(ticket)).await?;
+        let whole = self.call.whole(self.follow(ticket, started)).await?;
         // A pace can hold the answer for minutes, and the body is no longer needed.
         drop(self);
         let used = whole.counts;
@@ -91,9 +96,10 @@ impl EngineCall {
         EngineBody { request, headers, tenant, memory }: EngineBody,
     ) -> Result<Self, Rejection<ApiError>> {
         let catalog = app.catalog();
-        let Some((model, served)) = catalog.engines.get_key_value(request.model.as_str()) else {
+        let Some((model, served)) = catalog.engine(&request.model) else {
             return Err(app.unknown_model(&request.model).into());
         };
+        let fallbacks = Fallbacks::of(served, &request, &memory, || Route::Engine(headers.clone()));
         let call = served.engine.prepare(request, tenant.organization, &headers);
         let call = call.map_err(|error| Rejection {
             error: error.into(),
@@ -109,20 +115,21 @@ impl EngineCall {
             model: Arc::clone(model),
             tariff: served.tariff,
             is_from_codex,
+            fallbacks,
             _memory: memory,
         })
     }
 
-    /// A client that hangs up pays for its prompt only while an engine has it.
-    fn owing_prompt(&self, ticket: &mut Ticket) -> impl FnMut(bool) {
-        let prompt = self.call.hold().prompt_only();
-        move |is_sent| ticket.owed = if is_sent { prompt } else { Counts::default() }
+    fn follow(&self, ticket: &mut Ticket, started: Instant) -> impl FnMut(Progress) {
+        progress::follow(ticket, self.call.hold().prompt_only(), started)
     }
 
     async fn open(mut self, ticket: &mut Ticket) -> Result<(ReadAhead, SentPrompt), ApiError> {
+        let started = Instant::now();
         ticket.wait_out_debt().await?;
         let prompt = SentPrompt::recall(&self.app, &mut self.call, ticket).await?;
-        let upstream = self.call.stream(self.owing_prompt(ticket)).await?;
+        let upstream = self.call.stream(self.follow(ticket, started)).await?;
+        ticket.note_first_token();
         Ok((ReadAhead::new(upstream, &self.app, ticket.tenant().organization), prompt))
     }
 

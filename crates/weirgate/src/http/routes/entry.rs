@@ -8,10 +8,11 @@ use weirgate_api::{
     Answer, ApiError, Capability, Chat, Decision, Limits, MODEL, Protocol, Request, parse_json,
 };
 use weirgate_engines::{CHAT, Dialect, MESSAGES, RESPONSES};
-use weirgate_meter::{BudgetShare, Call, Offer, Policy, Price, Rejection, Served, Tenant, Ticket};
+use weirgate_meter::{Call, MemoryShare, Offer, Policy, Price, Rejection, Served, Tenant, Ticket};
 
 use super::decision_server::ServerCall;
 use super::engines::{EngineBody, EngineCall, Relayed};
+use super::fallbacks::{Fallbacks, Route};
 use super::upload::Upload;
 use crate::app::App;
 use crate::http::body::Incoming;
@@ -30,9 +31,9 @@ pub enum Entry {
 
 pub enum AnyCall {
     /// The body's share of memory stands for what was parsed.
-    Builtin(Decision, BudgetShare),
+    Builtin(Decision, Arc<MemoryShare>),
     Engine(Box<EngineCall>),
-    DecisionServer(Box<ServerCall>, BudgetShare),
+    DecisionServer(Box<ServerCall>),
 }
 
 pub enum AnyReply {
@@ -68,10 +69,10 @@ impl Entry {
             }
             Self::Questionnaire(protocol) => {
                 let body = request.read(app).await?;
-                if let Some(call) =
-                    ServerCall::of(app, protocol, &body.0, request.tenant.organization)
-                {
-                    return Ok(AnyCall::DecisionServer(call?.into(), body.1));
+                if let Some(asked) = ServerCall::request_in(app, &body.0) {
+                    let call =
+                        ServerCall::new(app, (protocol, asked), request.tenant, body.1.into());
+                    return Ok(AnyCall::DecisionServer(call?.into()));
                 }
                 let parse = |body, limits: &Limits| protocol.parse(&body, limits);
                 return Ok(Box::pin(for_builtin(app, request.tenant, body, parse)).await?);
@@ -79,7 +80,7 @@ impl Entry {
             Self::Recording | Self::RecordingForm => {
                 let is_form = matches!(self, Self::RecordingForm);
                 let (decision, memory) = Box::pin(Upload::parse(app, request, is_form)).await?;
-                return Ok(AnyCall::Builtin(decision, memory));
+                return Ok(AnyCall::Builtin(decision, memory.into()));
             }
             Self::Chat => &CHAT as &dyn Dialect,
             Self::Responses => &RESPONSES,
@@ -103,13 +104,65 @@ impl Entry {
 async fn for_builtin(
     app: &App,
     tenant: Tenant,
-    (bytes, memory): (Bytes, BudgetShare),
+    (bytes, memory): (Bytes, MemoryShare),
     parse: impl FnOnce(Value, &Limits) -> Result<Box<dyn Request>, ApiError> + Send,
 ) -> Result<AnyCall, ApiError> {
     let service = app.service_for(MODEL)?;
     let body_bytes = bytes.len();
     let parse = move |limits: &Limits| parse(parse_json(&bytes)?, limits);
-    Ok(AnyCall::Builtin(service.parse(tenant, body_bytes, parse).await?, memory))
+    Ok(AnyCall::Builtin(service.parse(tenant, body_bytes, parse).await?, memory.into()))
+}
+
+impl AnyCall {
+    pub fn take_fallbacks(&mut self) -> Option<Box<Fallbacks>> {
+        match self {
+            Self::Builtin(..) => None,
+            Self::Engine(call) => call.fallbacks.take(),
+            Self::DecisionServer(call) => call.fallbacks.take(),
+        }
+    }
+}
+
+/// A call that stands in for one that failed.
+pub struct Fallback(AnyCall);
+
+impl Fallback {
+    /// `None` if its model does not take the request.
+    pub fn new(
+        app: &Arc<App>,
+        request: weirgate_engines::Request,
+        tenant: Tenant,
+        Fallbacks { route, memory, .. }: &Fallbacks,
+    ) -> Option<Self> {
+        let memory = Arc::clone(memory);
+        Some(Self(match route {
+            Route::Engine(headers) => {
+                let body = EngineBody { request, headers: headers.clone(), tenant, memory };
+                AnyCall::Engine(EngineCall::new(app, body).ok()?.into())
+            }
+            Route::DecisionServer(protocol) => {
+                let call = ServerCall::new(app, (*protocol, request), tenant, memory);
+                AnyCall::DecisionServer(call.ok()?.into())
+            }
+        }))
+    }
+}
+
+impl Call for Fallback {
+    type Reply = AnyReply;
+    type Error = ApiError;
+
+    fn price(&self, offer: &Offer) -> Price {
+        self.0.price(offer)
+    }
+
+    fn is_fallback(&self) -> bool {
+        true
+    }
+
+    async fn run(self, ticket: &mut Ticket) -> Result<Served<AnyReply>, ApiError> {
+        self.0.run(ticket).await
+    }
 }
 
 impl Call for AnyCall {
@@ -120,7 +173,7 @@ impl Call for AnyCall {
         match self {
             Self::Builtin(decision, _) => decision.price(offer),
             Self::Engine(call) => call.price(offer),
-            Self::DecisionServer(call, _) => call.price(offer),
+            Self::DecisionServer(call) => call.price(offer),
         }
     }
 
@@ -130,7 +183,7 @@ impl Call for AnyCall {
                 Box::pin(decision.run(ticket)).await?.map(AnyReply::Builtin)
             }
             Self::Engine(call) => call.run(ticket).await?.map(AnyReply::Engine),
-            Self::DecisionServer(call, _memory) => {
+            Self::DecisionServer(call) => {
                 Box::pin(call.run(ticket)).await?.map(|body| AnyReply::Engine(Relayed::Whole(body)))
             }
         })

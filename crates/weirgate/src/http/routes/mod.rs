@@ -6,10 +6,13 @@ mod classifiers;
 mod decision_server;
 mod engines;
 mod entry;
+mod fallbacks;
+mod mcp;
 mod metered;
 mod models;
 mod own_cache;
 mod probes;
+mod progress;
 mod read_ahead;
 mod stream;
 mod typesafe;
@@ -49,7 +52,7 @@ pub fn all(limits: &Limits) -> Vec<Route> {
     routes.extend(questionnaires(limits));
     routes.extend(DIALECTS.map(forwarded));
     routes.extend([account::route()].into_iter().chain(models::routes()).chain(probes()));
-    routes.extend([webhooks::route(), agents::route()]);
+    routes.extend([webhooks::route(), agents::route(), mcp::route()]);
     routes
 }
 

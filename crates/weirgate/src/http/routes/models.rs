@@ -24,9 +24,14 @@ use crate::http::openapi::{Group, Operation};
 /// The clients require a date for each model. This is when the API was fixed.
 const RELEASED: (&str, u64) = ("2026-12-31", 1_798_675_200);
 
-/// The models that the caller may use.
+/// The models that the caller may use, and then their aliases.
 pub(super) fn served<'a>(app: &App, catalog: &'a Catalog, caller: &Caller) -> Vec<Listed<'a>> {
-    app.models(catalog).filter(|model| caller.may_call(model.name)).collect()
+    let mut models: Vec<_> = app.models(catalog).filter(|it| caller.may_call(it.name)).collect();
+    for (name, model) in &catalog.aliases {
+        models
+            .extend(models.iter().find(|it| it.name == &**model).map(|it| Listed { name, ..*it }));
+    }
+    models
 }
 
 fn openai_entry(Listed { name, tariff, .. }: &Listed) -> Value {

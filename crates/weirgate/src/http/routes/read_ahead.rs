@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use weirgate_api::ApiError;
 use weirgate_engines::{Counts, EngineError, Event, EventStream};
-use weirgate_meter::{BudgetShare, Ticket};
+use weirgate_meter::{MemoryShare, Ticket};
 
 use crate::app::App;
 
@@ -15,7 +15,7 @@ pub struct ReadAhead {
     /// `None` once its last event or its error is queued.
     upstream: Option<EventStream>,
     queue: VecDeque<Result<Event, EngineError>>,
-    memory: BudgetShare,
+    memory: MemoryShare,
     queued_bytes: usize,
     most_bytes: usize,
 }
@@ -48,7 +48,8 @@ impl ReadAhead {
         if self.queue.capacity() > 2 * self.queue.len() + 4 {
             self.queue.shrink_to(self.queue.len() * 3 / 2);
         }
-        let mut event = item?;
+        let mut event =
+            item.inspect_err(|error| ticket.trace.engine_error = Some(error.to_string()))?;
         if let Some(upstream) = self.upstream.as_mut().filter(|_| !ticket.is_paced()) {
             upstream.join_arrived(&mut event);
         }

@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, header};
 use serde_json::{Value, json};
 use weirgate_api::schemas::{object, of_type};
 use weirgate_api::{AUDIO_MODEL, ApiError, Decision, Limits, Transcribe, TranscriptFormat};
-use weirgate_meter::BudgetShare;
+use weirgate_meter::MemoryShare;
 
 use crate::app::App;
 use crate::http::body::Incoming;
@@ -35,7 +35,7 @@ pub struct Upload {
     language: Option<String>,
     prompt: String,
     format: TranscriptFormat,
-    memory: BudgetShare,
+    memory: MemoryShare,
 }
 
 pub fn file_schema() -> Value {
@@ -78,7 +78,7 @@ impl Upload {
         app: &App,
         request: Incoming,
         is_form: bool,
-    ) -> Result<(Decision, BudgetShare), ApiError> {
+    ) -> Result<(Decision, MemoryShare), ApiError> {
         let service = app.service_for(AUDIO_MODEL)?;
         let tenant = request.tenant;
         let Self { file, language, prompt, format, memory } = match is_form {

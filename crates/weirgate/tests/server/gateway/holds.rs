@@ -245,7 +245,10 @@ async fn a_failure_before_any_output_is_a_real_status_and_costs_only_its_unit() 
         (gateway.tokens_taken().await, &gateway.account().await["balance_usd"]),
         (0, &json!("10.00"))
     );
-    assert_eq!(gateway.server.app.gate.limits.read_pool(Scope(1), 0).await.unwrap().held, 0);
+    assert_eq!(
+        gateway.server.app.gate.limits.read_pool(Scope(1), Default::default()).await.unwrap().held,
+        0
+    );
 
     let slow = Gateway::start("vllm", "timeout = '1ms'", Script::words(5, 5).stalling(0)).await;
     assert_eq!(

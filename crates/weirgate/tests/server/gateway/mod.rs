@@ -3,6 +3,7 @@
 mod dialects;
 mod failures;
 mod fake;
+mod fallbacks;
 mod holds;
 mod plans;
 mod reach;

@@ -171,6 +171,29 @@ async fn money_for_nobody_is_shown_to_the_operator_who_can_place_it() {
 }
 
 #[tokio::test]
+async fn a_link_that_recurs_or_pays_for_several_months_is_left_to_the_operator() {
+    let shop = Shop::open().await;
+    shop.customer().await;
+    for (count, field, value) in [
+        (1, "mode", json!("subscription")),
+        (2, "metadata", json!({ "weirgate_plan": "api-small" })),
+    ] {
+        shop.pay_link(Some("org_1"), 6_000, "usd", 0);
+        let events = std::mem::take(&mut shop.stripe().events);
+        for mut event in events.into_iter().filter(|it| it["type"] == "checkout.session.completed")
+        {
+            event["data"]["object"][field] = value.clone();
+            shop.webhook(&event).await.ok();
+        }
+        assert_eq!(
+            shop.server.get("/unplaced-payments").await["data"].as_array().unwrap().len(),
+            count
+        );
+    }
+    assert_eq!(shop.server.get("/orgs/org_1").await["paid_usd"], "0.00");
+}
+
+#[tokio::test]
 async fn one_crossing_is_one_charge_up_to_the_months_most() {
     let shop = Shop::open().await;
     let (customer, key) = shop.customer().await;
@@ -185,7 +208,7 @@ async fn one_crossing_is_one_charge_up_to_the_months_most() {
         shop.after(Duration::from_hours(1)).await;
         assert_eq!(shop.balance().await, balance);
     }
-    assert!(text(&customer.send(BILLING, "").await).contains("reached its most"));
+    assert!(text(&customer.send(BILLING, "").await).contains("would pass its most"));
     assert!(matches!(&shop.mails()[..], [mail] if mail.body.contains("its most of $12.00")));
     shop.after(30 * DAY).await;
     assert_eq!((shop.balance().await, shop.stripe().paid_intents().len()), (json!("9.46"), 4));

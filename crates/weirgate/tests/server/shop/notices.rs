@@ -56,3 +56,23 @@ async fn a_webhook_is_signed_and_tried_again_until_it_is_taken() {
         (&json!("plan_lapsing"), &json!("org_1"))
     );
 }
+
+#[tokio::test]
+async fn a_budget_is_told_at_80_and_100_percent_once_in_each_period() {
+    let shop = Shop::open().await;
+    let (_, key) = shop.customer().await;
+    let settings =
+        json!({ "unmetered": true, "tier_override": 1, "budget_usd": "5", "budget_period": "day" });
+    shop.server.admin("PATCH /orgs/org_1", settings).await.ok();
+    for _ in 0..2 {
+        for expected in [&[][..], &["At least 80%"], &["is spent, so"]] {
+            shop.server.ask(&key).await.ok();
+            shop.tend().await;
+            shop.tend().await;
+            let mails = shop.mails();
+            assert_eq!(mails.len(), expected.len(), "{mails:?}");
+            assert!(mails.iter().zip(expected).all(|(mail, words)| mail.body.contains(words)));
+        }
+        shop.after(Duration::from_hours(24)).await;
+    }
+}

@@ -29,6 +29,10 @@ pub fn bundles(member: &Member) -> Markup {
                 div.row { @for amount in &catalog.prices.bundles {
                     button name="bundle" value=(amount) { "Buy " (dollars(*amount)) }
                 } }
+                @let least = app.accounts.rules().bundle;
+                @if member.1.tier().is_none() && catalog.prices.bundles.iter().any(|it| *it < least) {
+                    p { "Production keys need one payment of at least " (dollars(least)) "." }
+                }
                 label.check {
                     input type="checkbox" name="saves_card";
                     @if has_card { "Save this card in place of the other" } @else { "Save the card, for auto top-up" }

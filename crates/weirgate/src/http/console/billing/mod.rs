@@ -102,7 +102,10 @@ async fn page(member: Member) -> Page {
             }
             p { (next_tier(&member)) }
             @if organization.is_on_trial() { p {
-                "Until your first payment, test keys have a smaller allowance and reach only the built-in models."
+                "Until your first payment, "
+                @if member.0.app.cascade().is_some() {
+                    "test keys have a smaller allowance and reach only the built-in models."
+                } @else { "no key can call a model." }
             } } @else if organization.tier().is_none() && organization.held_plans().any(|it| it.is_running(now)) {
                 p { "Your plan’s calls work without it." }
             }
@@ -116,7 +119,7 @@ async fn page(member: Member) -> Page {
         }
         section {
             h2 { "Payments" }
-            (table(&["Payment", ">Amount", ">Refunded", ""], "No payments yet.",
+            (table(&["Payment", ">Amount", ">Refunded or disputed", ""], "No payments yet.",
                 payments.iter().map(|payment| payment_row(&member, payment))))
         }
         section { h2 { "Statements" } (statements::months(&member, None)) }

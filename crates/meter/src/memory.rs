@@ -5,32 +5,32 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub struct Budget(Arc<Mutex<Holdings>>);
+pub struct MemoryBudget(Arc<Mutex<Holdings>>);
 
 struct Holdings {
     free_bytes: usize,
     bytes_by_tenant: HashMap<u64, usize>,
 }
 
-impl Budget {
+impl MemoryBudget {
     pub fn new(bytes: usize) -> Self {
         Self(Arc::new(Mutex::new(Holdings { free_bytes: bytes, bytes_by_tenant: HashMap::new() })))
     }
 
     /// It starts empty.
-    pub fn share(&self, tenant: u64) -> BudgetShare {
-        BudgetShare { holdings: Arc::clone(&self.0), tenant, bytes: 0 }
+    pub fn share(&self, tenant: u64) -> MemoryShare {
+        MemoryShare { holdings: Arc::clone(&self.0), tenant, bytes: 0 }
     }
 }
 
 /// One call's part of a budget, which returns when it is dropped.
-pub struct BudgetShare {
+pub struct MemoryShare {
     holdings: Arc<Mutex<Holdings>>,
     tenant: u64,
     bytes: usize,
 }
 
-impl BudgetShare {
+impl MemoryShare {
     /// Says whether there was room. If not, the share stays as it was. A tenant's other calls may
     /// hold no more than would stay free, so there is room left for the next tenant.
     pub fn resize(&mut self, bytes: usize) -> bool {
@@ -52,7 +52,7 @@ impl BudgetShare {
     }
 }
 
-impl Drop for BudgetShare {
+impl Drop for MemoryShare {
     fn drop(&mut self) {
         self.resize(0);
     }
@@ -64,7 +64,7 @@ mod tests {
 
     #[test]
     fn one_tenants_many_calls_leave_room_for_another() {
-        let budget = Budget::new(1_000);
+        let budget = MemoryBudget::new(1_000);
         let take = |tenant, bytes| {
             let mut share = budget.share(tenant);
             share.resize(bytes).then_some(share)
