@@ -31,7 +31,10 @@ pub async fn open(url: &str) -> Result<Database, AccountsError> {
     let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
     let connecting = timeout(CONNECTION_WAIT, connect_with_own_session(&options));
     migrate(&mut connecting.await.map_err(|_| AccountsError::Silent)??).await?;
-    let pool = |connections, keeps_statements: bool| {
+    // A kept `SELECT *` would fail from when a newer node adds a column.
+    let mut forgetful = options.clone();
+    forgetful.database_url.query_pairs_mut().append_pair("statement-cache-capacity", "0");
+    let pool = |connections, options: &AnyConnectOptions| {
         AnyPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(CONNECTION_WAIT)
@@ -49,24 +52,15 @@ pub async fn open(url: &str) -> Result<Database, AccountsError> {
                 })
             })
             // A connection whose query was given up on must not wait for its answer for ever.
-            .after_release(move |connection, _| {
-                Box::pin(async move {
-                    // A kept `SELECT *` would fail from when a newer node adds a column.
-                    if !keeps_statements {
-                        let clearing = timeout(PING_WAIT, connection.clear_cached_statements());
-                        clearing.await.map_err(|_| sqlx::Error::PoolTimedOut)??;
-                    }
-                    ping(connection).await
-                })
-            })
+            .after_release(|connection, _| Box::pin(ping(connection)))
             .connect_lazy_with(options.clone())
     };
     Ok(Database {
         dialect: Dialect::Postgres,
-        readers: pool(4, false),
-        reporters: pool(2, false),
-        synced_writer: pool(2, false),
-        usage_writer: pool(2, true),
+        readers: pool(4, &forgetful),
+        reporters: pool(2, &forgetful),
+        synced_writer: pool(2, &forgetful),
+        usage_writer: pool(2, &options),
         write_turn: Default::default(),
         watch: None,
     })

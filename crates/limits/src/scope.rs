@@ -50,13 +50,16 @@ impl ScopeState {
     }
 
     fn refusal(&mut self, admission: &Admission, now_ms: u64) -> Option<Refusal> {
-        let mut held = None;
+        let (mut empty, mut held) = (None, None);
         for claim in admission.pools() {
             match self.pools.entry(claim.id).or_default().shortage(claim) {
-                Some(Shortage::Empty) => return Some(Refusal::PoolEmpty(claim.id)),
+                Some(Shortage::Empty) => empty = empty.or(Some(claim.id)),
                 Some(Shortage::Held) => held = held.or(Some(claim.id)),
                 None => {}
             }
+        }
+        if let Some(id) = empty {
+            return Some(Refusal::PoolEmpty(id));
         }
         let (mut slowest, mut longest_ms) = (Meter::Requests, 0);
         for (meter, claim) in
