@@ -1,8 +1,9 @@
 """Requests a second through one core, beside nginx, SMG and LiteLLM.
 
 The gateways take turns on the first core. wrk, with 32 connections, and an nginx that plays an
-instant engine share the second. Weirgate checks a key, its buckets, its credit and two budgets, and
-writes its ledger and request records. `--soak` loads it alone for ten minutes instead, and reports its memory.
+instant engine share the second. Weirgate checks a key, its buckets, its credit and two budgets,
+and writes its ledger and request records. `--soak` loads it alone for ten minutes instead, and
+reports its memory.
 """
 
 import json
@@ -152,7 +153,12 @@ def metering(is_stream: bool) -> Iterator[tuple[Path, int, Weirgate, str]]:
         server = stack.enter_context(Weirgate(folder, config))
         organization = server.customer(credit="1000000", budget_usd="1000000")[0]
         settings = {"kind": "production", "budget_usd": "1000000"}
-        yield folder, engine_port, server, server.admin(f"POST {organization}/keys", settings)["key"]
+        yield (
+            folder,
+            engine_port,
+            server,
+            server.admin(f"POST {organization}/keys", settings)["key"],
+        )
 
 
 def compare(is_stream: bool) -> None:

@@ -38,7 +38,9 @@ def call_until(done, port, key, is_stream):
 
 @pytest.mark.parametrize("notice", ["", 'server.drain_notice = "0s"\n'], ids=["usual", "none"])
 def test_no_call_fails_and_the_ledger_matches(tmp_path, engine_url, postgres, valkey, notice):
-    config = notice + "limits.key = { requests_per_minute = 1000000, tokens_per_minute = 99000000 }\n"
+    config = (
+        notice + "limits.key = { requests_per_minute = 1000000, tokens_per_minute = 99000000 }\n"
+    )
     config += store_config(postgres.new_database(), valkey.url)
     port, done = free_port(), threading.Event()
     with (

@@ -19,15 +19,17 @@ EXAMPLES = [
 
 
 async def call_every_tool(url, key, mode):
-    async with create_mcp_http_client(headers={"Authorization": f"Bearer {key}"}) as http:
-        async with Client(streamable_http_client(url, http_client=http), mode=mode) as client:
-            calls = {}
-            for tool in (await client.list_tools()).tools:
-                example = tool.description.partition("For example: ")[2]
-                arguments = json.loads(example or '{"text": "My package is late"}')
-                validate(arguments, tool.input_schema)
-                calls[tool.name] = arguments, await client.call_tool(tool.name, arguments)
-            return calls, await client.call_tool("yes-no", {"text": "No statement"})
+    async with (
+        create_mcp_http_client(headers={"Authorization": f"Bearer {key}"}) as http,
+        Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+    ):
+        calls = {}
+        for tool in (await client.list_tools()).tools:
+            example = tool.description.partition("For example: ")[2]
+            arguments = json.loads(example or '{"text": "My package is late"}')
+            validate(arguments, tool.input_schema)
+            calls[tool.name] = arguments, await client.call_tool(tool.name, arguments)
+        return calls, await client.call_tool("yes-no", {"text": "No statement"})
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -12,7 +12,9 @@ from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config, wait_until
 SETTINGS = "limits.key.requests_per_minute = 1000000\n"
 
 
-def test_64_callers_on_three_nodes_pass_a_budget_by_at_most_one_call(tmp_path, engine_url, postgres):
+def test_64_callers_on_three_nodes_pass_a_budget_by_at_most_one_call(
+    tmp_path, engine_url, postgres
+):
     with Valkey() as valkey:
         config = SETTINGS + store_config(postgres.new_database(), valkey.url)
         with nodes(tmp_path, engine_url, [config] * 3) as servers:
@@ -95,7 +97,10 @@ def test_an_engines_key_is_read_again_on_sighup(tmp_path):
     file.write_text("old\n")
     with Weirgate(tmp_path, GATEWAY_ONLY + config) as server:
         key = server.customer(credit="10")[1]
-        for saved, logged in ((b"", "nothing was reloaded"), (b"\xef\xbb\xbfnew\r\n", "reloaded the")):
+        for saved, logged in (
+            (b"", "nothing was reloaded"),
+            (b"\xef\xbb\xbfnew\r\n", "reloaded the"),
+        ):
             file.write_bytes(saved)
             server.process.send_signal(signal.SIGHUP)
             server.wait_for_log(logged)

@@ -61,12 +61,12 @@ pub struct Recorded {
 }
 
 impl Accounts {
-    pub async fn record(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
+    pub async fn record(&self, calls: &[&CallRecord]) -> Result<Recorded, AccountsError> {
         self.database.promptly(self.commit_calls(calls)).await
     }
 
     /// Rows are locked in the order of their keys, so that nodes cannot deadlock.
-    async fn commit_calls(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
+    async fn commit_calls(&self, calls: &[&CallRecord]) -> Result<Recorded, AccountsError> {
         let mut write = self.database.write(WriteKind::Usage).await?;
         insert_calls(&mut write, calls).await?;
         let books = self.charge(&mut write, calls).await?;
@@ -79,22 +79,25 @@ impl Accounts {
     /// Like [`Self::record`], for calls whose earlier commit may or may not have gone through.
     /// A call that it stored as completed and that has since failed is corrected.
     pub async fn record_again(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
-        self.database.within(RETRY_DEADLINE, self.commit_unless_stored(calls)).await
+        self.database
+            .within(RETRY_DEADLINE, self.commit_unless_stored(&Vec::from_iter(calls)))
+            .await
     }
 
-    async fn commit_unless_stored(&self, calls: &[CallRecord]) -> Result<Recorded, AccountsError> {
+    async fn commit_unless_stored(&self, calls: &[&CallRecord]) -> Result<Recorded, AccountsError> {
         if calls.is_empty() {
             return Ok(Recorded::default());
         }
         self.database.check_files()?;
-        let stored = format!("SELECT id FROM calls WHERE id IN ({})", id_list(calls.iter()));
+        let stored =
+            format!("SELECT id FROM calls WHERE id IN ({})", id_list(calls.iter().copied()));
         let stored = sqlx::query_scalar(AssertSqlSafe(stored));
         let stored: Vec<i64> = stored.fetch_all(&self.database.readers).await?;
         if stored.is_empty() {
             return self.commit_calls(calls).await;
         }
         let missing: Vec<_> =
-            calls.iter().filter(|call| !stored.contains(&call.id.0)).cloned().collect();
+            calls.iter().filter(|call| !stored.contains(&call.id.0)).copied().collect();
         if !missing.is_empty() {
             self.commit_calls(&missing).await?;
         }
@@ -111,8 +114,8 @@ impl Accounts {
         Ok(recorded)
     }
 
-    async fn correct_failed_calls(&self, calls: &[CallRecord]) -> Result<(), AccountsError> {
-        let failed = || calls.iter().filter(|call| call.outcome == Outcome::Failed);
+    async fn correct_failed_calls(&self, calls: &[&CallRecord]) -> Result<(), AccountsError> {
+        let failed = || calls.iter().copied().filter(|call| call.outcome == Outcome::Failed);
         let ids = id_list(failed());
         if ids.is_empty() {
             return Ok(());
@@ -123,8 +126,9 @@ impl Accounts {
         let rows =
             sqlx::query(AssertSqlSafe(delete)).persistent(false).fetch_all(&mut *write).await?;
         let wrong = rows.iter().map(CallRecord::read).collect::<sqlx::Result<Vec<_>>>()?;
+        let wrong = Vec::from_iter(&wrong);
         let right: Vec<_> =
-            failed().filter(|call| wrong.iter().any(|old| old.id == call.id)).cloned().collect();
+            failed().filter(|call| wrong.iter().any(|old| old.id == call.id)).collect();
         add_to_days(&mut write, &wrong, Sign::Minus).await?;
         insert_calls(&mut write, &right).await?;
         self.reverse_charges(&mut write, &wrong).await?;
@@ -139,7 +143,7 @@ impl Accounts {
     async fn reverse_charges(
         &self,
         write: &mut Write<'_>,
-        calls: &[CallRecord],
+        calls: &[&CallRecord],
     ) -> Result<(), AccountsError> {
         for ((organization_id, month), usage) in charges(calls) {
             let update = sqlx::query(
@@ -160,14 +164,15 @@ impl Accounts {
             amount: call.usage.cost,
             reference: Some(call.id.to_string()),
         };
-        let entries: Vec<_> = calls.iter().map(entry).filter(|entry| entry.amount.0 > 0).collect();
+        let entries: Vec<_> =
+            calls.iter().copied().map(entry).filter(|entry| entry.amount.0 > 0).collect();
         ledger::append(write, &entries).await
     }
 
     async fn charge(
         &self,
         write: &mut Write<'_>,
-        calls: &[CallRecord],
+        calls: &[&CallRecord],
     ) -> Result<BTreeMap<OrganizationId, Books>, AccountsError> {
         let (mut books, mut entries) = (BTreeMap::new(), Vec::new());
         for ((organization_id, month), usage) in charges(calls) {
@@ -197,7 +202,7 @@ impl Accounts {
     async fn stamp_keys(
         &self,
         write: &mut Write<'_>,
-        calls: &[CallRecord],
+        calls: &[&CallRecord],
     ) -> Result<(), AccountsError> {
         let minute = self.now().as_second() / 60;
         let mut unstamped: Vec<&CallRecord> = {
@@ -205,7 +210,7 @@ impl Accounts {
             if std::mem::replace(stamped_minute, minute) != minute {
                 stamped.clear();
             }
-            calls.iter().filter(|call| stamped.insert(call.key_id)).collect()
+            calls.iter().copied().filter(|call| stamped.insert(call.key_id)).collect()
         };
         unstamped.sort_by_key(|call| call.key_id);
         for call in unstamped {
@@ -224,7 +229,7 @@ fn id_list<'a>(calls: impl Iterator<Item = &'a CallRecord>) -> String {
     calls.map(|call| call.id.0.to_string()).collect::<Vec<_>>().join(",")
 }
 
-fn charges(calls: &[CallRecord]) -> BTreeMap<(OrganizationId, Month), Usage> {
+fn charges(calls: &[&CallRecord]) -> BTreeMap<(OrganizationId, Month), Usage> {
     let mut charges: BTreeMap<_, Usage> = BTreeMap::new();
     for call in calls.iter().filter(|call| call.usage.cost.0 > 0 || call.usage.test_tokens > 0) {
         *charges.entry((call.organization_id, Month::of(call.id.admitted_at()))).or_default() +=
@@ -233,7 +238,7 @@ fn charges(calls: &[CallRecord]) -> BTreeMap<(OrganizationId, Month), Usage> {
     charges
 }
 
-async fn insert_calls(write: &mut Write<'_>, calls: &[CallRecord]) -> Result<(), AccountsError> {
+async fn insert_calls(write: &mut Write<'_>, calls: &[&CallRecord]) -> Result<(), AccountsError> {
     let rows = write.insert_all(CALLS, calls, |statement, call| {
         let statement = statement.bind(call.id.0).bind(call.organization_id.0).bind(call.key_id.0);
         let statement = statement.bind(&*call.model).bind(call.outcome.as_ref());
@@ -246,7 +251,7 @@ async fn insert_calls(write: &mut Write<'_>, calls: &[CallRecord]) -> Result<(),
 
 async fn add_to_days(
     write: &mut Write<'_>,
-    calls: &[CallRecord],
+    calls: &[&CallRecord],
     sign: Sign,
 ) -> Result<(), AccountsError> {
     let mut days: BTreeMap<(OrganizationId, i64, KeyId, &str), UsageTotals> = BTreeMap::new();

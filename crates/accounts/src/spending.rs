@@ -64,7 +64,7 @@ impl Spending {
 /// need, so a charge that is reversed stays counted.
 pub(crate) async fn add(
     write: &mut Write<'_>,
-    calls: &[CallRecord],
+    calls: &[&CallRecord],
 ) -> Result<Spendings, AccountsError> {
     let mut days: BTreeMap<i64, BTreeMap<(i64, i64), i64>> = BTreeMap::new();
     for call in calls.iter().filter(|call| call.usage.list_cost.0 > 0) {

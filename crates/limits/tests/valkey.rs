@@ -13,6 +13,7 @@ const SCOPE: Scope = Scope(7);
 const START_MS: u64 = 1_800_000_000_000;
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a test keeps a hundred")]
 enum Step {
     Admit(Admission),
     /// Of one of the calls so far, which may be settled already.

@@ -37,7 +37,7 @@ impl Standing {
 type Verdict<T> = Result<(Standing, Result<T, MeterError>), MeterError>;
 
 /// The ticket may still be queued for its place: see [`take_place`].
-pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<Ticket> {
+pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<Box<Ticket>> {
     let mut terms = Terms::of(gate, caller, price.policy, Some(&price.model));
     let mut budgets = caller.budgets();
     if price.metering == Metering::UnitsOnly {
@@ -81,9 +81,9 @@ pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<T
 /// Waits for the ticket's place on its plan, if it has none yet. Giving up spends nothing.
 pub async fn take_place(
     gate: &Gate,
-    mut ticket: Ticket,
+    mut ticket: Box<Ticket>,
     standing: &mut Standing,
-) -> Result<Ticket, MeterError> {
+) -> Result<Box<Ticket>, MeterError> {
     let terms = standing.terms;
     let Some(pace) = terms.pace.filter(|_| ticket.is_queued) else { return Ok(ticket) };
     let started = Instant::now();

@@ -31,7 +31,7 @@ pub enum Served<Reply> {
     /// An answer, and what it used. It is handed over once that is in the ledger.
     Whole { reply: Reply, used: Counts },
     /// A reply that is still to come, and so takes the ticket with it.
-    Stream(Box<dyn FnOnce(Ticket) -> Reply + Send>),
+    Stream(Box<dyn FnOnce(Box<Ticket>) -> Reply + Send>),
 }
 
 impl<Reply: 'static> Served<Reply> {

@@ -126,7 +126,7 @@ impl Writer {
                 return;
             }
             self.gather(&mut group).await;
-            let books = match self.accounts.record(&records(&group)).await {
+            let books = match self.accounts.record(&Vec::from_iter(recordable(&group))).await {
                 Ok(books) => books,
                 Err(error) => {
                     tracing::error!("calls are refused until the ledger can be written: {error}");
@@ -221,15 +221,20 @@ impl Entry {
     }
 }
 
-fn records(group: &[Entry]) -> Vec<CallRecord> {
-    group
-        .iter()
-        .filter(|entry| !entry.settlement.is_withdrawn)
-        .map(|entry| entry.record.clone())
-        .collect()
+fn recordable(group: &[Entry]) -> impl Iterator<Item = &CallRecord> {
+    group.iter().filter(|entry| !entry.settlement.is_withdrawn).map(|entry| &entry.record)
 }
 
-async fn release(limits: &dyn Store, entry: Entry, recorded: &Recorded) {
+fn records(group: &[Entry]) -> Vec<CallRecord> {
+    recordable(group).cloned().collect()
+}
+
+/// Its future keeps only what the wait needs, since a group's are all in memory at once.
+fn release<'a>(
+    limits: &'a dyn Store,
+    entry: Entry,
+    recorded: &Recorded,
+) -> impl Future<Output = ()> + use<'a> {
     let CallRecord { id, organization_id, usage, .. } = entry.record;
     let books = recorded.books.get(&organization_id).copied().unwrap_or_default();
     let spent_of = |Budget { spender, period, .. }| {
@@ -244,10 +249,14 @@ async fn release(limits: &dyn Store, entry: Entry, recorded: &Recorded) {
         recorded_on_budgets: entry.budgets.map(|budget| budget.and_then(spent_of).unwrap_or(0)),
         ..entry.settlement
     };
-    if let Err(error) = limits.settle(&settlement).await {
-        tracing::error!("the holds of {id} were not released: {error}");
-    }
-    if let Some(recorded) = entry.recorded {
-        let _ = recorded.send(());
+    let Entry { recorded: waiting, _room: room, .. } = entry;
+    async move {
+        if let Err(error) = limits.settle(&settlement).await {
+            tracing::error!("the holds of {id} were not released: {error}");
+        }
+        if let Some(waiting) = waiting {
+            let _ = waiting.send(());
+        }
+        drop(room);
     }
 }

@@ -19,7 +19,7 @@ const MAX_ESTIMATED_DEBT_SECONDS: i64 = 60;
 const LEFT_STATUS: i64 = 499;
 
 /// Owns the call's holds and its place. A call whose client leaves is dropped, so dropping it
-/// settles too.
+/// settles too. It is boxed, since each future that it passes through would carry a copy.
 pub struct Ticket {
     gate: Arc<Gate>,
     id: CallId,
@@ -51,11 +51,11 @@ impl Ticket {
         price: Price,
         terms: Terms,
         room: Room,
-    ) -> Self {
+    ) -> Box<Self> {
         let pacer = terms.pace.map(|pace| {
             Pacer::new(Arc::clone(&gate.limits), terms.scope, pace.claim.tokens_per_second)
         });
-        Self {
+        Box::new(Self {
             gate,
             id,
             organization_id: caller.organization.id,
@@ -72,7 +72,7 @@ impl Ticket {
             owed: Counts::default(),
             share_done: None,
             room: Some(room),
-        }
+        })
     }
 
     pub(crate) fn call(&self) -> weirgate_limits::CallId {
@@ -119,19 +119,19 @@ impl Ticket {
 
     /// Waits for the ledger. If that fails, the call must not be answered, and costs only its
     /// units.
-    pub(crate) async fn complete(mut self, used: Counts) -> Result<(), MeterError> {
+    pub(crate) async fn complete(mut self: Box<Self>, used: Counts) -> Result<(), MeterError> {
         self.owed = used;
         self.settle(Outcome::Completed, true).await.map_err(|_| MeterError::StoreUnavailable)
     }
 
     /// Waits for the ledger. What the stream has sent is charged even if that fails.
-    pub async fn complete_stream(mut self) -> Result<(), MeterError> {
+    pub async fn complete_stream(mut self: Box<Self>) -> Result<(), MeterError> {
         self.settle(Outcome::Completed, false).await.map_err(|_| MeterError::StoreUnavailable)
     }
 
     /// A call that fails before any output costs only its units. It waits for the ledger too, so
     /// that a retry finds the holds released.
-    pub async fn fail<Error: Fault>(mut self, error: Error) -> Error {
+    pub async fn fail<Error: Fault>(mut self: Box<Self>, error: Error) -> Error {
         let (status, code) = error.status_and_code();
         (self.trace.status, self.trace.error_code) = (Some(status.into()), Some(code.into()));
         if self.owed.output == 0 {
@@ -142,7 +142,7 @@ impl Ticket {
     }
 
     /// For a call that is still queued.
-    pub(crate) async fn withdraw(mut self) {
+    pub(crate) async fn withdraw(mut self: Box<Self>) {
         let _ = self.settle(Outcome::Failed, false).await;
     }
 

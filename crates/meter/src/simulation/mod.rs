@@ -49,7 +49,7 @@ struct Customer {
 }
 
 struct Running {
-    ticket: Ticket,
+    ticket: Box<Ticket>,
     customer: usize,
     is_test: bool,
     month: Month,
@@ -62,7 +62,7 @@ struct Running {
 
 /// A call on the plan. Each customer's are kept in order of arrival, and the first two have places.
 struct Planned {
-    ticket: Ticket,
+    ticket: Box<Ticket>,
     standing: admission::Standing,
     admitted_at: Timestamp,
     budgets: pools::Budgets,

@@ -62,6 +62,8 @@ pub fn stamp(mut response: Response, policy: Policy, standing: Option<Standing>)
 }
 
 fn add_limits(headers: &mut HeaderMap, standing: &Standing) {
+    // With the request's id, and without growing twice.
+    headers.reserve(REQUEST_HEADERS.len() + TOKEN_HEADERS.len() + 4);
     for (names, reading) in
         [(&REQUEST_HEADERS, Some(standing.requests)), (&TOKEN_HEADERS, standing.tokens)]
     {

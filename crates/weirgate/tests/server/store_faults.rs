@@ -130,7 +130,7 @@ async fn unconfirmed_calls_are_charged_once_and_unanswered_ones_are_reversed() {
         estimated: false,
         usage: Usage { cost: Usd::dollars(dollars), ..Usage::default() },
     });
-    accounts.record(&[stored.clone(), unanswered.clone()]).await.unwrap();
+    accounts.record(&[&stored, &unanswered]).await.unwrap();
     let withheld = CallRecord { outcome: Outcome::Failed, usage: Usage::default(), ..unanswered };
     let calls = [stored, withheld, missing.clone(), missing];
 

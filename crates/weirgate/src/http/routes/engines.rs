@@ -134,7 +134,7 @@ impl EngineCall {
     }
 
     /// The last event is sent only once the call is in the ledger.
-    fn relay(self, mut ticket: Ticket) -> Events {
+    fn relay(self, mut ticket: Box<Ticket>) -> Events {
         let events = async_stream::stream! {
             // What arrives with the last event waits for it, so that both leave in one write.
             let mut held = None;

@@ -31,7 +31,7 @@ pub enum Entry {
 
 pub enum AnyCall {
     /// The body's share of memory stands for what was parsed.
-    Builtin(Decision, Arc<MemoryShare>),
+    Builtin(Box<Decision>, Arc<MemoryShare>),
     Engine(Box<EngineCall>),
     DecisionServer(Box<ServerCall>),
 }
@@ -80,7 +80,7 @@ impl Entry {
             Self::Recording | Self::RecordingForm => {
                 let is_form = matches!(self, Self::RecordingForm);
                 let (decision, memory) = Box::pin(Upload::parse(app, request, is_form)).await?;
-                return Ok(AnyCall::Builtin(decision, memory.into()));
+                return Ok(AnyCall::Builtin(decision.into(), memory.into()));
             }
             Self::Chat => &CHAT as &dyn Dialect,
             Self::Responses => &RESPONSES,
@@ -94,7 +94,7 @@ impl Entry {
                 let parse = if is_chat { Chat::parse } else { Chat::parse_response };
                 let parse = |limits: &Limits| parse(&parse_json(bytes)?, limits);
                 let decision = Box::pin(service.parse(body.tenant, bytes.len(), parse)).await?;
-                Ok(AnyCall::Builtin(decision, body.memory))
+                Ok(AnyCall::Builtin(decision.into(), body.memory))
             }
             _ => Ok(AnyCall::Engine(EngineCall::new(app, body)?.into())),
         }
@@ -110,7 +110,7 @@ async fn for_builtin(
     let service = app.service_for(MODEL)?;
     let body_bytes = bytes.len();
     let parse = move |limits: &Limits| parse(parse_json(&bytes)?, limits);
-    Ok(AnyCall::Builtin(service.parse(tenant, body_bytes, parse).await?, memory.into()))
+    Ok(AnyCall::Builtin(service.parse(tenant, body_bytes, parse).await?.into(), memory.into()))
 }
 
 impl AnyCall {
