@@ -107,7 +107,8 @@ impl Accounts {
     ) -> Result<AdminToken, AccountsError> {
         let mut write = self.begin_change().await?;
         let revoke = sqlx::query(
-            "UPDATE admin_tokens SET revoked_ms = COALESCE(revoked_ms, $1) WHERE id = $2 RETURNING *",
+            "UPDATE admin_tokens SET revoked_ms = COALESCE(revoked_ms, $1) WHERE id = $2
+             RETURNING *",
         );
         let row =
             revoke.bind(self.now().as_millisecond()).bind(id.0).fetch_optional(&mut *write).await?;

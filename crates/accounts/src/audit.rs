@@ -95,7 +95,8 @@ impl Accounts {
     ) -> Result<Page<AuditEntry>, AccountsError> {
         let query = sqlx::query(match organization {
             Some(_) => {
-                "SELECT * FROM audit WHERE id < $1 AND organization_id = $3 ORDER BY id DESC LIMIT $2"
+                "SELECT * FROM audit WHERE id < $1 AND organization_id = $3
+                 ORDER BY id DESC LIMIT $2"
             }
             None => "SELECT * FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2",
         });

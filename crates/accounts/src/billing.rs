@@ -150,7 +150,8 @@ impl Accounts {
             self.rules.tiers.iter().rposition(is_met)
         });
         sqlx::query(
-            "UPDATE organizations SET earned_tier = $1, paid = $2, first_paid_ms = $3, synchronized_ms = $4
+            "UPDATE organizations SET earned_tier = $1, paid = $2,
+             first_paid_ms = $3, synchronized_ms = $4
              WHERE id = $5",
         )
         .bind(tier.map(|index| index as i64 + 1))

@@ -25,7 +25,8 @@ const ERASURES: [&str; 17] = [
     "DELETE FROM notices WHERE organization_id = $1",
     "DELETE FROM subscriptions WHERE organization_id = $1",
     "DELETE FROM wallets WHERE organization_id = $1",
-    "UPDATE card_charges SET customer = '', card = '' WHERE organization_id = $1 AND state <> 'open'",
+    "UPDATE card_charges SET customer = '', card = '' WHERE organization_id = $1
+     AND state <> 'open'",
     "UPDATE card_payments SET meant_for = NULL
      WHERE reference IN (SELECT reference FROM payments WHERE organization_id = $1)",
     "UPDATE classifier_files SET classifier_id = NULL, expires_ms = 0
@@ -86,7 +87,8 @@ async fn erase_named_references(
         "SELECT 'payment_' || id, reference FROM payments
          WHERE organization_id = $1 AND reference NOT IN (SELECT reference FROM card_payments)
          UNION ALL SELECT 'refund_' || r.id, r.reference FROM refunds r
-         JOIN payments p ON p.id = payment_id WHERE organization_id = $1 AND r.reference IS NOT NULL",
+         JOIN payments p ON p.id = payment_id WHERE organization_id = $1
+             AND r.reference IS NOT NULL",
     );
     let typed: Vec<(String, String)> = typed.bind(id.0).fetch_all(&mut **write).await?;
     let names = names.iter().map(|name| letters_and_digits(name));

@@ -311,7 +311,8 @@ impl Accounts {
 
     /// The most that a page holds, newest first.
     pub async fn newest_keys(&self, id: OrganizationId) -> Result<Vec<Key>, AccountsError> {
-        let sql = "SELECT * FROM api_keys WHERE organization_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        let sql = "SELECT * FROM api_keys WHERE organization_id = $1 AND id < $2
+            ORDER BY id DESC LIMIT $3";
         self.newest_of(id, sql, Key::read).await
     }
 

@@ -33,7 +33,8 @@ pub(crate) async fn append(
 }
 
 impl Accounts {
-    /// The last written first, which a folded day is as of its folding. The amounts of all pages sum to the balance.
+    /// The last written first, which a folded day is as of its folding. The amounts of all pages
+    /// sum to the balance.
     pub async fn ledger(
         &self,
         id: OrganizationId,

@@ -146,7 +146,8 @@ impl Accounts {
         address: &str,
     ) -> sqlx::Result<MemberId> {
         let insert = sqlx::query_scalar(
-            "INSERT INTO members (organization_id, address, created_ms) VALUES ($1, $2, $3) RETURNING id",
+            "INSERT INTO members (organization_id, address, created_ms) VALUES ($1, $2, $3)
+             RETURNING id",
         );
         let insert = insert.bind(id.0).bind(address).bind(self.now().as_millisecond());
         insert.fetch_one(&mut **write).await.map(MemberId)
@@ -169,7 +170,8 @@ impl Accounts {
             return Err(AccountsError::Conflict(message));
         }
         let sent = sqlx::query_scalar(
-            "SELECT COUNT(*) FROM outbox WHERE kind = 'invitation' AND organization_id = $1 AND created_ms > $2",
+            "SELECT COUNT(*) FROM outbox WHERE kind = 'invitation' AND organization_id = $1
+             AND created_ms > $2",
         );
         let sent = sent.bind(id.0).bind(now.as_millisecond() - DAY_MS).fetch_one(&mut *write);
         let (sent, is_on_trial): (i64, _) = (sent.await?, organization.is_on_trial());

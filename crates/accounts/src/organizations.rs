@@ -207,8 +207,8 @@ impl Accounts {
     ) -> Result<OrganizationId, AccountsError> {
         let insert = settings.bind(sqlx::query(
             "INSERT INTO organizations
-                 (name, plan, plan_until_ms, sail, sail_until_ms, tier_override, unmetered, suspended,
-                  requests_per_minute, tokens_per_minute, models, budget, budget_period,
+                 (name, plan, plan_until_ms, sail, sail_until_ms, tier_override, unmetered,
+                  suspended, requests_per_minute, tokens_per_minute, models, budget, budget_period,
                   created_ms, self_made)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
              RETURNING id",
@@ -228,7 +228,8 @@ impl Accounts {
         self.commit_billing_change(write, actor, change).await
     }
 
-    /// `edit` sees the settings inside the transaction, so concurrent changes never undo each other.
+    /// `edit` sees the settings inside the transaction, so concurrent changes never undo each
+    /// other.
     pub async fn change_organization(
         &self,
         actor: &str,
@@ -264,10 +265,13 @@ impl Accounts {
     ) -> Result<Vec<Organization>, AccountsError> {
         let query = sqlx::query(
             "SELECT * FROM organizations o WHERE id BETWEEN $1 AND $2
-             AND (suspended = 1 OR (tier_override IS NULL AND unmetered = 0 AND (earned_tier IS NULL OR synchronized_ms < $3)
-                  AND (plan IN ('free', 'pay-as-you-go') OR plan_until_ms <= $4) AND (sail = 0 OR sail_until_ms <= $4)))
+             AND (suspended = 1 OR (tier_override IS NULL AND unmetered = 0
+                 AND (earned_tier IS NULL OR synchronized_ms < $3)
+                  AND (plan IN ('free', 'pay-as-you-go') OR plan_until_ms <= $4)
+                      AND (sail = 0 OR sail_until_ms <= $4)))
              AND (self_made = 0 OR $1 = $2)
-             AND EXISTS (SELECT 1 FROM api_keys WHERE organization_id = o.id AND kind <> 'test' AND revoked_ms IS NULL AND COALESCE(expires_ms > $4, TRUE))
+             AND EXISTS (SELECT 1 FROM api_keys WHERE organization_id = o.id AND kind <> 'test'
+                 AND revoked_ms IS NULL AND COALESCE(expires_ms > $4, TRUE))
              ORDER BY id LIMIT 5",
         );
         let (ids, now) = (only.map_or([0, i64::MAX], |id| [id.0; 2]), self.now());
@@ -288,7 +292,8 @@ impl Accounts {
     /// The API plans that organizations are on now.
     pub async fn plans_in_use(&self) -> Result<Vec<String>, AccountsError> {
         let plans = sqlx::query_scalar(
-            "SELECT DISTINCT plan FROM organizations WHERE plan_until_ms IS NULL OR plan_until_ms > $1",
+            "SELECT DISTINCT plan FROM organizations
+             WHERE plan_until_ms IS NULL OR plan_until_ms > $1",
         );
         Ok(plans.bind(self.now().as_millisecond()).fetch_all(&self.database.reporters).await?)
     }
@@ -301,7 +306,8 @@ impl Accounts {
     ) -> Result<Page<Organization>, AccountsError> {
         name.iter().try_for_each(|name| check_text("name", name))?;
         let rows = sqlx::query(
-            "SELECT * FROM organizations WHERE id > $1 AND ($2 IS NULL OR name = $2) ORDER BY id LIMIT $3",
+            "SELECT * FROM organizations WHERE id > $1 AND ($2 IS NULL OR name = $2)
+             ORDER BY id LIMIT $3",
         );
         let rows = rows.bind(page.oldest_first()).bind(name).bind(page.row_limit());
         page.collect(&rows.fetch_all(&self.database.reporters).await?, Organization::read)

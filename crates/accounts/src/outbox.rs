@@ -70,7 +70,8 @@ async fn insert(
     now: Timestamp,
 ) -> sqlx::Result<()> {
     let insert = sqlx::query(
-        "INSERT INTO outbox (idempotency_key, kind, organization_id, notice_id, recipient, created_ms, due_ms)
+        "INSERT INTO outbox (idempotency_key, kind, organization_id, notice_id, recipient,
+         created_ms, due_ms)
          VALUES ($1, $2, $3, $4, $5, $6, $6)",
     );
     let insert = insert.bind(Secret::random_name("msg_")).bind(kind.as_ref());

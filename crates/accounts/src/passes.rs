@@ -77,7 +77,8 @@ pub(crate) async fn take_founding_link(
     now: Timestamp,
 ) -> sqlx::Result<Option<String>> {
     let spend = sqlx::query_scalar(
-        "DELETE FROM console_passes WHERE hash = $1 AND is_link = 2 AND expires_ms > $2 RETURNING address",
+        "DELETE FROM console_passes WHERE hash = $1 AND is_link = 2 AND expires_ms > $2
+         RETURNING address",
     );
     spend.bind(hash(link, None)).bind(now.as_millisecond()).fetch_optional(&mut **write).await
 }
@@ -192,8 +193,10 @@ impl Accounts {
             return Ok(None);
         }
         let query = sqlx::query(
-            "SELECT organization_id, name FROM console_passes LEFT JOIN admin_tokens ON id = admin_token_id
-             WHERE console_passes.hash IN ($1, $2) AND is_link = 0 AND expires_ms > $3 AND revoked_ms IS NULL",
+            "SELECT organization_id, name FROM console_passes
+             LEFT JOIN admin_tokens ON id = admin_token_id
+             WHERE console_passes.hash IN ($1, $2) AND is_link = 0 AND expires_ms > $3
+                 AND revoked_ms IS NULL",
         );
         let query = query
             .bind(hash(session, None))

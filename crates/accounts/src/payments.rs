@@ -337,7 +337,8 @@ impl Accounts {
 
     /// The most that a page holds, newest first.
     pub async fn newest_payments(&self, id: OrganizationId) -> Result<Vec<Payment>, AccountsError> {
-        let sql = "SELECT * FROM payments WHERE organization_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        let sql = "SELECT * FROM payments WHERE organization_id = $1 AND id < $2
+            ORDER BY id DESC LIMIT $3";
         self.newest_of(id, sql, Payment::read).await
     }
 }

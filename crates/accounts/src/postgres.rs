@@ -1,4 +1,5 @@
-//! A store in PostgreSQL, and what a node needs in order to share it: a number and the store's time.
+//! A store in PostgreSQL, and what a node needs in order to share it: a number and the store's
+//! time.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};

@@ -79,7 +79,8 @@ impl Dimension {
         match self {
             Self::Organization => (
                 "organization_id",
-                "organization_id, (SELECT name FROM organizations WHERE id = u.organization_id) AS organization_name",
+                "organization_id, (SELECT name FROM organizations
+                 WHERE id = u.organization_id) AS organization_name",
             ),
             Self::Key => {
                 ("key_id", "key_id, (SELECT name FROM api_keys WHERE id = u.key_id) AS key_name")

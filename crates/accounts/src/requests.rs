@@ -92,7 +92,8 @@ fn select(condition: &str, order: &str) -> AssertSqlSafe<String> {
     let [calls, refusals] = SOURCES
         .map(|all| format!("SELECT * FROM (SELECT * FROM ({all}) a WHERE {condition} {tail}) b"));
     AssertSqlSafe(format!(
-        "SELECT r.*, COALESCE((SELECT name FROM api_keys WHERE api_keys.id = key_id), '') AS key_name
+        "SELECT r.*, COALESCE((SELECT name FROM api_keys
+         WHERE api_keys.id = key_id), '') AS key_name
          FROM ({calls} UNION ALL {refusals}) r {tail}"
     ))
 }
@@ -150,7 +151,8 @@ impl Accounts {
         self.save_refusals().await?;
         let condition = "organization_id = $1 AND id < $2 AND ($4 = 0 OR key_id = $4)
             AND ($5 = 0 OR outcome <> 'completed')
-            AND ($6 = '' OR $6 IN (LOWER(model), outcome, error_code, cause, CAST(status AS TEXT)))";
+            AND ($6 = '' OR $6 IN (LOWER(model), outcome, error_code, cause,
+                CAST(status AS TEXT)))";
         let before = filter.before.filter(|it| *it < self.now());
         let end = before.map_or(i64::MAX, |it| CallId::first_at(it).0).min(page.newest_first());
         let query = sqlx::query(select(condition, "DESC")).bind(organization.0).bind(end);

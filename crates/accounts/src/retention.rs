@@ -44,7 +44,8 @@ impl Accounts {
         let mut write = self.database.write(WriteKind::Upkeep).await?;
         let removed: Vec<(i64, i64, i64)> = sqlx::query_as(
             "DELETE FROM ledger
-             WHERE id IN (SELECT id FROM ledger WHERE kind = 'usage' ORDER BY id LIMIT $1) AND at_ms < $2
+             WHERE id IN (SELECT id FROM ledger WHERE kind = 'usage' ORDER BY id LIMIT $1)
+                 AND at_ms < $2
              RETURNING organization_id, at_ms, amount",
         )
         .bind(ROWS_PER_TRANSACTION)
@@ -57,7 +58,8 @@ impl Accounts {
         }
         let mut entries = Vec::new();
         for ((organization, day_ms), amount) in days {
-            let earlier = "DELETE FROM ledger WHERE kind = 'usage_day' AND organization_id = $1 AND at_ms = $2 RETURNING amount";
+            let earlier = "DELETE FROM ledger WHERE kind = 'usage_day' AND organization_id = $1
+                AND at_ms = $2 RETURNING amount";
             let earlier = sqlx::query_scalar(earlier).bind(organization).bind(day_ms);
             let earlier: Vec<i64> = earlier.fetch_all(&mut *write).await?;
             entries.push(LedgerEntry {

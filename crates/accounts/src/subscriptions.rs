@@ -155,7 +155,8 @@ pub(crate) async fn set_renewal(
     problem: Option<&str>,
 ) -> sqlx::Result<()> {
     let update = sqlx::query(
-        "UPDATE subscriptions SET renews = $1, problem = $2 WHERE organization_id = $3 AND is_sail = $4",
+        "UPDATE subscriptions SET renews = $1, problem = $2 WHERE organization_id = $3
+         AND is_sail = $4",
     );
     let update = update.bind(i64::from(renews)).bind(problem).bind(id.0);
     update.bind(i64::from(plan == SAIL_PLAN)).execute(&mut **write).await.map(drop)
@@ -251,7 +252,8 @@ impl Accounts {
             return Ok(());
         }
         let renewing = sqlx::query(
-            "SELECT id FROM card_charges WHERE organization_id = $1 AND plan = $2 AND state = 'open'",
+            "SELECT id FROM card_charges WHERE organization_id = $1 AND plan = $2
+             AND state = 'open'",
         );
         if renewing.bind(id.0).bind(&held.plan).fetch_optional(&mut *write).await?.is_some() {
             return Err(refusal("Your plan is being renewed just now. Try again in a minute."));

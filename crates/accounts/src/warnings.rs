@@ -19,11 +19,13 @@ const SHORT_OF_CREDIT: &str = "SELECT * FROM (
         SELECT id, funded - spent AS balance, CAST(funded AS TEXT) AS occasion,
             CASE WHEN funded > spent THEN 'low_credit' ELSE 'no_credit' END AS kind
         FROM organizations o WHERE funded - spent < $1 AND spent > 0 AND unmetered = 0
-        AND EXISTS (SELECT 1 FROM usage_days WHERE organization_id = o.id AND day >= $2 AND cost > 0)
+        AND EXISTS (SELECT 1 FROM usage_days WHERE organization_id = o.id AND day >= $2
+            AND cost > 0)
         AND NOT (funded > spent
                  AND EXISTS (SELECT 1 FROM wallets WHERE organization_id = o.id AND tops_up = 1))
         AND NOT EXISTS (SELECT 1 FROM card_charges
-                        WHERE organization_id = o.id AND plan IS NULL AND state = 'open' AND created_ms > $3)
+                        WHERE organization_id = o.id AND plan IS NULL AND state = 'open'
+                            AND created_ms > $3)
     ) short WHERE NOT EXISTS (SELECT 1 FROM notices n WHERE n.organization_id = short.id
                               AND n.kind = short.kind AND n.occasion = short.occasion)
     LIMIT 500";
@@ -32,7 +34,8 @@ const LAPSING: &str = "SELECT * FROM (
         WHERE plan NOT IN ('free', 'pay-as-you-go')
         UNION ALL SELECT id, 'sail', 1, sail_until_ms FROM organizations WHERE sail = 1
     ) held WHERE end_ms BETWEEN $1 AND $2
-    AND NOT EXISTS (SELECT 1 FROM subscriptions s JOIN wallets w ON w.organization_id = s.organization_id
+    AND NOT EXISTS (SELECT 1 FROM subscriptions s JOIN wallets w
+        ON w.organization_id = s.organization_id
                     WHERE s.organization_id = held.id AND s.plan = held.plan AND renews = 1
                     AND card IS NOT NULL)
     AND NOT EXISTS (SELECT 1 FROM notices WHERE organization_id = held.id AND kind = 'plan_lapsing'

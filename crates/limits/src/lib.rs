@@ -1,7 +1,7 @@
 //! Exact admission control.
 //!
-//! A call claims request units, tokens, credit and a place in one [`Admission`]. A [`Store`] grants all of
-//! it or none of it, and remembers what is only held until the call's [`Settlement`]. All
+//! A call claims request units, tokens, credit and a place in one [`Admission`]. A [`Store`] grants
+//! all of it or none of it, and remembers what is only held until the call's [`Settlement`]. All
 //! arithmetic is in integers and takes the time as an argument.
 //!
 //! ```

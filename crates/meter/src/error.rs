@@ -24,7 +24,8 @@ pub enum MeterError {
     )]
     EnginesNeedPayment,
     /// What it would have been refused for follows.
-    #[error("The plan {plan} ended at {}. Renew it in Billing. {refusal}", .ended_at.strftime("%Y-%m-%d %H:%M UTC"))]
+    #[error("The plan {plan} ended at {}. Renew it in Billing. {refusal}",
+        .ended_at.strftime("%Y-%m-%d %H:%M UTC"))]
     PlanLapsed { plan: String, ended_at: Timestamp, refusal: Box<MeterError> },
     #[error("This key may not call \"{0}\".")]
     ModelNotAllowed(Arc<str>),

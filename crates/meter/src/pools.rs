@@ -1,4 +1,5 @@
-//! The limits store's pools: credit, the test allowance and budgets, and their figures in the books.
+//! The limits store's pools: credit, the test allowance and budgets, and their figures in the
+//! books.
 
 use jiff::Timestamp;
 use weirgate_accounts::{

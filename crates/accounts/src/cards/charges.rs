@@ -203,7 +203,8 @@ impl Accounts {
 
     pub async fn due_charges(&self) -> Result<Vec<CardCharge>, AccountsError> {
         let query = sqlx::query(
-            "SELECT * FROM card_charges WHERE state = 'open' AND due_ms <= $1 ORDER BY due_ms LIMIT $2",
+            "SELECT * FROM card_charges WHERE state = 'open' AND due_ms <= $1
+             ORDER BY due_ms LIMIT $2",
         );
         let query = query.bind(self.now().as_millisecond()).bind(CHARGES_PER_ROUND);
         let rows = query.fetch_all(&self.database.readers).await?;

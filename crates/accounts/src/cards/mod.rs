@@ -1,5 +1,5 @@
-//! The books' side of card payments. Whatever the processor reports may come twice and in any order,
-//! and leaves the same state.
+//! The books' side of card payments. Whatever the processor reports may come twice and in any
+//! order, and leaves the same state.
 
 mod charges;
 mod claims;

@@ -211,7 +211,8 @@ impl Accounts {
     ) -> Result<Page<CardPayment>, AccountsError> {
         let query = sqlx::query(
             "SELECT * FROM card_payments
-             WHERE problem IS NOT NULL AND taken_cents < gross_cents AND id > $1 ORDER BY id LIMIT $2",
+             WHERE problem IS NOT NULL AND taken_cents < gross_cents AND id > $1
+                 ORDER BY id LIMIT $2",
         );
         let query = query.bind(page.oldest_first()).bind(page.row_limit());
         page.collect(&query.fetch_all(&self.database.readers).await?, CardPayment::read)

@@ -105,7 +105,8 @@ pub(super) async fn stop_topping_up(
     problem: Option<&str>,
 ) -> sqlx::Result<()> {
     let update = sqlx::query(
-        "UPDATE wallets SET tops_up = 0, next_at_spent = 0, problem = $1 WHERE organization_id = $2",
+        "UPDATE wallets SET tops_up = 0, next_at_spent = 0, problem = $1
+         WHERE organization_id = $2",
     );
     update.bind(problem).bind(id.0).execute(&mut **write).await.map(drop)
 }

@@ -46,7 +46,8 @@ fn bucket(BucketClaim { id, per_minute, demand }: BucketClaim) -> Value {
 }
 
 fn pool(PoolClaim { id, period, funded, recorded_spent, hold }: PoolClaim) -> Value {
-    json!({ "field": pool_field(id), "period": period, "funded": halves(funded), "spent": halves(recorded_spent), "hold": halves(hold) })
+    json!({ "field": pool_field(id), "period": period, "funded": halves(funded),
+        "spent": halves(recorded_spent), "hold": halves(hold) })
 }
 
 fn without_nulls(mut object: Value) -> Value {
@@ -58,7 +59,10 @@ fn without_nulls(mut object: Value) -> Value {
 }
 
 pub fn admission(admission: &Admission) -> Value {
-    let plan = admission.plan.map(|claim| json!({ "rate": claim.tokens_per_second, "places": claim.places, "queue": claim.queue_length }));
+    let plan = admission.plan.map(|claim| {
+        json!({ "rate": claim.tokens_per_second,
+        "places": claim.places, "queue": claim.queue_length })
+    });
     without_nulls(json!({
         "call": call_field(admission.call),
         "requests": bucket(admission.requests),

@@ -55,7 +55,8 @@ impl FakeStripe {
 
     fn report(&mut self, kind: &str, object: &Value) {
         let id = format!("evt_{}", self.events.len());
-        let event = json!({ "id": id, "type": kind, "created": self.now_second, "data": { "object": object } });
+        let event = json!({ "id": id, "type": kind, "created": self.now_second,
+            "data": { "object": object } });
         self.events.push(event);
     }
 
@@ -120,14 +121,18 @@ impl FakeStripe {
             ["checkout", "sessions"] => {
                 let session = self.add("cs", json!({
                     "status": "open", "payment_status": "unpaid", "mode": form["mode"],
-                    "client_reference_id": form.get("client_reference_id"), "customer": form.get("customer"),
+                    "client_reference_id": form.get("client_reference_id"),
+                        "customer": form.get("customer"),
                     "currency": "usd", "amount_total": number("line_items[0][price_data][unit_amount]"),
                     "metadata": metadata(form),
-                    "saves": form["mode"] == "setup" || form.contains_key("payment_intent_data[setup_future_usage]"),
+                    "saves": form["mode"] == "setup"
+                        || form.contains_key("payment_intent_data[setup_future_usage]"),
                 }));
-                self.change(&id_of(&session), json!({ "url": format!("https://pay.invalid/{}", id_of(&session)) }))
+                self.change(&id_of(&session),
+                    json!({ "url": format!("https://pay.invalid/{}", id_of(&session)) }))
             }
-            ["payment_intents"] if self.objects[&form["payment_method"]]["customer"] != form["customer"] => {
+            ["payment_intents"] if self.objects[&form["payment_method"]]["customer"]
+                != form["customer"] => {
                 return refusal(400, "The payment method is not attached to this customer.");
             }
             ["payment_intents"] => self.add("pi", json!({
@@ -135,12 +140,14 @@ impl FakeStripe {
                 "payment_method": form["payment_method"], "metadata": metadata(form),
                 "organization": form["metadata[weirgate_organization]"], "tax": 0,
             })),
-            ["payment_intents", id, "confirm"] if status(self, id) == "requires_confirmation" => return self.confirm(id),
+            ["payment_intents", id, "confirm"]
+                if status(self, id) == "requires_confirmation" => return self.confirm(id),
             ["payment_intents", id, "cancel"] if status(self, id) != "succeeded" => {
                 self.change(id, json!({ "status": "canceled" }))
             }
             ["payment_methods", id, "detach"] => self.change(id, json!({ "customer": null })),
-            ["refunds"] => match self.refund(&form["payment_intent"], number("amount"), metadata(form)) {
+            ["refunds"] => match self.refund(&form["payment_intent"], number("amount"),
+                metadata(form)) {
                 Some(refund) => refund,
                 None => return refusal(400, "The charge has been refunded or disputed."),
             },
@@ -183,7 +190,8 @@ impl FakeStripe {
                 let intent = self.add("seti", intent);
                 (
                     id_of(&intent),
-                    json!({ "payment_status": "no_payment_required", "setup_intent": intent["id"] }),
+                    json!({ "payment_status": "no_payment_required", "setup_intent": intent["id"]
+                    }),
                 )
             }
             Some(cents) => {
@@ -192,7 +200,8 @@ impl FakeStripe {
                 let intent = self.add("pi", intent);
                 self.report("payment_intent.succeeded", &intent);
                 let fields = json!({
-                    "payment_status": "paid", "payment_intent": intent["id"], "amount_total": intent["amount"],
+                    "payment_status": "paid", "payment_intent": intent["id"],
+                        "amount_total": intent["amount"],
                     "total_details": { "amount_tax": tax_cents },
                 });
                 (id_of(&intent), fields)
@@ -228,11 +237,13 @@ impl FakeStripe {
     pub fn refund(&mut self, intent: &str, cents: Option<i64>, metadata: Value) -> Option<Value> {
         let kept = self.kept_cents(intent);
         let cents = Some(cents.unwrap_or(kept)).filter(|cents| (1..=kept).contains(cents))?;
-        let refund = json!({ "payment_intent": intent, "amount": cents, "status": "succeeded", "metadata": metadata });
+        let refund = json!({ "payment_intent": intent, "amount": cents, "status": "succeeded",
+            "metadata": metadata });
         let refund = self.add("re", refund);
         self.report("refund.created", &refund);
         let charge = json!({
-            "id": format!("ch_{intent}"), "payment_intent": intent, "amount_refunded": self.claimed("re_", intent),
+            "id": format!("ch_{intent}"), "payment_intent": intent,
+                "amount_refunded": self.claimed("re_", intent),
         });
         self.report("charge.refunded", &charge);
         Some(refund)
@@ -240,7 +251,8 @@ impl FakeStripe {
 
     /// Of all that is kept. Returns the dispute's id.
     pub fn dispute(&mut self, intent: &str) -> String {
-        let dispute = json!({ "payment_intent": intent, "amount": self.kept_cents(intent), "status": "needs_response" });
+        let dispute = json!({ "payment_intent": intent, "amount": self.kept_cents(intent),
+            "status": "needs_response" });
         let dispute = self.add("dp", dispute);
         self.report("charge.dispute.created", &dispute);
         id_of(&dispute)

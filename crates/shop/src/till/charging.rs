@@ -1,7 +1,8 @@
 //! Charges a saved card.
 //!
-//! The intent is made first, its id is stored, and only the stored one is ever confirmed. Stripe lets
-//! an intent succeed once, so no crash, retry or second node can charge twice, however much later.
+//! The intent is made first, its id is stored, and only the stored one is ever confirmed. Stripe
+//! lets an intent succeed once, so no crash, retry or second node can charge twice, however much
+//! later.
 
 use jiff::Timestamp;
 use weirgate_accounts::{CardCharge, ChargeEnd, Purchase, Receipt};

@@ -47,7 +47,8 @@ fn rows(statement: &Statement) -> Vec<Value> {
     }
     rows.push(json!({ "kind": "closing_balance", "balance_usd": statement.closing_balance_usd }));
     rows.extend(statement.plan_payments.iter().map(|it| {
-        json!({ "day": it.day, "kind": it.kind, "reference": it.reference, "paid_for_plan_usd": it.amount_usd })
+        json!({ "day": it.day, "kind": it.kind, "reference": it.reference,
+            "paid_for_plan_usd": it.amount_usd })
     }));
     rows
 }

@@ -135,7 +135,8 @@ impl Member {
         let plans = organization.held_plans().map(|plan| self.plan_warning(plan));
         html! {
             @if !visit.locked_out.is_empty() { (self.access_warning()) }
-            @for banner in plans.chain([self.budget_warning(), self.credit_warning(), self.top_up_warning()]).flatten() {
+            @for banner in plans.chain([self.budget_warning(), self.credit_warning(),
+                self.top_up_warning()]).flatten() {
                 (banner)
             }
             @if !has_test_tokens { (warning("This month’s test tokens are used up.", html! {

@@ -26,7 +26,9 @@ fn row(view: &BudgetView, keys: &[Key]) -> Markup {
             @if is_followed && view.set_by == Party::Operator { " and the keys that follow it" }
             div { small { "set by the " (view.set_by.as_ref()) } }
         }
-        td.wide.minor { (bar("Share spent", (view.spent_usd.0 as f64 / view.budget_usd.0 as f64).min(1.0))) }
+        td.wide.minor {
+            (bar("Share spent", (view.spent_usd.0 as f64 / view.budget_usd.0 as f64).min(1.0)))
+        }
         td.number { (dollars(view.spent_usd)) }
         td.number { (dollars(view.budget_usd)) " " (view.budget_period.in_words()) }
         td.date { (day(view.renews_at)) }
@@ -39,14 +41,17 @@ pub async fn section(member: &Member, keys: &[Key]) -> Result<Markup, Failure> {
     let valid = keys.iter().filter(|key| key.is_valid_at(visit.app.accounts.now()));
     let choices: Vec<_> = valid.map(|key| (key.id.to_string(), key_title(key))).collect();
     let amount = html! {
-        input name="budget_usd" value=(visit.typed("budget_usd", "")) inputmode="decimal" placeholder="None";
+        input name="budget_usd" value=(visit.typed("budget_usd", "")) inputmode="decimal"
+            placeholder="None";
     };
     Ok(html! { section {
         h2 { "Budgets" }
         p.quiet { "They count list prices, whoever pays, by the UTC day, week and month." }
-        (table(&["For", "?", ">Spent", ">Of", "Renews"], "No budget is set.", views.iter().map(|it| row(it, keys))))
+        (table(&["For", "?", ">Spent", ">Of", "Renews"], "No budget is set.",
+            views.iter().map(|it| row(it, keys))))
         @if !choices.is_empty() { form.row method="post" action=(member.url("keys/budget")) {
-            (visit.choice_field(("key", "Key", ""), choices.iter().map(|(id, title)| (&**id, &**title))))
+            (visit.choice_field(("key", "Key", ""),
+                choices.iter().map(|(id, title)| (&**id, &**title))))
             (visit.field("budget_usd", "Dollars, or empty for none", amount))
             (visit.choice_field(("budget_period", "Period", "month"), periods()))
             button { "Set budget" }

@@ -16,7 +16,9 @@ pub fn alert(words: Option<impl maud::Render>) -> Markup {
 }
 
 pub fn field(problem: Option<&Problem>, name: &str, label: &str, control: Markup) -> Markup {
-    html! { div.field { label { (label) (control) } (alert(problem.and_then(|it| it.take_for(name)))) } }
+    html! {
+        div.field { label { (label) (control) } (alert(problem.and_then(|it| it.take_for(name)))) }
+    }
 }
 
 /// As people write an amount, less the currency and the commas between thousands.

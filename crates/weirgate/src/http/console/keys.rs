@@ -31,7 +31,8 @@ async fn page(member: Member, secret: Option<&str>) -> Page {
             td.date.minor { (day(key.last_used_at)) }
             td.date.minor { (day(key.settings.expires_at)) }
             td { @if key.revoked_at.is_none() {
-                (confirmed(["Revoke", &key_title(key)], &member.url(&format!("keys/{}/revoke", key.id)),
+                (confirmed(["Revoke", &key_title(key)],
+                    &member.url(&format!("keys/{}/revoke", key.id)),
                     html! { button.danger { "Revoke for good" } }))
             } }
         }
@@ -75,7 +76,8 @@ fn source_field(Member(visit, _): &Member, keys: &[Key]) -> Markup {
     let now = visit.app.accounts.now();
     let given = keys.iter().filter(|key| key.created_by == Party::Operator && key.is_valid_at(now));
     html! { @if !visit.is_operator() && given.clone().any(|key| key.settings.is_confined()) {
-        (visit.field("source", "Models, limits, budget and expiry of", html! { select name="source" {
+        (visit.field("source", "Models, limits, budget and expiry of",
+            html! { select name="source" {
             option value="" { "The widest that you were given" }
             @for key in given { option value=(key.id) { (key_title(key)) } }
         } }))

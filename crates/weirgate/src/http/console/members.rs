@@ -17,10 +17,14 @@ pub async fn show(member: Member) -> Page {
         let action = member.url(&format!("members/{}/remove", it.id));
         html! {
             td { (it.email) } td.date.minor { (day(Some(it.created_at))) }
-            td { (confirmed(["Remove", &it.email], &action, html! { button.danger { "Remove for good" } })) }
+            td {
+                (confirmed(["Remove", &it.email], &action,
+                    html! { button.danger { "Remove for good" } }))
+            }
         }
     };
-    let address = html! { input name="email" value=(member.0.typed("email", "")) inputmode="email" required; };
+    let address = html! { input name="email" value=(member.0.typed("email", "")) inputmode="email"
+    required; };
     member.page("Members", html! {
         section {
             h2 { "Members" }

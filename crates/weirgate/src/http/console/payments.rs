@@ -25,7 +25,9 @@ fn unplaced(visit: &Visit, payment: &CardPayment) -> Markup {
         format!("{} {} (in its smallest unit)", receipt.gross_cents, receipt.currency);
     let named = receipt.organization().map(|id| id.to_string()).unwrap_or_default();
     html! { section {
-        h2.words { (receipt.net().map_or(in_own_currency, dollars)) " " small { (receipt.reference) } }
+        h2.words {
+            (receipt.net().map_or(in_own_currency, dollars)) " " small { (receipt.reference) }
+        }
         p.words {
             "Paid on " (day(Some(receipt.paid_at)))
             @if let Some(named) = &receipt.meant_for { " for “" (named) "”" } ". "

@@ -33,14 +33,20 @@ fn plans<'a>(catalog: &Catalog, plans: impl Iterator<Item = (&'a str, Option<Usd
             td.number { (price.map_or("Not for sale".to_owned(), dollars)) }
         }
     };
-    html! { section { h2 { "Plans" } (table(&["Plan", ">A month"], "No plan is for sale.", plans.map(row))) } }
+    html! {
+        section {
+            h2 { "Plans" } (table(&["Plan", ">A month"], "No plan is for sale.", plans.map(row)))
+        }
+    }
 }
 
 fn models(app: &App, catalog: &Catalog) -> Markup {
     let row = |Listed { name, description, tariff }| {
         html! {
             td { (name) div { small { (description) } } }
-            @for price in [tariff.input, tariff.cached_input, tariff.output] { td.number { (dollars(price)) } }
+            @for price in [tariff.input, tariff.cached_input, tariff.output] {
+                td.number { (dollars(price)) }
+            }
         }
     };
     let headings = ["Model", ">Input", ">Cached input", ">Output"];
@@ -84,7 +90,8 @@ pub async fn public(State(app): State<Arc<App>>) -> Markup {
         main { h1 { "Pricing" } div.stack {
             section {
                 p {
-                    "Test keys get " (count(rules.test_tokens_per_month)) " tokens a month for nothing"
+                    "Test keys get " (count(rules.test_tokens_per_month))
+                        " tokens a month for nothing"
                     @if is_open && app.cascade().is_some() {
                         " (" (count(rules.trial_tokens_per_month)) " until your first payment)"
                     } @else if is_open { ", from your first payment on" }
@@ -96,7 +103,9 @@ pub async fn public(State(app): State<Arc<App>>) -> Markup {
                 p { "For anything else, ask " (contact(catalog.contact.as_deref())) "." }
             }
             (models(&app, &catalog))
-            @if !for_sale.is_empty() { (plans(&catalog, for_sale.into_iter().map(|(name, price)| (name, Some(price))))) }
+            @if !for_sale.is_empty() {
+                (plans(&catalog, for_sale.into_iter().map(|(name, price)| (name, Some(price)))))
+            }
             (tiers(&app))
         } }
     };

@@ -83,7 +83,9 @@ fn row(record: &RequestRecord, is_for_operator: bool) -> Markup {
         td.number { (count(usage.input_tokens)) " + " (count(usage.output_tokens)) }
         td.number {
             (dollars(usage.cost))
-            @if usage.list_cost != usage.cost { div { small { "list " (dollars(usage.list_cost)) } } }
+            @if usage.list_cost != usage.cost {
+                div { small { "list " (dollars(usage.list_cost)) } }
+            }
         }
     }
 }
@@ -97,27 +99,39 @@ pub async fn show(member: Member, Query(search): Query<Search>, RawQuery(query):
     let same_search: Vec<_> = query.split('&').filter(|it| !it.starts_with("after=")).collect();
     let headings =
         ["Time (UTC)", "Key", "Model", "Status", ">Milliseconds", ">Tokens in + out", ">Cost"];
-    member.page("Requests", html! { section {
-        form.row method="get" role="search" {
-            (visit.field("search", "Request id, model, status or error code", html! {
-                input type="search" name="search" value=(search.search) maxlength="200";
-            }))
-            (visit.field("key", "Key", html! { select name="key" {
-                option value="" { "All" }
-                @for key in &keys {
-                    option value=(key.id) selected[key.id.to_string() == search.key] { (key_title(key)) }
+    member.page(
+        "Requests",
+        html! { section {
+            form.row method="get" role="search" {
+                (visit.field("search", "Request id, model, status or error code", html! {
+                    input type="search" name="search" value=(search.search) maxlength="200";
+                }))
+                (visit.field("key", "Key", html! { select name="key" {
+                    option value="" { "All" }
+                    @for key in &keys {
+                        option value=(key.id) selected[key.id.to_string() == search.key] {
+                            (key_title(key))
+                        }
+                    }
+                } }))
+                (visit.field("until", "Up to",
+                    html! { input type="date" name="until" value=(search.until); }))
+                label.check {
+                    input type="checkbox" name="errors" checked[!search.errors.is_empty()];
+                        "Errors only"
                 }
-            } }))
-            (visit.field("until", "Up to", html! { input type="date" name="until" value=(search.until); }))
-            label.check { input type="checkbox" name="errors" checked[!search.errors.is_empty()]; "Errors only" }
-            button { "Search" }
-        }
-        (table(&headings, "No request matches.", found.items.iter().map(|it| row(it, visit.is_operator()))))
-        @if let Some(next) = found.next {
-            p { a href={ "?" (same_search.join("&")) "&after=" (next) } { "Older" } }
-        }
-        p.quiet { "No prompt or answer is kept. A request that fell back has a row for each model." }
-    } })
+                button { "Search" }
+            }
+            (table(&headings, "No request matches.",
+                found.items.iter().map(|it| row(it, visit.is_operator()))))
+            @if let Some(next) = found.next {
+                p { a href={ "?" (same_search.join("&")) "&after=" (next) } { "Older" } }
+            }
+            p.quiet {
+                "No prompt or answer is kept. A request that fell back has a row for each model."
+            }
+        } },
+    )
 }
 
 /// Leads to the page of the request's organization.

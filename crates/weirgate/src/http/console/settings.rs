@@ -168,7 +168,8 @@ fn form(member: &Member) -> Markup {
                 input name=(name) value=(visit.typed(name, &fields[name])) placeholder=(unset);
             }))
         }
-            (visit.choice_field(("budget_period", "Budget period", &fields["budget_period"]), budgets::periods()))
+            (visit.choice_field(("budget_period", "Budget period", &fields["budget_period"]),
+                budgets::periods()))
         }
         div { button { "Save" } }
     } }

@@ -132,12 +132,18 @@ async fn send_link(app: &App, client: &Client, fields: &Fields, kind: DeliveryKi
             None,
             html! {
                 p.words role="status" {
-                    @if app.config.signup.open { "A link is on its way to " strong { (address.as_str()) } "." } @else {
-                        "If " strong { (address.as_str()) } " belongs to a member, a link is on its way."
+                    @if app.config.signup.open { "A link is on its way to "
+                        strong { (address.as_str()) } "." } @else {
+                        "If " strong { (address.as_str()) }
+                            " belongs to a member, a link is on its way."
                     }
                     " It works once, within an hour."
                 }
-                p { a href=(if is_sign_up { SIGN_UP } else { SIGN_IN }) { "Try again, or use another address" } }
+                p {
+                    a href=(if is_sign_up { SIGN_UP } else { SIGN_IN }) {
+                        "Try again, or use another address"
+                    }
+                }
             },
         ),
         Err(failure) => again(app, failure.problem().as_ref(), sent(fields, "email")),

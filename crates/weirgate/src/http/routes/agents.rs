@@ -59,7 +59,8 @@ fn describe(app: &App, origin: &str) -> String {
     format!(
         "# Weirgate at {origin}\n\n\
          > A metered inference API. It is independent of the services whose APIs it speaks.\n\n\
-         Send a key as `Authorization: Bearer KEY`. {keys} A `test_sk-` key draws on a free monthly \
+         Send a key as `Authorization: Bearer KEY`. {keys}
+             A `test_sk-` key draws on a free monthly \
          allowance, and a `prod_sk-` key on prepaid credit.\n\n\
          The `openai` client takes the base URL `{origin}/v1`, and the `anthropic` client \
          `{origin}`. `GET /v1/account` gives a key's limits and balance.\n\n\

@@ -30,12 +30,15 @@ pub fn bundles(member: &Member) -> Markup {
                     button name="bundle" value=(amount) { "Buy " (dollars(*amount)) }
                 } }
                 @let least = app.accounts.rules().bundle;
-                @if member.1.tier().is_none() && catalog.prices.bundles.iter().any(|it| *it < least) {
+                @if member.1.tier().is_none()
+                    && catalog.prices.bundles.iter().any(|it| *it < least) {
                     p { "Production keys need one payment of at least " (dollars(least)) "." }
                 }
                 label.check {
                     input type="checkbox" name="saves_card";
-                    @if has_card { "Save this card in place of the other" } @else { "Save the card, for auto top-up" }
+                    @if has_card { "Save this card in place of the other" } @else {
+                        "Save the card, for auto top-up"
+                    }
                 }
                 p.quiet { "You pay on Stripe’s page. Your card’s details never reach this server." }
             }
@@ -60,7 +63,9 @@ fn top_up_form(Member(visit, _): &Member, wallet: &Wallet, url: &str) -> Markup 
             (visit.dollars_field("monthly_most", "At most, a month", &monthly_most.to_string()))
             button { @if wallet.tops_up { "Save top-up" } @else { "Switch on" } }
             @if wallet.tops_up || wallet.problem.is_some() {
-                button.plain name="off" formnovalidate { @if wallet.tops_up { "Switch off" } @else { "Leave it off" } }
+                button.plain name="off" formnovalidate {
+                    @if wallet.tops_up { "Switch off" } @else { "Leave it off" }
+                }
             }
         }
         p.quiet { (dollars(wallet.topped_up_this_month)) " has been topped up this month (UTC)." }

@@ -56,7 +56,8 @@ fn payment_row(member: &Member, payment: &Payment) -> Markup {
         html! { button.danger name="reference" value=(payment.reference) { "Refund in full" } };
     html! {
         td {
-            span.date { (day(Some(payment.paid_at))) } " " (payment.plan.as_deref().unwrap_or(payment.kind.as_ref()))
+            span.date { (day(Some(payment.paid_at))) } " "
+                (payment.plan.as_deref().unwrap_or(payment.kind.as_ref()))
             div { small { (payment.reference) } }
         }
         td.number { (dollars(payment.amount)) } td.number { (dollars(payment.refunded)) }
@@ -106,7 +107,8 @@ async fn page(member: Member) -> Page {
                 @if member.0.app.cascade().is_some() {
                     "test keys have a smaller allowance and reach only the built-in models."
                 } @else { "no key can call a model." }
-            } } @else if organization.tier().is_none() && organization.held_plans().any(|it| it.is_running(now)) {
+            } } @else if organization.tier().is_none()
+                && organization.held_plans().any(|it| it.is_running(now)) {
                 p { "Your plan’s calls work without it." }
             }
             form.row method="post" action=(member.url("billing/refresh")) {

@@ -27,14 +27,19 @@ fn own_plan(member: &Member, bought: &Subscription, end: Timestamp, price: Optio
     html! {
         @if renews {
             p {
-                "Your card is charged " (dollars(price.map_or(bought.price, |it| it.min(bought.price))))
-                " on " (day(end.checked_sub(RENEWAL_LEAD).ok())) ", for the month from " (day(Some(end))) "."
+                "Your card is charged "
+                    (dollars(price.map_or(bought.price, |it| it.min(bought.price))))
+                " on " (day(end.checked_sub(RENEWAL_LEAD).ok())) ", for the month from "
+                    (day(Some(end))) "."
             }
-            (confirmed(["Cancel", name], &url, html! { button.danger name="cancel" value=(name) { "Cancel the plan" } }))
+            (confirmed(["Cancel", name], &url,
+                html! { button.danger name="cancel" value=(name) { "Cancel the plan" } }))
         } @else {
             p { "It ends on " (day(Some(end))) "." }
             @if price.is_some() && member.can_buy() && member.0.purse.card().is_some() {
-                form method="post" action=(url) { button.plain name="renew" value=(name) { "Renew monthly" } }
+                form method="post" action=(url) {
+                    button.plain name="renew" value=(name) { "Renew monthly" }
+                }
             }
         }
     }
@@ -47,7 +52,9 @@ fn offer(member: &Member, name: &str, price: Option<Usd>) -> Markup {
     let bought = running(member, name);
     let buying = |words: &str| {
         html! { @if price.is_some() && member.can_buy() {
-            form method="post" action=(member.url("billing/checkout")) { button name="plan" value=(name) { (words) } }
+            form method="post" action=(member.url("billing/checkout")) {
+                button name="plan" value=(name) { (words) }
+            }
         } }
     };
     html! { div.offer {
@@ -57,19 +64,25 @@ fn offer(member: &Member, name: &str, price: Option<Usd>) -> Markup {
         }
         p.quiet { (plan_in_words(&member.0.app.catalog(), name)) }
         div.row { @match (bought, held, price) {
-            (Some((bought, end)), ..) if is_own => { (own_plan(member, bought, end, price)) (buying("Buy one more month")) }
+            (Some((bought, end)), ..) if is_own => {
+                (own_plan(member, bought, end, price)) (buying("Buy one more month"))
+            }
             (Some((bought, end)), _, Some(price)) if member.can_buy() => {
                 (confirmed(["Change to this plan", name], &member.url("billing/plan"), html! {
                     p {
                         "Your time left is converted by price, and then ends on "
-                        (bought.converted_end(end, price, now).strftime("%Y-%m-%d at %H:%M UTC")) "."
-                        @if member.0.purse.renews(&bought.plan) { " A day before that it is renewed, for " (dollars(price)) "." }
+                        (bought.converted_end(end, price, now).strftime("%Y-%m-%d at %H:%M UTC"))
+                            "."
+                        @if member.0.purse.renews(&bought.plan) {
+                            " A day before that it is renewed, for " (dollars(price)) "."
+                        }
                     }
                     button name="change" value=(name) { "Change the plan" }
                 }))
             }
             (None, None, _) => (buying(&format!("Buy {name}"))),
-            (None, Some(held), _) if is_own && held.until.is_some() => (buying("Buy one more month")),
+            (None, Some(held), _)
+                if is_own && held.until.is_some() => (buying("Buy one more month")),
             _ => {}
         } }
     } }
@@ -98,7 +111,9 @@ pub fn section(member: &Member) -> Markup {
     html! { @if !shown.is_empty() { section {
         h2 { "Plans" }
         @if is_given { p { "The operator has set your plan, and can change it. " (member.ask()) } }
-        @else if member.can_buy() { p.quiet { "Buying a plan saves the card, which renews it each month until you cancel." } }
+        @else if member.can_buy() {
+            p.quiet { "Buying a plan saves the card, which renews it each month until you cancel." }
+        }
         @else { p { "Plans are not sold to you on this page. " (member.ask()) } }
         @for (name, price) in shown { (offer(member, name, price)) }
     } } }

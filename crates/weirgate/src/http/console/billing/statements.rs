@@ -13,7 +13,8 @@ pub fn months(member: &Member, shown: Option<Month>) -> Markup {
     let (first, last) = (Month::of(member.1.created_at), Month::of(member.0.app.accounts.now()));
     html! { nav.pills aria-label="Month" {
         @for month in (first.0..=last.0).rev().take(LISTED_MONTHS).map(Month) {
-            (tab(&month.to_string(), &member.url(&format!("statements/{month}")), Some(month) == shown))
+            (tab(&month.to_string(), &member.url(&format!("statements/{month}")),
+                Some(month) == shown))
         }
     } }
 }
@@ -42,7 +43,8 @@ pub async fn show(member: Member) -> Page {
             (figure("Opening balance", &dollars(statement.opening_balance_usd), ""))
             (figure("Payments", &dollars(statement.payments_usd), "less refunds"))
             (figure("Usage", &dollars(statement.usage_usd), ""))
-            (figure("Closing balance", &dollars(statement.closing_balance_usd), if is_over { "" } else { "so far" }))
+            (figure("Closing balance", &dollars(statement.closing_balance_usd), if is_over { "" }
+                else { "so far" }))
         }
         section { (lines(&statement.lines)) }
         @if !statement.plan_payments.is_empty() { section {

@@ -69,7 +69,8 @@ pub async fn list(member: &Member, fields: &Fields) -> Page {
                  stored until you delete the classifier. A test key can use what a production key \
                  made, but not read or change it."
             }
-            form.stack method="post" enctype="multipart/form-data" action=(member.url("classifiers")) {
+            form.stack method="post" enctype="multipart/form-data"
+                action=(member.url("classifiers")) {
                 (member.0.field("body", "CSV file", html! {
                     input type="file" name="file" accept=".csv,.tsv,.txt" required;
                 }))

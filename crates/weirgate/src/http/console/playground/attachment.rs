@@ -44,7 +44,9 @@ impl Attachment {
         html! { @if self.is_kept() {
             input type="hidden" name="kept_name" value=(self.name);
             input type="hidden" name="kept_file" value=(BASE64_STANDARD.encode(&self.bytes));
-            label.check.words { input type="checkbox" name="keeps_file" checked; "Use " (self.name) " again" }
+            label.check.words {
+                input type="checkbox" name="keeps_file" checked; "Use " (self.name) " again"
+            }
         } @else {
             p.quiet.words { (self.name) " is over 16 MiB, so choose it again for another run." }
         } }

@@ -128,7 +128,10 @@ impl Trial {
                     input type="file" name="file" accept="image/jpeg,image/png,image/webp,.pdf";
                 }
             } @else {
-                label { "Recording" input type="file" name="file" accept="audio/*,.webm" required[!is_kept]; }
+                label {
+                    "Recording" input type="file" name="file" accept="audio/*,.webm"
+                        required[!is_kept];
+                }
             }
             @if let Some(file) = &self.file { (file.in_form()) }
         }
@@ -210,7 +213,9 @@ async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
         }
         section {
             h2 { "The same call in code" }
-            p.quiet { "Set WEIRGATE_KEY to a key of yours. A file is read from the current folder." }
+            p.quiet {
+                "Set WEIRGATE_KEY to a key of yours. A file is read from the current folder."
+            }
             @for (language, code) in snippets.iter().flatten() {
                 details name="language" open[*language == "curl"] {
                     summary { (language) } pre tabindex="0" { (code) }
