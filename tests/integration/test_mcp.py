@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 from jsonschema import validate
@@ -16,6 +17,10 @@ EXAMPLES = [
     }.items()
     for text in texts
 ]
+
+
+def untimed(reply):
+    return re.sub(r'"inference_ms": \d+', "", json.dumps(reply))
 
 
 async def call_every_tool(url, key, mode):
@@ -44,6 +49,6 @@ def test_each_tool_answers_as_its_route_and_is_in_the_ledger_once(server, mode):
     assert calls.pop("classify_tickets")[1].structured_content["label"] == "shipping"
     for (name, (arguments, result)), call in zip(calls.items(), by_tools[::-1], strict=False):
         reply = server.call(key, f"POST /v1/decision-machine-1/{name}", arguments)
-        assert result.structured_content == reply.json()
+        assert untimed(result.structured_content) == untimed(reply.json())
         by_route = server.admin(f"GET /requests/{reply.headers['x-request-id']}")
         assert call["cost_usd"] == by_route["cost_usd"] != "0.00"

@@ -31,7 +31,8 @@ fn capabilities() -> String {
     };
     format!(
         "## Decisions\n\nEach answers in milliseconds, with a probability. In place of `text`, send \
-         `texts`, or an `image` or a PDF `document` in base64.\n\n{}\n",
+         `texts`, or an `image` or a PDF `document` in base64. `/mcp` offers them as MCP tools, \
+         with the same key.\n\n{}\n",
         CAPABILITIES.map(line).concat()
     )
 }
