@@ -96,8 +96,9 @@ impl Payer {
         let charge = |divisor: u128| {
             price.tariff.exact_cost(tokens).div_ceil(divisor).min(MAX_CHARGE) as u64
         };
+        let list_cost = charge(TOKENS_PER_PRICE);
         let (cost, test_tokens) = match self {
-            Self::Credits => (charge(TOKENS_PER_PRICE), 0),
+            Self::Credits => (list_cost, 0),
             Self::TestAllowance { price } => (0, charge(price.0.unsigned_abs().into())),
             Self::Nobody => (0, 0),
         };
@@ -107,7 +108,7 @@ impl Payer {
             cached_tokens: tokens.cached,
             output_tokens: tokens.output,
             cost: Usd(cost.cast_signed()),
-            list_cost: Usd(charge(TOKENS_PER_PRICE).cast_signed()),
+            list_cost: Usd(list_cost.cast_signed()),
             test_tokens,
         }
     }

@@ -1,11 +1,13 @@
 //! Budgets, each with what has been spent of it.
 
+use std::collections::HashSet;
+
 use axum::Json;
 use axum::extract::State;
 use jiff::Timestamp;
 use serde::Serialize;
 use weirgate_accounts::{
-    Accounts, Budget, BudgetPeriod, KeyId, Organization, OrganizationId, Party, Spender, Usd,
+    Accounts, Budget, BudgetPeriod, Key, KeyId, Organization, OrganizationId, Party, Spender, Usd,
 };
 use weirgate_api::ApiError;
 
@@ -30,42 +32,48 @@ impl BudgetView {
         id: OrganizationId,
         budgets: impl IntoIterator<Item = Option<Budget>>,
     ) -> Result<Vec<Self>, ApiError> {
-        let (mut views, now) = (Vec::<Self>::new(), accounts.now());
-        for Budget { spender, most, period } in Vec::from_iter(budgets.into_iter().flatten()) {
+        let mut seen = HashSet::new();
+        let budgets =
+            Vec::from_iter(budgets.into_iter().flatten().filter(|it| seen.insert(it.spender)));
+        if budgets.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (spendings, now) = (accounts.all_spending(id).await?, accounts.now());
+        let view = |Budget { spender, most, period }| {
             let (key_id, set_by) = match spender {
                 Spender::Organization => (None, Party::Operator),
                 Spender::KeyAndFollowers(key) => (Some(key), Party::Operator),
                 Spender::Key(key) => (Some(key), Party::Customer),
             };
-            if views.iter().all(|view| (view.key_id, view.set_by) != (key_id, set_by)) {
-                views.push(Self {
-                    key_id,
-                    set_by,
-                    budget_usd: most,
-                    budget_period: period,
-                    spent_usd: accounts.spending(id, spender).await?.at(period, now),
-                    renews_at: period.end(now),
-                });
+            Self {
+                key_id,
+                set_by,
+                budget_usd: most,
+                budget_period: period,
+                spent_usd: spendings.get(&spender).map_or(Usd(0), |it| it.at(period, now)),
+                renews_at: period.end(now),
             }
-        }
-        Ok(views)
+        };
+        Ok(budgets.into_iter().map(view).collect())
     }
 
-    /// Its own, and those of its keys that are valid.
+    /// Its own, and those of its `keys` that are valid.
     pub async fn all_of(
         accounts: &Accounts,
         organization: &Organization,
+        keys: &[Key],
     ) -> Result<Vec<Self>, ApiError> {
         let mut budgets = vec![organization.budget()];
-        for key in accounts.newest_keys(organization.id).await? {
-            budgets.extend(key.budgets().into_iter().filter(|_| key.is_valid_at(accounts.now())));
-        }
+        budgets.extend(
+            keys.iter().filter(|key| key.is_valid_at(accounts.now())).flat_map(Key::budgets),
+        );
         Self::of(accounts, organization.id, budgets).await
     }
 }
 
 pub async fn list(State(admin): State<Admin>, path: Segment) -> Reply<List<BudgetView>> {
     let organization = admin.accounts.organization(path.id()?).await?;
-    let data = BudgetView::all_of(&admin.accounts, &organization).await?;
+    let keys = admin.accounts.newest_keys(organization.id).await?;
+    let data = BudgetView::all_of(&admin.accounts, &organization, &keys).await?;
     Ok(Json(List { data, has_more: false, next: None }))
 }

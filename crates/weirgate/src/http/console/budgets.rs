@@ -37,7 +37,7 @@ fn row(view: &BudgetView, keys: &[Key]) -> Markup {
 
 pub async fn section(member: &Member, keys: &[Key]) -> Result<Markup, Failure> {
     let Member(visit, organization) = member;
-    let views = BudgetView::all_of(&visit.app.accounts, organization).await?;
+    let views = BudgetView::all_of(&visit.app.accounts, organization, keys).await?;
     let valid = keys.iter().filter(|key| key.is_valid_at(visit.app.accounts.now()));
     let choices: Vec<_> = valid.map(|key| (key.id.to_string(), key_title(key))).collect();
     let amount = html! {
