@@ -60,6 +60,13 @@ pub fn joined(text: &str, slices: Vec<&str>, most_bytes: usize) -> Vec<Range<usi
     ranges
 }
 
+/// `range`, with the whole of each of the ordered `passages` that it touches.
+pub fn widened(range: &Range<usize>, passages: &[Range<usize>]) -> Range<usize> {
+    let touched = passages[passages.partition_point(|it| it.end <= range.start)..].iter();
+    (touched.take_while(|it| it.start < range.end))
+        .fold(range.clone(), |all, it| all.start.min(it.start)..all.end.max(it.end))
+}
+
 /// A phrase as it is, or in runs of passages if it is too long.
 pub fn pieces(phrase: &Arc<str>, most_bytes: usize) -> Vec<Arc<str>> {
     if phrase.trim().len() <= most_bytes {

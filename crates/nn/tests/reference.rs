@@ -1,7 +1,7 @@
 //! The f32 path against `transformers`, and the int8 path against the f32 path.
 
 use serde::Deserialize;
-use weirgate_nn::{Classifier, Embedder, Hub, ModelFiles, Precision, Sequence, Tokenizer};
+use weirgate_nn::{Classifier, Embedder, Hub, ModelFiles, Precision, Sequence, Tagger, Tokenizer};
 
 /// Written by `tools/record_fixtures.py`.
 #[derive(Deserialize)]
@@ -26,6 +26,10 @@ async fn fixture(family: &str) -> (Fixture, ModelFiles) {
 fn sequence(tokenizer: &Tokenizer, texts: &[String]) -> Sequence {
     let ids = |index: usize| tokenizer.encode(&texts[index]).unwrap().ids;
     if texts.len() == 2 { tokenizer.pair(&ids(0), &ids(1)) } else { tokenizer.single(&ids(0)) }
+}
+
+fn alone(sequences: &[Sequence]) -> Vec<Vec<Sequence>> {
+    sequences.iter().map(|sequence| vec![sequence.clone()]).collect()
 }
 
 impl Fixture {
@@ -63,7 +67,7 @@ fn varied_pairs() -> Vec<[String; 2]> {
 async fn check_classifier(family: &str) {
     let (fixture, files) = fixture(family).await;
     let reference = Classifier::load(&files, Precision::F32).unwrap();
-    fixture.check(reference.tokenizer(), 1e-3, |batch| reference.logits(batch));
+    fixture.check(reference.tokenizer(), 1e-3, |batch| reference.logits(&alone(batch)));
 
     let inputs: Vec<_> =
         varied_pairs().iter().map(|pair| sequence(reference.tokenizer(), pair)).collect();
@@ -72,7 +76,7 @@ async fn check_classifier(family: &str) {
     let winners = |model: &Classifier| -> Vec<Option<usize>> {
         let winner =
             |logits: Vec<f32>| (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));
-        inputs.chunks(15).flat_map(|batch| model.logits(batch)).map(winner).collect()
+        inputs.chunks(15).flat_map(|batch| model.logits(&alone(batch))).map(winner).collect()
     };
     let expected = winners(&reference);
     for precision in [Precision::Int8, Precision::Int7] {
@@ -88,11 +92,48 @@ async fn check_classifier(family: &str) {
         );
         assert!(same_answer >= 294 && same_label >= 291);
         assert_eq!(
-            model.logits(&inputs[3..4])[0],
-            model.logits(&inputs[..9])[3],
+            model.logits(&alone(&inputs[3..4]))[0],
+            model.logits(&alone(&inputs[..9]))[3],
             "batch mates decide"
         );
+        check_shared_reading(&model);
     }
+    check_shared_reading(&reference);
+}
+
+/// Hypotheses that borrow their lead's reading of a text.
+fn check_shared_reading(model: &Classifier) {
+    let text = "The match was stopped twice for rain, but the visitors still won by three goals.";
+    let pair = |hypothesis: &str| sequence(model.tokenizer(), &[text.into(), hypothesis.into()]);
+    let [lead, sport, cooking] =
+        ["politics", "sport", "cooking at home"].map(|it| pair(&format!("This is about {it}.")));
+    let group = vec![lead.clone(), sport.clone(), cooking.clone(), lead.clone(), pair("")];
+    let shared = model.logits(std::slice::from_ref(&group));
+    let apart = model.logits(&alone(&group));
+    let entailment = model.labels().iter().position(|label| label == "entailment").unwrap();
+    let odds = |logits: &[f32]| 2.0 * logits[entailment] - logits.iter().sum::<f32>();
+    assert_eq!(shared[0], apart[0], "the lead is read as if alone");
+    assert!((odds(&shared[3]) - odds(&apart[0])).abs() < 0.3, "{shared:?}");
+    assert!(odds(&shared[1]) > odds(&shared[2]) + 2.0, "{shared:?}");
+    let others = model.logits(&[vec![cooking.clone()], vec![lead, cooking, sport]]);
+    assert_eq!([&others[3], &others[2]], [&shared[1], &shared[2]], "mates or their order decide");
+}
+
+#[tokio::test]
+async fn narrowing_keeps_the_answer_and_drops_most_other_tokens() {
+    let files = Hub::from_env().unwrap().fetch("deepset/roberta-base-squad2").await.unwrap();
+    let model = Tagger::load_answers(&files, Precision::Int8).unwrap();
+    let filler = "The hall was repainted, and the benches were moved back to the wall. ".repeat(6);
+    let texts = ["Who has the key?".into(), format!("{filler}Ida has the key now. {filler}")];
+    let pairs = [sequence(model.tokenizer(), &texts), sequence(model.tokenizer(), &texts[..1])];
+    let start = |logits: &[Vec<f32>]| {
+        let read = logits.iter().enumerate().filter(|(_, own)| !own.is_empty());
+        (read.clone().max_by(|a, b| a.1[0].total_cmp(&b.1[0])).unwrap().0, read.count())
+    };
+    let (whole, narrowed) = (model.logits(&pairs, &[]), model.logits(&pairs, &[0.5, 0.2]));
+    let [(expected, all), (found, kept)] = [&whole[0], &narrowed[0]].map(|it| start(it));
+    assert!(found == expected && found > 60 && 3 * kept < all, "{found} {kept} {all}");
+    assert_eq!(narrowed[1], whole[1], "a single text is never narrowed");
 }
 
 #[tokio::test]

@@ -78,7 +78,11 @@ impl GlossedFinders {
 }
 
 impl SpanFinders for GlossedFinders {
-    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+    fn find_spans(
+        &self,
+        questions: &[Question],
+        kept_shares: &[f32],
+    ) -> Result<Vec<Vec<Span>>, ModelFault> {
         let (mut asked, mut contexts) = (Vec::new(), Vec::new());
         for Question { question, context } in questions {
             // The question word is English already.
@@ -94,7 +98,13 @@ impl SpanFinders for GlossedFinders {
             let place = |span: Span| Some(Span { range: context.original(&span.range)?, ..span });
             spans.into_iter().filter_map(place).collect()
         };
-        Ok(self.english.find_spans(&asked)?.into_iter().zip(contexts).map(placed).collect())
+        Ok(self
+            .english
+            .find_spans(&asked, kept_shares)?
+            .into_iter()
+            .zip(contexts)
+            .map(placed)
+            .collect())
     }
 
     fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault> {

@@ -10,7 +10,7 @@ use weirgate_nn::{LoadError, Tagger, Tokens};
 use weirgate_slots::ModelFault;
 
 use super::loading::Fetched;
-use super::networks::{even_pieces, passes};
+use super::pieces::{even_pieces, passes};
 use super::roles::Role;
 
 const MAX_ANSWER_TOKENS: usize = 40;
@@ -34,8 +34,12 @@ pub struct Span {
 
 /// Each call runs on a compute thread.
 pub trait SpanFinders: Send + Sync {
-    /// The likeliest answers to each question.
-    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault>;
+    /// The likeliest answers to each question. The last layers read `kept_shares` of a context.
+    fn find_spans(
+        &self,
+        questions: &[Question],
+        kept_shares: &[f32],
+    ) -> Result<Vec<Vec<Span>>, ModelFault>;
 
     /// The proper names of each text, in order.
     fn tag(&self, texts: &[Arc<str>]) -> Result<Vec<Vec<Name>>, ModelFault>;
@@ -72,8 +76,9 @@ fn best_spans(
 ) -> Vec<Span> {
     let ranges = &tokens.byte_ranges[part];
     let best = |side: usize, edge: fn(&Range<usize>) -> usize| {
-        let mut indexes: Vec<usize> =
-            (0..ranges.len()).filter(|&at| !is_inside_word(text, edge(&ranges[at]))).collect();
+        let mut indexes: Vec<usize> = (0..ranges.len())
+            .filter(|&at| !logits[at].is_empty() && !is_inside_word(text, edge(&ranges[at])))
+            .collect();
         indexes.sort_by(|&a, &b| logits[b][side].total_cmp(&logits[a][side]));
         indexes.truncate(ENDS_TRIED);
         indexes
@@ -90,7 +95,11 @@ fn best_spans(
 }
 
 impl SpanFinders for BuiltinSpanFinders {
-    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+    fn find_spans(
+        &self,
+        questions: &[Question],
+        kept_shares: &[f32],
+    ) -> Result<Vec<Vec<Span>>, ModelFault> {
         let tokenizer = self.answers.tokenizer();
         let mut sequences = Vec::new();
         let mut origins = Vec::new();
@@ -109,8 +118,8 @@ impl SpanFinders for BuiltinSpanFinders {
             contexts.push(tokens);
         }
         let mut spans = vec![Vec::new(); questions.len()];
-        for ((logits, sequence), (index, part)) in passes(&sequences)
-            .flat_map(|pass| self.answers.logits(pass))
+        for ((logits, sequence), (index, part)) in passes(&sequences, |it| it.ids().len())
+            .flat_map(|pass| self.answers.logits(pass, kept_shares))
             .zip(&sequences)
             .zip(origins)
         {
@@ -137,7 +146,7 @@ impl SpanFinders for BuiltinSpanFinders {
             .iter()
             .flat_map(|tokens| split(tokens).map(|part| tokenizer.single(&tokens.ids[part])))
             .collect();
-        let logits = self.tags.logits(&sequences);
+        let logits = self.tags.logits(&sequences, &[]);
         let mut tags =
             logits.iter().flat_map(|sequence| &sequence[1..sequence.len() - 1]).map(|logits| {
                 let best = (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b]));

@@ -1,10 +1,12 @@
 //! The built-in models: their roles, their loading, and the primitives that they provide.
 
+mod entailer;
 mod finders;
 mod lexicon;
 mod loading;
 mod multilingual;
 mod networks;
+mod pieces;
 mod roles;
 
 use std::sync::Arc;
@@ -13,14 +15,16 @@ use std::time::Duration;
 use weirgate_nn::{Describer, LoadError, Whisper};
 use weirgate_perceive::Senses;
 
+pub use self::entailer::{Claim, HYPOTHESIS_TOKENS};
 use self::finders::BuiltinSpanFinders;
 pub use self::finders::{Class, Name, Question, Span, SpanFinders};
 pub use self::lexicon::Lexicon;
 use self::loading::Loader;
 pub(crate) use self::multilingual::{Multilingual, Piece};
 use self::networks::BuiltinNetworks;
-pub use self::networks::{Claim, Encoder, HYPOTHESIS_TOKENS, Measure, Networks};
-pub(crate) use self::networks::{direction_of_sum, embed_layers, mean_of_next};
+pub use self::networks::{Encoder, Measure, Networks};
+pub(crate) use self::networks::{direction_of_sum, embed_layers};
+pub(crate) use self::pieces::mean_of_next;
 pub use self::roles::{Group, ModelNames, Role, Stage};
 
 pub struct Models {

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use weirgate_nn::{Embedder, LoadError, dot};
 use weirgate_slots::ModelFault;
 
+use super::entailer::Entailer;
 use super::lexicon::Lexicon;
 use super::loading::Fetched;
-use super::networks::{Entailer, direction_of_sum};
+use super::networks::direction_of_sum;
 use super::roles::Role;
 
 /// One token in this many is enough to find the middle of the word table.

@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use weirgate_nn::{Classifier, Embedder, LoadError, Sequence, Tokenizer};
+use weirgate_nn::{Embedder, LoadError};
 use weirgate_slots::ModelFault;
 
+use super::entailer::{Claim, Entailer};
 use super::lexicon::Lexicon;
 use super::loading::Fetched;
+use super::pieces::{even_pieces, passes};
 use super::roles::Role;
-
-/// The room that a premise always leaves to its hypothesis. One that needs more is read in pieces.
-pub const HYPOTHESIS_TOKENS: usize = 120;
-const PASS_TOKENS: usize = 1_024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoder {
@@ -19,13 +17,6 @@ pub enum Encoder {
     Fast,
     /// About eight times the work. Ranks the best of many labels.
     Precise,
-}
-
-/// Does the premise say what the hypothesis claims?
-#[derive(Clone, Debug)]
-pub struct Claim {
-    pub premise: Arc<str>,
-    pub hypothesis: Arc<str>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,12 +62,6 @@ pub struct BuiltinNetworks {
     lexicon: Arc<Lexicon>,
 }
 
-/// An entailment model.
-pub struct Entailer {
-    model: Classifier,
-    entailment_index: usize,
-}
-
 impl BuiltinNetworks {
     pub fn load(files: &Fetched) -> Result<Self, LoadError> {
         let entailer = Entailer::load(files, Role::Entail)?;
@@ -85,25 +70,6 @@ impl BuiltinNetworks {
         let lexicon = Arc::new(Lexicon::of(entailer.tokenizer()));
         Ok(Self { fast, precise, entailer, lexicon })
     }
-}
-
-/// All of `ids`, in pieces of about one length and at most `room`. There is one at least.
-pub(crate) fn even_pieces(ids: &[u32], room: usize) -> impl ExactSizeIterator<Item = &[u32]> {
-    let count = ids.len().div_ceil(room.max(1)).max(1);
-    (0..count).map(move |index| &ids[ids.len() * index / count..ids.len() * (index + 1) / count])
-}
-
-/// A pass takes memory for each of its tokens, so many pieces take several.
-pub(crate) fn passes(sequences: &[Sequence]) -> impl Iterator<Item = &[Sequence]> {
-    let mut tokens = 0;
-    sequences.chunk_by(move |last, _| {
-        tokens = if tokens < PASS_TOKENS { tokens + last.ids().len() } else { last.ids().len() };
-        tokens < PASS_TOKENS
-    })
-}
-
-pub(crate) fn mean_of_next(values: &mut impl Iterator<Item = f32>, count: usize) -> f32 {
-    values.take(count).sum::<f32>() / count as f32
 }
 
 pub(crate) fn direction_of_sum(vectors: &[impl AsRef<[f32]>]) -> Vec<f32> {
@@ -169,54 +135,10 @@ pub(crate) fn embed_layers(
         counts.push(pieces.len());
         sequences.extend(pieces.map(|piece| tokenizer.single(piece)));
     }
-    let mut vectors = passes(&sequences).flat_map(|pass| model.embed(pass));
+    let mut vectors = passes(&sequences, |it| it.ids().len()).flat_map(|pass| model.embed(pass));
     let whole = |count| {
         let pieces: Vec<[Vec<f32>; 2]> = vectors.by_ref().take(count).collect();
         [0, 1].map(|at| direction_of_sum(&pieces.iter().map(|it| &it[at]).collect::<Vec<_>>()))
     };
     Ok(counts.into_iter().map(whole).collect())
-}
-
-impl Entailer {
-    pub(super) fn load(files: &Fetched, role: Role) -> Result<Self, LoadError> {
-        let model = files.load(role, Classifier::load)?;
-        let is_entailment = |label: &String| label.eq_ignore_ascii_case("entailment");
-        let entailment_index = model.labels().iter().position(is_entailment).ok_or_else(|| {
-            LoadError::Unsupported(format!("{} has no label named entailment", files.name(role)))
-        })?;
-        Ok(Self { model, entailment_index })
-    }
-
-    pub fn tokenizer(&self) -> &Tokenizer {
-        self.model.tokenizer()
-    }
-
-    /// The log-odds of each claim.
-    pub fn entail(&self, claims: &[Claim]) -> Result<Vec<f32>, ModelFault> {
-        let tokenizer = self.tokenizer();
-        let capacity = tokenizer.capacity_tokens();
-        let mut sequences = Vec::new();
-        let mut counts = Vec::new();
-        for claim in claims {
-            let premise = tokenizer.encode(&claim.premise)?.ids;
-            let hypothesis = tokenizer.encode(&claim.hypothesis)?.ids;
-            let room = capacity.saturating_sub(premise.len()).max(HYPOTHESIS_TOKENS);
-            let before = sequences.len();
-            for piece in even_pieces(&hypothesis, room.min(capacity - 1)) {
-                let parts = even_pieces(&premise, capacity - piece.len());
-                sequences.extend(parts.map(|part| tokenizer.pair(part, piece)));
-            }
-            counts.push(sequences.len() - before);
-        }
-        let log_odds = |mut logits: Vec<f32>| {
-            let entailed = logits.swap_remove(self.entailment_index);
-            let odds_against: f32 = logits.iter().map(|other| (other - entailed).exp()).sum();
-            Some(-odds_against.ln())
-                .filter(|odds| odds.is_finite())
-                .ok_or(ModelFault("not a number"))
-        };
-        let logits = passes(&sequences).flat_map(|it| self.model.logits(it));
-        let mut odds = logits.map(log_odds).collect::<Result<Vec<_>, _>>()?.into_iter();
-        Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
-    }
 }

@@ -44,5 +44,5 @@ features! {
     signature_beside_a_message quote_beside_a_message corrects_a_quote contact_of_no_side
     bills_first_date figure_without_digits date_or_sum_for_a_code holds_a_key tax_at_its_rate
     one_of_a_column unlike_sibling_key bills_first_number after_its_preposition
-    own_end_of_a_range
+    own_end_of_a_range evident
 }

@@ -61,6 +61,7 @@ pub struct YesNo {
     pub doubtful_odds: [f32; 2],
     pub refuted_odds: [f32; 2],
     pub opposite_weight: f32,
+    pub close_call_probability: f64,
     pub bias: f32,
 }
 
@@ -69,6 +70,7 @@ pub struct YesNo {
 pub struct Classify {
     pub temperature: f32,
     pub shortlist_margin: f32,
+    pub close_call_margin: f32,
     pub similarity_weight: f32,
     pub crowd_labels: usize,
     pub crowded_entailment_weight: f32,
@@ -164,9 +166,10 @@ pub struct Learning {
     pub distant_freedom_share: f32,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Answer {
+    pub kept_shares: Arc<[f32]>,
     pub even_odds: f32,
     pub temperature: f32,
 }
@@ -175,9 +178,11 @@ pub struct Answer {
 #[serde(deny_unknown_fields)]
 pub struct Entities {
     pub min_phrase_similarity: f32,
+    pub min_everyday_similarity: f32,
     pub min_number_similarity: f32,
     pub closeness_weight: f32,
     pub class_temperature: f32,
+    pub most_entailment_odds: f32,
     pub broad_type_penalty: f32,
     pub length_weight_per_byte: f32,
     pub pattern_score: f32,
@@ -200,6 +205,12 @@ pub struct Extract {
     pub entailment_weight: f32,
     pub entailment_bias: f32,
     pub check_lead: f32,
+    pub evident_score: f32,
+    pub evident_lead: f32,
+    pub found_odds: f32,
+    pub candidate_relevance: f32,
+    pub least_candidate_score: f32,
+    pub most_check_gain: f32,
     pub certain_score: f32,
     pub taken_penalty: f32,
     pub synonym_similarity: f32,
@@ -295,6 +306,7 @@ pub struct Prompts {
     pub grades: [String; 5],
     pub concerns: [String; 4],
     pub mention: Prompt,
+    pub any_mention: Prompt,
     pub type_alone: Prompt,
     pub classes: [String; 3],
     pub field_question: Prompt,

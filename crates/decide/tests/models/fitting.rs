@@ -34,7 +34,7 @@ impl Networks for Fake {
 }
 
 impl SpanFinders for Fake {
-    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+    fn find_spans(&self, questions: &[Question], _: &[f32]) -> Result<Vec<Vec<Span>>, ModelFault> {
         Ok(vec![Vec::new(); questions.len()])
     }
 

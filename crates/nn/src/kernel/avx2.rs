@@ -58,11 +58,49 @@ unsafe fn tile<const IS_PAIRS: bool, const ROWS: usize, const WIDTH: usize, Left
                 }
             }
         }
-        for (sums, totals) in sums[..ROWS].iter_mut().zip(totals) {
-            for (cells, total) in sums.0.as_chunks_mut::<8>().0[first..].iter_mut().zip(totals) {
-                // SAFETY: Both are eight integers.
-                *cells = unsafe { std::mem::transmute::<__m256i, [i32; 8]>(total) };
+        sums[..ROWS].iter_mut().zip(totals).for_each(|(sums, totals)| store(totals, first, sums));
+    }
+}
+
+/// See [`super::Kernel::multiply_positions`].
+///
+/// # Safety
+/// The processor has AVX2, and each table has a whole row of columns for each of `keys`.
+#[target_feature(enable = "avx2")]
+pub unsafe fn positions(
+    query: &[[i16; 2]],
+    keys: &[Words<[i16; 2]>],
+    (tables, stride): ([&[[i16; 2]]; 2], usize),
+    columns: usize,
+    sums: &mut [Sums; 2],
+) {
+    const WIDTH: usize = 4;
+    for first in (0..columns.div_ceil(8).min(VECTORS)).step_by(WIDTH) {
+        let mut totals = [[_mm256_setzero_si256(); WIDTH]; 2];
+        for (row, (&[low, high], keys)) in query.iter().zip(keys).enumerate() {
+            let word = _mm256_set1_epi32(i32::from(high) << 16 | i32::from(low as u16));
+            let [of_query, of_keys] = &mut totals;
+            for (vector, (of_query, of_keys)) in of_query.iter_mut().zip(of_keys).enumerate() {
+                // SAFETY: The caller vouches for the tables, and `keys` is one such row.
+                let load = |row: *const [i16; 2]| unsafe {
+                    _mm256_loadu_si256(row.add(8 * (first + vector)).cast())
+                };
+                let as_keys = load(tables[0].as_ptr().wrapping_add(row * stride));
+                let as_queries = load(tables[1].as_ptr().wrapping_add(row * stride));
+                *of_query = _mm256_add_epi32(*of_query, _mm256_madd_epi16(word, as_keys));
+                let own = load(keys.0.as_ptr());
+                *of_keys = _mm256_add_epi32(*of_keys, _mm256_madd_epi16(own, as_queries));
             }
         }
+        sums.iter_mut().zip(totals).for_each(|(sums, totals)| store(totals, first, sums));
+    }
+}
+
+/// Writes `totals` from the vector `first` on.
+#[inline(always)]
+fn store<const WIDTH: usize>(totals: [__m256i; WIDTH], first: usize, sums: &mut Sums) {
+    for (cells, total) in sums.0.as_chunks_mut::<8>().0[first..].iter_mut().zip(totals) {
+        // SAFETY: Both are eight integers.
+        *cells = unsafe { std::mem::transmute::<__m256i, [i32; 8]>(total) };
     }
 }

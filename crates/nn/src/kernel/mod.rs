@@ -46,7 +46,9 @@ impl Kernel {
         let kernels: [(bool, Instructions); _] = [
             #[cfg(target_arch = "x86_64")]
             (
-                is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni"),
+                is_x86_feature_detected!("avx2")
+                    && is_x86_feature_detected!("avx512f")
+                    && is_x86_feature_detected!("avx512vnni"),
                 Instructions::Vnni,
             ),
             #[cfg(target_arch = "x86_64")]
@@ -89,6 +91,26 @@ impl Kernel {
 
     pub fn multiply_pairs(self, left: &[[i16; 2]], right: &[Words<[i16; 2]>], sums: &mut [Sums]) {
         self.multiply::<true, _, _>(left, right, &[], sums);
+    }
+
+    /// For the first `columns` columns: `query` times the first table, and each column of `keys`
+    /// times that of the second. A table's rows start `stride` words apart.
+    #[allow(unsafe_code)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn multiply_positions(
+        self,
+        query: &[[i16; 2]],
+        keys: &[Words<[i16; 2]>],
+        (tables, stride): ([&[[i16; 2]]; 2], usize),
+        columns: usize,
+        sums: &mut [Sums; 2],
+    ) {
+        assert!(tables.iter().all(|table| table.len() + stride >= keys.len() * stride + COLUMNS));
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: Every kernel proves AVX2, and the tables' size was asserted above.
+        unsafe {
+            avx2::positions(query, keys, (tables, stride), columns.min(COLUMNS), sums);
+        }
     }
 
     #[allow(unsafe_code)]
@@ -168,6 +190,26 @@ mod tests {
                 .collect();
             kernel.multiply_pairs(&left, &right, &mut sums);
             assert_eq!(sums.iter().map(|row| row.0).collect::<Vec<_>>(), plain(&left, &right));
+        }
+    }
+
+    #[test]
+    fn position_products_pair_each_column_with_its_own() {
+        let number = |at: usize| (((at * 2_654_435_761) >> 9) % 8_191) as i16 - 4_095;
+        let word = |at: usize| [number(2 * at), number(2 * at + 1)];
+        let query: [[i16; 2]; 3] = from_fn(word);
+        let keys: [Words<[i16; 2]>; 3] = from_fn(|row| Words(from_fn(|c| word(9 + 64 * row + c))));
+        let tables: [[[i16; 2]; 204]; 2] = from_fn(|side| from_fn(|at| word(300 * side + at)));
+        let product = |a: [i16; 2], b: [i16; 2]| (0..2).map(move |i| a[i] as i32 * b[i] as i32);
+        for kernel in Kernel::available() {
+            let mut sums = [Words([0; COLUMNS]); 2];
+            kernel.multiply_positions(&query, &keys, ([&tables[0], &tables[1]], 70), 41, &mut sums);
+            for (side, column) in (0..2).flat_map(|side| (0..41).map(move |c| (side, c))) {
+                let left = |row: usize| [query[row], keys[row].0[column]][side];
+                let rows =
+                    (0..3).flat_map(|row| product(left(row), tables[side][70 * row + column]));
+                assert_eq!(sums[side].0[column], rows.sum::<i32>());
+            }
         }
     }
 }

@@ -6,9 +6,10 @@ use rayon::prelude::*;
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
-use super::distance_bias::DistanceBias;
+use super::head::{HeadInputs, Loan, Rows};
 use super::int16_attention;
-use super::relative::{HeadInputs, RelativePositions, RelativeScores};
+use super::int16_positions::IntegerPositions;
+use super::position_term::PositionTerm;
 use crate::kernel::Kernel;
 use crate::matrix::{Matrix, Tile};
 use crate::simd::{COLUMN_STEP, Strided, multiply};
@@ -22,23 +23,8 @@ pub struct Attention {
     /// A query sees only the keys up to its own position.
     pub is_causal: bool,
     pub position_term: PositionTerm,
-    /// Set once its layer is quantized.
+    /// Set if it runs in integers.
     pub kernel: Option<Kernel>,
-}
-
-/// How a model knows the order of its tokens.
-pub enum Positions {
-    /// From its embeddings alone.
-    Absolute,
-    Biased(DistanceBias),
-    Relative(RelativePositions),
-}
-
-/// What a layer adds to its scores for the distance between query and key.
-pub enum PositionTerm {
-    None,
-    Bias(DistanceBias),
-    Relative(RelativeScores),
 }
 
 /// The projected rows of all sequences, end to end.
@@ -48,10 +34,12 @@ pub struct Projections<'a> {
     pub keys_and_values: Strided<'a>,
     pub query_lengths: &'a [usize],
     pub key_lengths: &'a [usize],
+    pub loans: &'a [Loan],
 }
 
 #[derive(Default)]
 struct HeadScratch {
+    keys: Vec<f32>,
     transposed_keys: Vec<f32>,
     values: Vec<f32>,
     scores: Vec<f32>,
@@ -64,6 +52,15 @@ thread_local! {
 }
 
 impl Attention {
+    pub fn quantize(&mut self, kernel: Option<Kernel>) {
+        let fits = self.head_size == int16_attention::HEAD_SIZE && !self.is_causal;
+        self.kernel = kernel.filter(|_| fits);
+        if let (PositionTerm::Relative(scores), Some(_)) = (&self.position_term, self.kernel) {
+            let positions = IntegerPositions::new(scores, self.head_size);
+            self.position_term = PositionTerm::IntegerRelative(positions);
+        }
+    }
+
     /// With `first_query_only`, the context has one row for each sequence.
     pub fn apply(&self, input: &Projections, first_query_only: bool, context: &mut Matrix) {
         let width = self.head_count * self.head_size;
@@ -73,73 +70,81 @@ impl Attention {
         let mut tasks = Vec::with_capacity(self.head_count * input.query_lengths.len());
         for (head, mut strip) in context.strips(self.head_size).into_iter().enumerate() {
             let (mut query_row, mut key_row) = (0, 0);
-            for (&query_length, &key_count) in input.query_lengths.iter().zip(input.key_lengths) {
+            let lengths = input.query_lengths.iter().zip(input.key_lengths);
+            for (index, (&query_length, &key_length)) in lengths.enumerate() {
+                // An empty second text has no rows until it is given its markers.
+                if query_length == 0 {
+                    continue;
+                }
                 let column = head * self.head_size;
+                let rows = |column| Rows {
+                    all: input.keys_and_values.starting_at_column(column),
+                    own_start: key_row,
+                    own_count: key_length,
+                    loan: input.loans.get(index).unwrap_or(Loan::NONE),
+                };
                 let inputs = HeadInputs {
                     head,
                     head_size: self.head_size,
                     queries: input.queries.starting_at_row(query_row).starting_at_column(column),
                     query_count: answered(query_length),
-                    keys: input.keys_and_values.starting_at_row(key_row).starting_at_column(column),
-                    key_count,
+                    keys: rows(column),
+                    values: rows(column + width),
+                    key_count: rows(column).count(),
                 };
                 tasks.push((strip.take_rows(inputs.query_count), inputs));
                 query_row += query_length;
-                key_row += key_count;
+                key_row += key_length;
             }
         }
         tasks.into_par_iter().with_max_len(1).for_each(|(tile, inputs)| {
-            let values = inputs.keys.starting_at_column(width);
-            SCRATCH.with_borrow_mut(|scratch| self.attend(&inputs, values, tile, scratch));
+            SCRATCH.with_borrow_mut(|room| match self.kernel {
+                Some(kernel) => room.integers.attend(kernel, &inputs, &self.position_term, tile),
+                None => self.attend(&inputs, tile, room),
+            });
         });
     }
 
-    fn attend(&self, inputs: &HeadInputs, values: Strided, mut tile: Tile, room: &mut HeadScratch) {
-        let is_plain = matches!(self.position_term, PositionTerm::None) && !self.is_causal;
-        if let Some(kernel) =
-            self.kernel.filter(|_| is_plain && self.head_size == int16_attention::HEAD_SIZE)
-        {
-            return room.integers.attend(kernel, inputs, values, tile);
-        }
-        let &HeadInputs { head_size, queries, query_count, keys, key_count, .. } = inputs;
-        let HeadScratch { transposed_keys, values: packed_values, scores, product, .. } = room;
+    fn attend(&self, inputs: &HeadInputs, mut tile: Tile, room: &mut HeadScratch) {
+        let &HeadInputs { head_size, queries, query_count, key_count, .. } = inputs;
+        let HeadScratch { keys, transposed_keys, values, scores, product, .. } = room;
         // The padding columns hold stale numbers, whose scores are never read.
         let stride = key_count.next_multiple_of(COLUMN_STEP);
         transposed_keys.resize(head_size * stride, 0.0);
-        packed_values.clear();
-        for key in 0..key_count {
+        keys.clear();
+        values.clear();
+        for position in 0..key_count {
+            let key = inputs.keys.at(position, head_size);
             let channels = transposed_keys.chunks_exact_mut(stride);
-            channels.zip(keys.row(key, head_size)).for_each(|(row, &value)| row[key] = value);
-            packed_values.extend_from_slice(values.row(key, head_size));
+            channels.zip(key).for_each(|(row, &value)| row[position] = value);
+            keys.extend_from_slice(key);
+            values.extend_from_slice(inputs.values.at(position, head_size));
         }
-        let (keys, values) = (
-            Strided { values: transposed_keys, stride },
-            Strided { values: packed_values, stride: head_size },
-        );
-        // The position terms are added to all of a head's scores at once.
-        let block_rows = if matches!(self.position_term, PositionTerm::None) {
-            QUERIES_PER_BLOCK
-        } else {
-            query_count
-        };
-        for first in (0..query_count).step_by(block_rows) {
-            let rows = block_rows.min(query_count - first);
-            scores.resize(rows * stride, 0.0);
-            multiply(queries.starting_at_row(first), keys, head_size, stride, scores);
-            match &self.position_term {
-                PositionTerm::None => {}
-                PositionTerm::Bias(bias) => bias.add(inputs.head, key_count, scores, stride),
-                PositionTerm::Relative(relative) => relative.add(inputs, scores, stride, product),
+        let transposed_keys = Strided { values: transposed_keys, stride };
+        let [keys, values] = [&*keys, &*values].map(|values| Strided { values, stride: head_size });
+        // A key's relative term is found for all queries at once.
+        let is_relative = matches!(self.position_term, PositionTerm::Relative(_));
+        for block in inputs.query_blocks(if is_relative { query_count } else { QUERIES_PER_BLOCK })
+        {
+            scores.resize(block.len() * stride, 0.0);
+            let block_queries = queries.starting_at_row(block.start);
+            multiply(block_queries, transposed_keys, head_size, stride, scores);
+            if let PositionTerm::Relative(relative) = &self.position_term {
+                relative.add(inputs, (block.clone(), keys), scores, product);
             }
-            for (query, row) in (first..).zip(scores.chunks_exact_mut(stride)) {
+            for (query, row) in block.clone().zip(scores.chunks_exact_mut(stride)) {
                 let (visible, hidden) =
                     row.split_at_mut(if self.is_causal { query + 1 } else { key_count });
+                if let PositionTerm::Bias(bias) = &self.position_term {
+                    let biases = bias.of_keys(inputs.head, inputs.position(query));
+                    visible.iter_mut().zip(biases).for_each(|(score, bias)| *score += bias);
+                }
                 Softmax::new_mut(visible).dispatch();
                 hidden.fill(0.0);
             }
-            product.resize(rows * head_size, 0.0);
+            product.resize(block.len() * head_size, 0.0);
             multiply(Strided { values: scores, stride }, values, key_count, head_size, product);
-            for (query, row) in (first..).zip(product.chunks_exact(head_size)) {
+            for (query, row) in block.zip(product.chunks_exact(head_size)) {
                 tile.row(query).copy_from_slice(row);
             }
         }

@@ -1,8 +1,10 @@
 //! The attention block, and a layer that reads whole sequences at once.
 
-use super::attention::{Attention, PositionTerm, Positions, Projections};
+use super::attention::{Attention, Projections};
 use super::feed_forward::FeedForwardBlock;
+use super::head::Loan;
 use super::linear::Linear;
+use super::position_term::{PositionTerm, Positions};
 use super::{Dense, Finish, Geometry, LayerNorm, Precision, Scratch};
 use crate::LoadError;
 use crate::matrix::Matrix;
@@ -13,9 +15,15 @@ use crate::weights::Weights;
 pub struct Batch {
     pub hidden: Matrix,
     pub lengths: Vec<usize>,
+    /// One for each sequence, or none at all.
+    pub loans: Vec<Loan>,
 }
 
 impl Batch {
+    pub fn of_one(hidden: Matrix) -> Self {
+        Self { lengths: vec![hidden.rows()], hidden, loans: Vec::new() }
+    }
+
     /// The row at which each sequence starts.
     pub fn starts(&self) -> impl Iterator<Item = usize> {
         self.lengths.iter().scan(0, |next, length| Some(std::mem::replace(next, *next + length)))
@@ -138,12 +146,13 @@ impl AttentionBlock {
             }
             None => (queries.starting_at_column(batch.hidden.columns), &batch.lengths),
         };
-        let input =
-            Projections { queries, keys_and_values, query_lengths: &batch.lengths, key_lengths };
+        let Batch { lengths: query_lengths, loans, .. } = &*batch;
+        let input = Projections { queries, keys_and_values, query_lengths, key_lengths, loans };
         self.attention.apply(&input, keep == Keep::FirstRows, &mut room.context);
         if keep == Keep::FirstRows {
             batch.hidden = batch.hidden.select_rows(batch.starts());
             batch.lengths.fill(1);
+            batch.loans.clear();
         }
         self.output.apply(&room.context, Finish::Add, &mut batch.hidden);
         if !self.normalizes_first {
@@ -197,7 +206,7 @@ impl Layer {
     ) -> Self {
         if precision != Precision::F32 {
             self.apply(sample, memory, Keep::AllRows, &mut Scratch::default());
-            self.attention.attention.kernel = precision.kernel();
+            self.attention.attention.quantize(precision.kernel());
             (self.attention.linears())
                 .chain(self.cross_attention.iter_mut().flat_map(AttentionBlock::linears))
                 .chain(self.feed_forward.linears())

@@ -28,12 +28,10 @@ impl DistanceBias {
         Ok(Self { by_head: (0..heads).map(for_head).collect() })
     }
 
-    pub fn add(&self, head: usize, key_count: usize, scores: &mut [f32], stride: usize) {
+    /// For the query at `position`, the bias of each key from the first on.
+    pub fn of_keys(&self, head: usize, position: usize) -> &[f32] {
         let biases = &self.by_head[head];
-        for (query, row) in scores.chunks_exact_mut(stride).enumerate() {
-            let by_key = &biases[biases.len() / 2 - query..][..key_count];
-            row.iter_mut().zip(by_key).for_each(|(score, bias)| *score += bias);
-        }
+        &biases[biases.len() / 2 - position..]
     }
 }
 

@@ -124,6 +124,11 @@ impl Embeddings {
         Ok((side("encoder")?, side("decoder")?))
     }
 
+    /// Whether a token's position is part of its state.
+    pub fn has_positions(&self) -> bool {
+        self.positions.rows() > 0
+    }
+
     pub fn of_token(&self, id: u32) -> Vec<f32> {
         self.words.rows(&[id], self.hidden_size).values
     }
@@ -147,7 +152,7 @@ impl Embeddings {
             }
         }
         self.norm.apply(&mut hidden);
-        Batch { hidden, lengths }
+        Batch { hidden, lengths, loans: Vec::new() }
     }
 }
 

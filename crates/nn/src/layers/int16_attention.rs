@@ -1,12 +1,14 @@
 //! One head's attention in 16-bit integers, which x86 multiplies twice as fast as floats.
 
 use std::f32::consts::LOG2_E;
+use std::ops::Range;
 
-use super::relative::HeadInputs;
+use super::head::{HeadInputs, Loan, Rows};
+use super::position_term::PositionTerm;
 use crate::approximate::{exp2, nearest};
-use crate::kernel::{COLUMNS, Kernel, Sums, Words};
+use crate::kernel::{COLUMNS, Kernel, Words};
 use crate::matrix::Tile;
-use crate::simd::{Strided, vectorized};
+use crate::simd::vectorized;
 
 pub const HEAD_SIZE: usize = COLUMNS;
 const PAIRS: usize = HEAD_SIZE / 2;
@@ -22,20 +24,19 @@ pub struct Room {
     keys: Vec<Words<[i16; 2]>>,
     /// For each pair of keys, their values.
     values: Vec<Words<[i16; 2]>>,
-    /// For each [`COLUMNS`] keys, a block of queries' scores.
-    scores: Vec<[Sums; QUERIES_PER_BLOCK]>,
-    exponentials: Vec<f32>,
+    /// For each query of a block, its scores as powers of two, and then their exponentials.
+    powers: Vec<Words<f32>>,
     weights: Vec<[i16; 2]>,
 }
 
 #[inline(always)]
-fn row<'a>(rows: Strided<'a>, index: usize) -> &'a [f32; HEAD_SIZE] {
-    &rows.row(index, HEAD_SIZE).as_chunks().0[0]
+fn row<'a>(rows: Rows<'a>, position: usize) -> &'a [f32; HEAD_SIZE] {
+    &rows.at(position, HEAD_SIZE).as_chunks().0[0]
 }
 
 /// The factor that brings the rows' largest magnitude to `largest`.
 #[inline(always)]
-fn factor(rows: Strided, count: usize, largest: f32) -> f32 {
+fn factor(rows: Rows, count: usize, largest: f32) -> f32 {
     let mut most = [0; HEAD_SIZE];
     for index in 0..count {
         // Magnitudes order as their bits do.
@@ -58,7 +59,7 @@ fn rounded(row: &[f32; HEAD_SIZE], factor: f32) -> [i16; HEAD_SIZE] {
 impl Room {
     /// Returns the factors of the keys and of the values. What pads them is never given weight.
     #[inline(always)]
-    fn pack(&mut self, keys: Strided, values: Strided, count: usize) -> (f32, f32) {
+    fn pack(&mut self, keys: Rows, values: Rows, count: usize) -> (f32, f32) {
         let (key_factor, value_factor) =
             (factor(keys, count, LARGEST_QUERY_OR_KEY), factor(values, count, LARGEST_VALUE));
         self.keys.resize(count.div_ceil(COLUMNS) * PAIRS, Words([[0; 2]; COLUMNS]));
@@ -84,56 +85,88 @@ impl Room {
         (key_factor, value_factor)
     }
 
-    /// The softmax of one query's scores, as integers. Returns their sum.
+    /// Scores a block of rounded queries against every key. `factors` are those of both.
     #[inline(always)]
-    fn weigh(&mut self, query: usize, key_count: usize, score_to_power: f32) -> f32 {
-        let padding = self.scores.len() * COLUMNS - key_count;
-        self.scores[(key_count - 1) / COLUMNS][query].0[COLUMNS - padding..].fill(i32::MIN);
-        let mut most = [i32::MIN; COLUMNS];
-        for block in &self.scores {
-            for (most, score) in most.iter_mut().zip(&block[query].0) {
-                *most = *score.max(most);
+    fn score(
+        &mut self,
+        (kernel, inputs, term): (Kernel, &HeadInputs, &PositionTerm),
+        (block, queries): (Range<usize>, &[[i16; HEAD_SIZE]]),
+        [query_factor, key_factor]: [f32; 2],
+    ) {
+        let mut sums = [Words([0; COLUMNS]); QUERIES_PER_BLOCK];
+        let mut terms = [Words([0; COLUMNS]); 2];
+        let (key_blocks, to_power) =
+            (self.keys.len() / PAIRS, LOG2_E / (query_factor * key_factor));
+        for (index, keys) in self.keys.chunks(PAIRS).enumerate() {
+            let key_positions = index * COLUMNS..inputs.key_count.min((index + 1) * COLUMNS);
+            let sums = &mut sums[..block.len()];
+            kernel.multiply_pairs(queries.as_flattened().as_chunks().0, keys, sums);
+            for (offset, (sums, query)) in sums.iter().zip(queries).enumerate() {
+                let Words(powers) = &mut self.powers[offset * key_blocks + index];
+                for (power, sum) in powers.iter_mut().zip(&sums.0) {
+                    *power = *sum as f32 * to_power;
+                }
+                let position = inputs.position(block.start + offset);
+                if let PositionTerm::Bias(bias) = term {
+                    let biases = &bias.of_keys(inputs.head, position)[key_positions.clone()];
+                    powers.iter_mut().zip(biases).for_each(|(power, bias)| *power += LOG2_E * bias);
+                } else if let PositionTerm::IntegerRelative(positions) = term {
+                    let (query, keys) = (query.as_chunks().0, (keys, key_positions.clone()));
+                    positions.terms((kernel, inputs.head), (query, position), keys, &mut terms);
+                    let [as_keys, as_queries] = positions.factors(inputs.head);
+                    let factors = [query_factor * as_keys, key_factor * as_queries];
+                    let [of_query, of_key] = factors.map(|factor| LOG2_E / factor);
+                    for (key, power) in powers.iter_mut().enumerate() {
+                        *power +=
+                            terms[0].0[key] as f32 * of_query + terms[1].0[key] as f32 * of_key;
+                    }
+                }
+                powers[key_positions.len()..].fill(f32::MIN);
             }
         }
-        let (top_power, mut totals) =
-            (most.into_iter().fold(i32::MIN, i32::max) as f32 * score_to_power, [0.0; COLUMNS]);
-        for (block, exponentials) in
-            self.scores.iter().zip(self.exponentials.as_chunks_mut::<COLUMNS>().0)
-        {
-            for (exponential, &score) in exponentials.iter_mut().zip(&block[query].0) {
-                *exponential = exp2((score as f32).mul_add(score_to_power, -top_power));
-            }
-        }
-        self.exponentials[key_count..].fill(0.0);
-        for exponentials in self.exponentials.as_chunks::<COLUMNS>().0 {
-            for key in 0..COLUMNS {
-                totals[key] += exponentials[key];
-            }
-        }
-        for half in [32, 16, 8, 4, 2, 1] {
-            for lane in 0..half {
-                totals[lane] += totals[lane + half];
-            }
-        }
-        let factor = (TOTAL_WEIGHT / totals[0]).min(32_000.0);
-        let weights =
-            self.weights[query * self.values.len()..][..self.values.len()].as_flattened_mut();
-        for (weight, value) in weights.iter_mut().zip(&self.exponentials) {
-            *weight = nearest(value * factor) as i16;
-        }
-        factor * totals[0]
     }
 
-    pub fn attend(&mut self, kernel: Kernel, inputs: &HeadInputs, values: Strided, mut tile: Tile) {
-        let &HeadInputs { queries, query_count, keys, key_count, .. } = inputs;
+    /// The softmax of one query's scores, as integers. Returns their sum.
+    #[inline(always)]
+    fn weigh(&mut self, query: usize) -> f32 {
+        let key_blocks = self.keys.len() / PAIRS;
+        let blocks = &mut self.powers[query * key_blocks..][..key_blocks];
+        let larger = |left: f32, right: f32| if left > right { left } else { right };
+        let top_power = reduced(blocks, larger);
+        for Words(powers) in &mut *blocks {
+            powers.iter_mut().for_each(|power| *power = exp2(*power - top_power));
+        }
+        let total = reduced(blocks, |left, right| left + right);
+        let factor = (TOTAL_WEIGHT / total).min(32_000.0);
+        let weights =
+            self.weights[query * self.values.len()..][..self.values.len()].as_flattened_mut();
+        for (weights, Words(exponentials)) in weights.chunks_mut(COLUMNS).zip(blocks) {
+            for (weight, value) in weights.iter_mut().zip(exponentials) {
+                *weight = nearest(*value * factor) as i16;
+            }
+        }
+        factor * total
+    }
+
+    pub fn attend(
+        &mut self,
+        kernel: Kernel,
+        inputs: &HeadInputs,
+        term: &PositionTerm,
+        mut tile: Tile,
+    ) {
+        let &HeadInputs { queries, query_count, keys, values, key_count, .. } = inputs;
+        let queries = Rows { all: queries, own_start: 0, own_count: query_count, loan: Loan::NONE };
         let (key_blocks, key_pairs) = (key_count.div_ceil(COLUMNS), key_count.div_ceil(2));
         let mut sums = [Words([0; COLUMNS]); QUERIES_PER_BLOCK];
-        self.scores.resize(key_blocks, sums);
-        self.exponentials.resize(key_blocks * COLUMNS, 0.0);
+        self.powers.resize(QUERIES_PER_BLOCK * key_blocks, Words([0.0; COLUMNS]));
         self.weights.resize(QUERIES_PER_BLOCK * key_pairs, [0; 2]);
         vectorized(
             #[inline(always)]
             || {
+                if let PositionTerm::IntegerRelative(positions) = term {
+                    positions.fetch(inputs.head, key_count);
+                }
                 let (key_factor, value_factor) = self.pack(keys, values, key_count);
                 let query_factor = factor(queries, query_count, LARGEST_QUERY_OR_KEY);
                 let (mut block, mut totals) =
@@ -143,15 +176,10 @@ impl Room {
                     for (query, numbers) in block[..count].iter_mut().enumerate() {
                         *numbers = rounded(row(queries, first + query), query_factor);
                     }
-                    for (keys, scores) in self.keys.chunks(PAIRS).zip(&mut self.scores) {
-                        kernel.multiply_pairs(
-                            block[..count].as_flattened().as_chunks().0,
-                            keys,
-                            &mut scores[..count],
-                        );
-                    }
+                    let block = (first..first + count, &block[..count]);
+                    self.score((kernel, inputs, term), block, [query_factor, key_factor]);
                     for (query, total) in totals[..count].iter_mut().enumerate() {
-                        *total = self.weigh(query, key_count, LOG2_E / (query_factor * key_factor));
+                        *total = self.weigh(query);
                     }
                     kernel.multiply_pairs(
                         &self.weights[..count * key_pairs],
@@ -168,4 +196,21 @@ impl Room {
             },
         );
     }
+}
+
+/// Joins all values, lane by lane, since a loop over single floats is not vectorized.
+#[inline(always)]
+fn reduced(blocks: &[Words<f32>], join: impl Fn(f32, f32) -> f32) -> f32 {
+    let mut lanes = blocks[0].0;
+    for Words(block) in &blocks[1..] {
+        for lane in 0..COLUMNS {
+            lanes[lane] = join(lanes[lane], block[lane]);
+        }
+    }
+    for half in [32, 16, 8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] = join(lanes[lane], lanes[lane + half]);
+        }
+    }
+    lanes[0]
 }

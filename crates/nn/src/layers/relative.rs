@@ -1,8 +1,10 @@
 //! DeBERTa's relative positions: each attention score also depends on the distance between its
 //! query and its key.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::head::HeadInputs;
 use super::{Dense, LayerNorm};
 use crate::LoadError;
 use crate::config::Config;
@@ -23,9 +25,9 @@ pub struct RelativePositions {
 /// One layer's projections of that table. They do not depend on the input, so they are made once.
 pub struct RelativeScores {
     /// Both are transposed: a row for each channel, and a column for each bucket.
-    as_keys: Matrix,
-    as_queries: Matrix,
-    buckets: Arc<[u16]>,
+    pub(super) as_keys: Matrix,
+    pub(super) as_queries: Matrix,
+    pub(super) buckets: Arc<[u16]>,
 }
 
 impl RelativePositions {
@@ -74,21 +76,18 @@ fn bucket(distance: i32, config: &Config) -> u16 {
     (magnitude as i32 * distance.signum() + span).clamp(0, 2 * span - 1) as u16
 }
 
-/// The queries and keys of one head in one sequence.
-pub struct HeadInputs<'a> {
-    pub head: usize,
-    pub head_size: usize,
-    pub queries: Strided<'a>,
-    pub query_count: usize,
-    pub keys: Strided<'a>,
-    pub key_count: usize,
-}
-
 impl RelativeScores {
-    /// Adds both position terms to `scores`, which has a row of `stride` values for each query.
-    pub fn add(&self, inputs: &HeadInputs, scores: &mut [f32], stride: usize, room: &mut Vec<f32>) {
-        let &HeadInputs { queries, query_count, keys, key_count, .. } = inputs;
-        let origin = self.buckets.len() / 2;
+    /// Adds both position terms to `scores`, which has a row for each query of `block`.
+    pub fn add(
+        &self,
+        inputs: &HeadInputs,
+        (block, keys): (Range<usize>, Strided),
+        scores: &mut [f32],
+        room: &mut Vec<f32>,
+    ) {
+        let (queries, query_count) = (inputs.queries.starting_at_row(block.start), block.len());
+        let (key_count, stride) = (inputs.key_count, scores.len() / query_count);
+        let origin = self.buckets.len() / 2 + inputs.position(block.start);
         for first in (0..query_count).step_by(TOKENS_PER_GROUP) {
             let end = (first + TOKENS_PER_GROUP).min(query_count);
             let buckets = &self.buckets[origin + first + 1 - key_count..origin + end];

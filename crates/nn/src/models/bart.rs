@@ -22,11 +22,11 @@ impl Bart {
 
         let mut memory = for_encoder.apply(sample);
         let layers = load_layers(source, config.num_hidden_layers, &mut memory, None)?;
-        let encoder = Encoder { embeddings: for_encoder, layers };
+        let encoder = Encoder { embeddings: for_encoder, layers, blank_marker_layers: 0 };
 
         let mut sample = for_decoder.apply(&shifted(sample, decoder_start_id));
         let layers = load_layers(source, config.decoder_layers, &mut sample, Some(&memory))?;
-        let decoder = Encoder { embeddings: for_decoder, layers };
+        let decoder = Encoder { embeddings: for_decoder, layers, blank_marker_layers: 0 };
         Ok(Self { encoder, decoder, decoder_start_id })
     }
 

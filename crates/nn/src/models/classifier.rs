@@ -5,7 +5,7 @@ use super::Source;
 use super::bart::Bart;
 use super::encoder::Encoder;
 use crate::config::Family;
-use crate::layers::{Dense, Keep};
+use crate::layers::Dense;
 use crate::{LoadError, ModelFiles, Precision, Sequence, Tokenizer};
 
 /// A model that gives a sequence one logit for each of its labels, such as an entailment model.
@@ -56,17 +56,19 @@ impl Classifier {
         &self.labels
     }
 
-    /// Runs the sequences in one forward pass.
-    pub fn logits(&self, sequences: &[Sequence]) -> Vec<Vec<f32>> {
+    /// The logits of every sequence, in one forward pass. The pairs of a group have the same first
+    /// text, and all but the group's first cost only their second text. Their logits are close to
+    /// what they get alone, and depend on no other pair than that first.
+    pub fn logits(&self, groups: &[Vec<Sequence>]) -> Vec<Vec<f32>> {
         let summaries = match &self.body {
-            Body::Encoder(encoder) => encoder.forward(sequences, None, Keep::FirstRows).hidden,
-            Body::Bart(bart) => bart.summarize(sequences),
+            Body::Encoder(encoder) => encoder.summarize(groups),
+            Body::Bart(bart) => bart.summarize(&groups.concat()),
         };
         let classify = |index| {
             let mut pooled = self.pooler.apply_to_row(summaries.row(index));
             (self.activation)(&mut pooled);
             self.output.apply_to_row(&pooled)
         };
-        (0..sequences.len()).map(classify).collect()
+        (0..summaries.rows()).map(classify).collect()
     }
 }

@@ -27,8 +27,13 @@ impl Embedder {
     /// The means of each sequence's last hidden states and of its middle ones, at unit length.
     pub fn embed(&self, sequences: &[Sequence]) -> Vec<[Vec<f32>; 2]> {
         let mut middles = Vec::new();
-        let halfway = |batch: &Batch| middles = means(batch);
-        let last = self.encoder.forward_by_halves(sequences, None, Keep::AllRows, halfway);
+        let halfway = |done: usize, batch: &mut Batch| {
+            if done == self.encoder.layers.len() / 2 {
+                middles = means(batch);
+            }
+        };
+        let first = self.encoder.embeddings.apply(sequences);
+        let last = self.encoder.forward_with(first, None, Keep::AllRows, halfway);
         means(&last).into_iter().zip(middles).map(Into::into).collect()
     }
 }

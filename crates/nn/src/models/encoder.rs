@@ -4,13 +4,18 @@ use super::Source;
 use crate::config::Family;
 use crate::layers::{
     AttentionNames, Batch, DistanceBias, Embeddings, Keep, Layer, Positions, RelativePositions,
-    Scratch,
+    Scratch, dot,
 };
-use crate::{LoadError, Sequence};
+use crate::{LoadError, Precision, Sequence};
+
+/// As a share of a state's length.
+const SAME_STATE_DISTANCE: f32 = 0.03;
 
 pub struct Encoder {
     pub(super) embeddings: Embeddings,
     pub(super) layers: Vec<Layer>,
+    /// After this many layers, the opening and closing markers still hold nothing of the text.
+    pub(super) blank_marker_layers: usize,
 }
 
 impl Encoder {
@@ -41,7 +46,7 @@ impl Encoder {
         };
 
         let mut sample = embeddings.apply(&source.sample);
-        let mut layers = Vec::new();
+        let (mut layers, mut blank_marker_layers) = (Vec::new(), 0);
         for index in 0..config.num_hidden_layers {
             let name = |part: &str| format!("{prefix}encoder.layer.{index}.{part}");
             let [query, key, value, output, norm] =
@@ -51,32 +56,45 @@ impl Encoder {
             let layer =
                 Layer::load_plain(weights, &names, feed_forward, &config.geometry(), &positions)?;
             layers.push(layer.quantized(*precision, &mut sample, None));
+            // The reference precision runs no sample, and takes no shortcut.
+            if *precision != Precision::F32 && are_markers_blank(&sample) {
+                blank_marker_layers = index + 1;
+            }
         }
-        Ok(Self { embeddings, layers })
+        Ok(Self { embeddings, layers, blank_marker_layers })
     }
 
     /// `memory` makes the stack a decoder: it is what the cross-attention reads.
     pub fn forward(&self, sequences: &[Sequence], memory: Option<&Batch>, keep: Keep) -> Batch {
-        self.forward_by_halves(sequences, memory, keep, |_| {})
+        self.forward_with(self.embeddings.apply(sequences), memory, keep, |_, _| {})
     }
 
-    /// `halfway` sees the states after the first half of the layers.
-    pub fn forward_by_halves(
+    /// Before each layer, `visit` is given the count of those that have run, and the states.
+    pub fn forward_with(
         &self,
-        sequences: &[Sequence],
+        mut batch: Batch,
         memory: Option<&Batch>,
         keep: Keep,
-        mut halfway: impl FnMut(&Batch),
+        mut visit: impl FnMut(usize, &mut Batch),
     ) -> Batch {
-        let mut batch = self.embeddings.apply(sequences);
         let mut scratch = Scratch::default();
         for (index, layer) in self.layers.iter().enumerate() {
-            if index == self.layers.len() / 2 {
-                halfway(&batch);
-            }
+            visit(index, &mut batch);
             let keep = if index + 1 == self.layers.len() { keep } else { Keep::AllRows };
             layer.apply(&mut batch, memory, keep, &mut scratch);
         }
         batch
     }
+}
+
+/// Whether all sequences have the same first state, and the same last one.
+fn are_markers_blank(batch: &Batch) -> bool {
+    let is_same = |left: usize, right: usize| {
+        let (left, right) = (batch.hidden.row(left), batch.hidden.row(right));
+        let gap: Vec<f32> = left.iter().zip(right).map(|(left, right)| left - right).collect();
+        dot(&gap, &gap) < SAME_STATE_DISTANCE.powi(2) * dot(left, left)
+    };
+    (batch.starts().zip(&batch.lengths)).all(|(start, length)| {
+        is_same(0, start) && is_same(batch.lengths[0] - 1, start + length - 1)
+    })
 }

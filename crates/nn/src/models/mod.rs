@@ -5,6 +5,7 @@ mod classifier;
 mod describer;
 mod embedder;
 mod encoder;
+mod sharing;
 mod tagger;
 mod whisper;
 

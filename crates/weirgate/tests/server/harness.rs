@@ -114,7 +114,7 @@ impl Networks for FakeNetworks {
 
 /// Finds nothing, which leaves what patterns and keys give.
 impl SpanFinders for FakeNetworks {
-    fn find_spans(&self, questions: &[Question]) -> Result<Vec<Vec<Span>>, ModelFault> {
+    fn find_spans(&self, questions: &[Question], _: &[f32]) -> Result<Vec<Vec<Span>>, ModelFault> {
         self.asked_questions.fetch_add(questions.len(), Ordering::SeqCst);
         Ok(vec![Vec::new(); questions.len()])
     }

@@ -11,12 +11,11 @@ use std::sync::Arc;
 use weirgate_document::english::is_function_word;
 use weirgate_document::{Document, Part, one_line, passages, range_of};
 
-use super::primitives::{Primitives, Vector, similarity};
+use super::primitives::{Needed, Primitives, Vector, similarity};
 use crate::languages::{Reading, is_unspaced, question_word};
 use crate::models::{Encoder, Question, Span};
 use crate::profile::languages;
 use crate::scores::logistic;
-use crate::work::estimated_tokens;
 use crate::{Answer, DecideError};
 
 const SENTENCES_READ: usize = 2;
@@ -191,16 +190,6 @@ async fn sentences(
     Ok(parts.iter().zip(vectors.await?).map(sentence).collect())
 }
 
-async fn read(
-    primitives: &Primitives<'_>,
-    asked: Vec<Question>,
-    reading: Reading,
-) -> Result<Vec<Vec<Span>>, DecideError> {
-    let finders = primitives.span_finders_for(reading).await?;
-    let cost = |it: &Question| estimated_tokens(&it.question) + estimated_tokens(&it.context);
-    Ok(primitives.turns.run_all(asked, cost, move |asked| finders.find_spans(asked)).await?)
-}
-
 /// For each question, a verbatim span of `text`, or `None` if nothing in it is about the question.
 pub async fn answer(
     primitives: &Primitives<'_>,
@@ -219,11 +208,11 @@ pub async fn answer(
         contexts.push(context);
         primitives.turns.pause().await;
     }
-    let glossed = read(primitives, asked.clone(), Reading::Glossed).await?;
+    let glossed = primitives.ask(asked.clone(), Reading::Glossed, Needed::FaintSpansToo).await?;
     // Without spaces, the text in Latin letters is only syllables, which mislead the model.
     let written = match is_mostly_unspaced(&document.text) {
         true => glossed.clone(),
-        false => read(primitives, asked, Reading::Written).await?,
+        false => primitives.ask(asked, Reading::Written, Needed::FaintSpansToo).await?,
     };
     let answer = |(at, context): (usize, &Context)| {
         let second = if context.shares_stems { &written } else { &glossed };

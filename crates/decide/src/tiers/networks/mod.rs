@@ -7,6 +7,7 @@ mod entities;
 mod extract;
 mod fields;
 mod foreign_answer;
+mod names;
 mod prepared;
 mod primitives;
 mod questions;

@@ -142,34 +142,59 @@ pub async fn entailment_odds(
     primitives: &Primitives<'_>,
     cases: &[(&PreparedText, &Probe)],
 ) -> Result<Vec<f32>, DecideError> {
+    let alone =
+        cases.iter().map(|&(text, probe)| Rivals { text, lead: probe, probes: vec![probe] });
+    odds_of_rivals(primitives, &alone.collect::<Vec<_>>()).await
+}
+
+/// Hypotheses that differ in a word or two. Their text is read once, beside the lead.
+pub struct Rivals<'a> {
+    pub text: &'a PreparedText,
+    pub lead: &'a Probe,
+    pub probes: Vec<&'a Probe>,
+}
+
+/// The log-odds of each of their probes, in order.
+pub async fn odds_of_rivals(
+    primitives: &Primitives<'_>,
+    cases: &[Rivals<'_>],
+) -> Result<Vec<f32>, DecideError> {
     let profile = &primitives.profile.passages;
-    let long_cases = cases.iter().filter(|(prepared, _)| prepared.whole().is_none());
-    let topics: Vec<Arc<str>> = long_cases.map(|(_, probe)| Arc::clone(&probe.topic)).collect();
+    let long_cases = cases.iter().filter(|case| case.text.whole().is_none());
+    let probes = long_cases.flat_map(|case| [&case.lead].into_iter().chain(&case.probes));
+    let topics: Vec<Arc<str>> = probes.map(|probe| Arc::clone(&probe.topic)).collect();
     let mut topics = primitives.embed_cached(Encoder::Fast, &topics).await?.into_iter();
 
     let mut claims: Vec<SizedClaim> = Vec::new();
-    for (prepared, probe) in cases {
-        let mut claim = |Passage { text, tokens }| {
-            claims
-                .push((Claim { premise: text, hypothesis: Arc::clone(&probe.hypothesis) }, tokens));
+    for Rivals { text, lead, probes } in cases {
+        let mut next_views = || match text.whole() {
+            Some(whole) => vec![whole.clone()],
+            None => topics.next().iter().flat_map(|topic| text.views(topic, profile)).collect(),
         };
-        match prepared.whole() {
-            Some(whole) => claim(whole.clone()),
-            None => topics
-                .next()
-                .iter()
-                .flat_map(|topic| prepared.views(topic, profile))
-                .for_each(claim),
+        let lead_views = next_views();
+        let views: Vec<Vec<Passage>> = probes.iter().map(|_| next_views()).collect();
+        for (at, lead_view) in lead_views.iter().enumerate() {
+            for (probe, views) in probes.iter().zip(&views) {
+                let Passage { text: premise, tokens } = views[at].clone();
+                let lead =
+                    Arc::clone(&if premise == lead_view.text { lead } else { probe }.hypothesis);
+                claims.push((
+                    Claim { premise, hypothesis: Arc::clone(&probe.hypothesis), lead },
+                    tokens,
+                ));
+            }
         }
         primitives.turns.pause().await;
     }
     let mut odds = primitives.entail(claims).await?.into_iter();
-    let verdict = |(prepared, _): &(&PreparedText, &Probe)| {
-        let first = odds.next()?;
-        let second = if prepared.whole().is_some() { first } else { odds.next()? };
-        let weaker = first.min(second);
-        let stronger = first.max(second);
-        Some(weaker + profile.stronger_view_weight * (stronger - weaker))
-    };
-    Ok(cases.iter().filter_map(verdict).collect())
+    let mut verdicts = Vec::new();
+    for Rivals { text, probes, .. } in cases {
+        let firsts: Vec<f32> = odds.by_ref().take(probes.len()).collect();
+        for first in firsts {
+            let second = if text.whole().is_some() { first } else { odds.next().unwrap_or(first) };
+            let (weaker, stronger) = (first.min(second), first.max(second));
+            verdicts.push(weaker + profile.stronger_view_weight * (stronger - weaker));
+        }
+    }
+    Ok(verdicts)
 }

@@ -10,7 +10,7 @@ use weirgate_slots::Turns;
 use crate::DecideError;
 use crate::languages::{GlossedFinders, Glosser, Interpreter, Reading};
 use crate::models::{
-    Claim, Encoder, HYPOTHESIS_TOKENS, Lexicon, Networks, SpanFinders, mean_of_next,
+    Claim, Encoder, HYPOTHESIS_TOKENS, Lexicon, Networks, Question, Span, SpanFinders, mean_of_next,
 };
 use crate::profile::Profile;
 use crate::scores::Observation;
@@ -23,6 +23,11 @@ const CACHED_TYPE_CLAIMS: usize = 16_384;
 const CACHED_CLAIM_BYTES: usize = 256;
 /// A longer hypothesis fits no pass, and is judged in several calls.
 const HYPOTHESIS_BYTES: usize = 2_400;
+/// The hypotheses that share one reading of their premise in a turn.
+const SHARING_TOKENS: usize = 240;
+/// A hypothesis shares a reading only if it is no longer than its premise, within these bounds.
+/// Past the premise's length it would save little, and past the second it might not fit the pass.
+const SHARING_BYTES: [usize; 2] = [48, 2 * HYPOTHESIS_TOKENS];
 const TYPICAL_ENTRY_BYTES: u64 = 2 << 10;
 
 pub type Vector = Arc<[f32]>;
@@ -71,6 +76,13 @@ pub struct Primitives<'a> {
     glosser: Option<Arc<Glosser>>,
     means: Means<'a>,
     caches: &'a Caches,
+}
+
+/// For the best span alone, the model may drop unpromising words on the way.
+#[derive(Clone, Copy)]
+pub enum Needed {
+    BestSpan,
+    FaintSpansToo,
 }
 
 /// A claim, with its premise's length.
@@ -126,12 +138,25 @@ impl<'a> Primitives<'a> {
         Ok(self.turns.run_all(phrases, |phrase| estimated_tokens(phrase), gloss).await?)
     }
 
-    pub async fn span_finders(&self) -> Result<Arc<dyn SpanFinders>, DecideError> {
-        self.span_finders_for(Reading::Glossed).await
+    /// The likeliest answers to each question.
+    pub async fn ask(
+        &self,
+        questions: Vec<Question>,
+        reading: Reading,
+        needed: Needed,
+    ) -> Result<Vec<Vec<Span>>, DecideError> {
+        let finders = self.span_finders(reading).await?;
+        let kept_shares = match needed {
+            Needed::BestSpan => Arc::clone(&self.profile.answer.kept_shares),
+            Needed::FaintSpansToo => Arc::default(),
+        };
+        let cost = |it: &Question| estimated_tokens(&it.question) + estimated_tokens(&it.context);
+        let call = move |questions: &[Question]| finders.find_spans(questions, &kept_shares);
+        Ok(self.turns.run_all(questions, cost, call).await?)
     }
 
     /// They are English, and are shown another language in this reading.
-    pub async fn span_finders_for(
+    pub async fn span_finders(
         &self,
         reading: Reading,
     ) -> Result<Arc<dyn SpanFinders>, DecideError> {
@@ -202,24 +227,41 @@ impl<'a> Primitives<'a> {
     pub async fn entail(&self, claims: Vec<SizedClaim>) -> Result<Vec<f32>, DecideError> {
         let networks = Arc::clone(&self.networks);
         let capacity = self.networks.capacity_tokens();
-        let cost = |(claim, premise_tokens): &SizedClaim| {
+        let cost = |sharing: &Vec<SizedClaim>| {
+            let (first, premise_tokens) = &sharing[0];
             // Rare words have two bytes to the token. If those do not fit, there are more passes.
-            let most_tokens = claim.hypothesis.len() / 2;
             let room = capacity.saturating_sub(*premise_tokens).max(HYPOTHESIS_TOKENS);
-            premise_tokens * most_tokens.div_ceil(room).max(1) + estimated_tokens(&claim.hypothesis)
+            let passes = (first.hypothesis.len() / 2).div_ceil(room).max(1);
+            let own = sharing.iter().map(|(claim, _)| estimated_tokens(&claim.hypothesis));
+            premise_tokens * passes + own.sum::<usize>()
         };
-        let call = move |claims: &[SizedClaim]| {
-            networks.entail(&claims.iter().map(|(claim, _)| claim.clone()).collect::<Vec<_>>())
+        let call = move |groups: &[Vec<SizedClaim>]| {
+            let claims = groups.iter().flatten().map(|(claim, _)| claim.clone());
+            networks.entail(&claims.collect::<Vec<_>>())
         };
-        let mut pieces = Vec::new();
-        let mut counts = Vec::new();
-        for (Claim { premise, hypothesis }, tokens) in claims {
-            let own = passages::pieces(&hypothesis, HYPOTHESIS_BYTES);
-            counts.push(own.len());
-            let claim = |hypothesis| (Claim { premise: Arc::clone(&premise), hypothesis }, tokens);
-            pieces.extend(own.into_iter().map(claim));
+        let mut groups: Vec<Vec<SizedClaim>> = Vec::new();
+        let (mut counts, mut group_tokens) = (Vec::new(), 0);
+        for (claim, tokens) in claims {
+            let pieces = passages::pieces(&claim.hypothesis, HYPOTHESIS_BYTES);
+            counts.push(pieces.len());
+            for hypothesis in pieces {
+                let most_bytes = claim.premise.len().clamp(SHARING_BYTES[0], SHARING_BYTES[1]);
+                let is_short = hypothesis.len().max(claim.lead.len()) <= most_bytes;
+                group_tokens += estimated_tokens(&hypothesis);
+                let lead = Arc::clone(if is_short { &claim.lead } else { &hypothesis });
+                let piece = Claim { premise: Arc::clone(&claim.premise), hypothesis, lead };
+                let has_room = is_short && group_tokens <= SHARING_TOKENS;
+                match groups.last_mut().filter(|it| has_room && it[0].0.shares_reading_with(&piece))
+                {
+                    Some(group) => group.push((piece, tokens)),
+                    None => {
+                        group_tokens = estimated_tokens(&piece.hypothesis);
+                        groups.push(vec![(piece, tokens)]);
+                    }
+                }
+            }
         }
-        let mut odds = self.turns.run_all(pieces, cost, call).await?.into_iter();
+        let mut odds = self.turns.run_all(groups, cost, call).await?.into_iter();
         Ok(counts.into_iter().map(|count| mean_of_next(&mut odds, count)).collect())
     }
 }

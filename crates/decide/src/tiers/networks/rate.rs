@@ -6,7 +6,7 @@ use weirgate_document::english::has_phrase;
 use weirgate_document::english::words::{DEGREE_SUBJECTS, DEGREES, STARS};
 use weirgate_document::words_of_name;
 
-use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
+use super::prepared::{PreparedText, Probe, Rivals, odds_of_rivals, prepare};
 use super::primitives::Primitives;
 use super::readings::{self, Judged, Readings};
 use crate::profile::sections::Prompts;
@@ -48,11 +48,12 @@ async fn judge(
     let prompts = &primitives.profile.prompts;
     let is_fine = names.len() > prompts.grades.len() && names.iter().all(|name| is_number(name));
     let probes = probes(if is_fine { &prompts.grades } else { &names }, question, prompts);
-    let cases: Vec<_> = all_prepared
-        .iter()
-        .flat_map(|prepared| probes.iter().map(move |probe| (prepared, probe)))
-        .collect();
-    let odds = entailment_odds(primitives, &cases).await?;
+    // The middle of a scale leans to neither end, whichever way round the scale is given.
+    let middles = [(probes.len() - 1) / 2, probes.len() / 2].map(|level| &probes[level]);
+    let lead = std::cmp::min_by_key(middles[0], middles[1], |probe| &probe.hypothesis);
+    let rivals = |text| Rivals { text, lead, probes: probes.iter().collect() };
+    let cases: Vec<_> = all_prepared.iter().map(rivals).collect();
+    let odds = odds_of_rivals(primitives, &cases).await?;
     let distribution = |(prepared, odds): (&PreparedText, &[f32])| {
         let odds = if is_fine { stretched(odds, scale.len()) } else { odds.to_vec() };
         let scores: Vec<f32> = odds.iter().map(|odds| odds * prepared.legibility).collect();

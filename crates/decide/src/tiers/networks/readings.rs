@@ -96,7 +96,7 @@ pub async fn are_searches(
     let vectors = primitives.embed_cached(Encoder::Fast, phrases).await?;
     let claims = phrases.iter().flat_map(|phrase| {
         let premise: Arc<str> = phrase[..phrase.floor_char_boundary(PHRASE_BYTES)].into();
-        concerns.clone().map(|hypothesis| Claim { premise: Arc::clone(&premise), hypothesis })
+        concerns.clone().map(|hypothesis| Claim::new(Arc::clone(&premise), hypothesis))
     });
     let odds = primitives.entail_cached(claims.collect()).await?;
     let is_search = |at: usize| {

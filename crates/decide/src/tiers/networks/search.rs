@@ -1,7 +1,6 @@
-//! Runs the span and name models over a document of any length.
+//! Runs the span model over a document of any length.
 //!
-//! A long document is cut into overlapping windows. Names are sought in all of them, and an answer
-//! in the few that are closest to its question.
+//! In a long document, an answer is sought around the few passages closest to its question.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,13 +10,13 @@ use weirgate_document::english::content_words;
 use weirgate_document::personal::title_case;
 use weirgate_document::{Document, passages, range_of};
 
-use super::primitives::{Primitives, Vector, similarity};
+use super::primitives::{Needed, Primitives, Vector, similarity};
 use crate::DecideError;
-use crate::models::{Class, Encoder, Name, Question, Span};
-use crate::work::estimated_tokens;
+use crate::languages::Reading;
+use crate::models::{Encoder, Question, Span};
 
 const WHOLE_BYTES: usize = 1_800;
-const WINDOW_BYTES: usize = 1_000;
+pub const WINDOW_BYTES: usize = 1_000;
 const QUESTION_BYTES: usize = 1_000;
 const PLAIN_QUESTION_BYTES: usize = 240;
 const WINDOWS_ASKED: usize = 3;
@@ -54,6 +53,28 @@ fn forms(question: &Arc<str>) -> Vec<Arc<str>> {
 }
 
 impl Searchable {
+    pub fn is_long(scope: &Range<usize>) -> bool {
+        scope.len() > WHOLE_BYTES
+    }
+
+    /// The passages of a long `scope`, each with how close it is to a phrase and its embedding.
+    pub fn relevances(
+        &self,
+        scope: &Range<usize>,
+        (phrase, vector): (&str, &[f32]),
+        shared_words_weight: f32,
+    ) -> Vec<(f32, Range<usize>)> {
+        let words = content_words(phrase);
+        let relevance = |(range, passage): &(Range<usize>, Vector)| {
+            let text = self.readable[range.clone()].to_lowercase();
+            let shared = words.iter().filter(|word| text.contains(*word)).count() as f32
+                / words.len().max(1) as f32;
+            (similarity(passage, vector) + shared_words_weight * shared, range.clone())
+        };
+        let within = self.passages.iter().filter(|(range, _)| scope.contains(&range.start));
+        within.map(relevance).collect()
+    }
+
     /// The parts of `scope` in which to seek an answer.
     fn windows(
         &self,
@@ -65,19 +86,7 @@ impl Searchable {
         let Some(vector) = vector else {
             return vec![scope.clone()];
         };
-        let words = content_words(question);
-        let relevance = |(range, passage): &(Range<usize>, Vector)| {
-            let text = self.readable[range.clone()].to_lowercase();
-            let shared = words.iter().filter(|word| text.contains(*word)).count() as f32
-                / words.len().max(1) as f32;
-            (similarity(passage, vector) + shared_words_weight * shared, range.clone())
-        };
-        let mut ranked: Vec<_> = self
-            .passages
-            .iter()
-            .filter(|(range, _)| scope.contains(&range.start))
-            .map(relevance)
-            .collect();
+        let mut ranked = self.relevances(scope, (question, vector), shared_words_weight);
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut windows: Vec<Range<usize>> = Vec::new();
         for (_, passage) in ranked {
@@ -122,16 +131,16 @@ pub async fn find_spans(
     primitives: &Primitives<'_>,
     text: &Searchable,
     questions: &[(Arc<str>, Range<usize>)],
+    needed: Needed,
 ) -> Result<Vec<Vec<Span>>, DecideError> {
     let shared_words_weight = primitives.profile.passages.shared_words_weight;
-    let is_long = |scope: &Range<usize>| scope.len() > WHOLE_BYTES;
-    let long = questions.iter().filter(|(_, scope)| is_long(scope));
+    let long = questions.iter().filter(|(_, scope)| Searchable::is_long(scope));
     let phrases: Vec<Arc<str>> = long.map(|(question, _)| question.clone()).collect();
     let mut vectors = primitives.embed_cached(Encoder::Fast, &phrases).await?.into_iter();
     let mut asked = Vec::new();
     let mut origins = Vec::new();
     for (index, (question, scope)) in questions.iter().enumerate() {
-        let vector = is_long(scope).then(|| vectors.next()).flatten();
+        let vector = Searchable::is_long(scope).then(|| vectors.next()).flatten();
         for window in text.windows(scope, question, vector.as_ref(), shared_words_weight) {
             let context: Arc<str> = text.readable[window.clone()].into();
             for question in forms(question) {
@@ -141,11 +150,7 @@ pub async fn find_spans(
         }
         primitives.turns.pause().await;
     }
-    let finders = primitives.span_finders().await?;
-    let cost =
-        |asked: &Question| estimated_tokens(&asked.question) + estimated_tokens(&asked.context);
-    let found =
-        primitives.turns.run_all(asked, cost, move |asked| finders.find_spans(asked)).await?;
+    let found = primitives.ask(asked, Reading::Glossed, needed).await?;
     let mut spans = vec![Vec::new(); questions.len()];
     for (found, (index, offset)) in found.into_iter().zip(origins) {
         let placed = |span: Span| {
@@ -158,52 +163,4 @@ pub async fn find_spans(
     }
     spans.iter_mut().for_each(|spans| spans.sort_by(|a: &Span, b| b.odds.total_cmp(&a.odds)));
     Ok(spans)
-}
-
-pub async fn find_names(
-    primitives: &Primitives<'_>,
-    text: &Searchable,
-) -> Result<Vec<Name>, DecideError> {
-    let windows = passages::joined(&text.readable, passages::cut(&text.readable), WINDOW_BYTES);
-    let finders = primitives.span_finders().await?;
-    let texts = windows.iter().map(|window| text.readable[window.clone()].into()).collect();
-    let found = primitives
-        .turns
-        .run_all(texts, |text: &Arc<str>| estimated_tokens(text), move |texts| finders.tag(texts))
-        .await?;
-    let placed = |(names, window): (Vec<Name>, Range<usize>)| {
-        names.into_iter().filter_map(move |name| {
-            Some(Name {
-                range: text
-                    .document
-                    .trim(name.range.start + window.start..name.range.end + window.start)?,
-                ..name
-            })
-        })
-    };
-    let mut whole: Vec<Name> = Vec::new();
-    for name in found.into_iter().zip(windows).flat_map(placed) {
-        // The tagger parts "Okafor-Reyes", "Marrow & Bloom" and "Award for Best Film".
-        let joints: &[&str] =
-            if name.class == Class::Other { &["", " & ", " for "] } else { &["", " & ", "."] };
-        match whole.last_mut() {
-            Some(last) if text.readable.get(last.range.end..name.range.start) == Some("-") => {
-                last.range.end = name.range.end
-            }
-            Some(last)
-                if last.class == name.class
-                    && text
-                        .readable
-                        .get(last.range.end..name.range.start)
-                        .is_some_and(|gap| joints.contains(&gap)) =>
-            {
-                last.range.end = name.range.end
-            }
-            _ if text.readable[name.range.clone()].starts_with(char::is_alphanumeric) => {
-                whole.push(name)
-            }
-            _ => {}
-        }
-    }
-    Ok(whole)
 }

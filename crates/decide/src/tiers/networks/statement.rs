@@ -52,6 +52,12 @@ impl Statement {
             && (meaning.is_some() || has_phrase(&asked.question, "contain|contains"));
         Self { asked, hints, is_defined_by_hint, is_search }
     }
+
+    /// Without a hint for no, an opposite stands in for it. So it does in a search, since the rest
+    /// of a text is ordinary whether or not one sentence is.
+    pub fn needs_opposite(&self) -> bool {
+        self.hints[0].is_none() || self.is_search
+    }
 }
 
 /// The odds of a hypothesis with a bound, where code can compare the text's amounts with it. The

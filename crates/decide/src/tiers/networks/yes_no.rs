@@ -10,7 +10,7 @@ use weirgate_document::english::intents::{is_about_a_request, makes_a_request};
 use weirgate_document::english::negated;
 use weirgate_document::one_line;
 
-use super::prepared::{PreparedText, Probe, entailment_odds, prepare};
+use super::prepared::{PreparedText, Probe, Rivals, entailment_odds, odds_of_rivals, prepare};
 use super::primitives::Primitives;
 use super::readings::{self, Judged, Readings};
 use super::statement::{Statement, compared_odds, enquiry_penalty, probe, searched_odds};
@@ -105,23 +105,35 @@ async fn judge(
     Ok(by_text)
 }
 
-/// For each text, the odds of each hypothesis.
+/// A hypothesis's odds, and its opposite's if that was asked.
+type Sides = (f32, Option<f32>);
+
+/// For each text, the odds of each hypothesis. An opposite is judged with it, at the cost of its
+/// own few words.
 async fn checked_odds(
     primitives: &Primitives<'_>,
     all_prepared: &[PreparedText],
-    probes: &[&Probe],
-) -> Result<Vec<f32>, DecideError> {
-    let cases = all_prepared.iter().flat_map(|it| probes.iter().map(move |probe| (it, *probe)));
-    let cases: Vec<_> = cases.collect();
-    let (mut compared, mut open) = (Vec::new(), Vec::new());
-    for (prepared, probe) in cases {
-        let odds = compared_odds(primitives, prepared, &probe.hypothesis).await?;
-        open.extend(odds.is_none().then_some((prepared, probe)));
-        compared.push(odds);
-        primitives.turns.pause().await;
+    probes: &[(&Probe, Option<Probe>)],
+) -> Result<Vec<Sides>, DecideError> {
+    let (mut known, mut cases) = (Vec::new(), Vec::new());
+    for text in all_prepared {
+        for (lead, opposite) in probes {
+            let compared = compared_odds(primitives, text, &lead.hypothesis).await?;
+            // Nobody says that they do not ask for a thing, so silence is no sign that they do.
+            let is_silent = is_about_a_request(&lead.hypothesis)
+                && !text.whole().is_some_and(|whole| makes_a_request(&whole.text));
+            let opposite = opposite.as_ref().filter(|_| !is_silent);
+            let probes = compared.is_none().then_some(*lead).into_iter().chain(opposite).collect();
+            cases.push(Rivals { text, lead, probes });
+            known.push((compared, opposite.is_some()));
+            primitives.turns.pause().await;
+        }
     }
-    let mut entailed = entailment_odds(primitives, &open).await?.into_iter();
-    Ok(compared.into_iter().filter_map(|odds| odds.or_else(|| entailed.next())).collect())
+    let mut odds = odds_of_rivals(primitives, &cases).await?.into_iter();
+    let sides = |(compared, is_opposed): (Option<f32>, bool)| {
+        Some((compared.or_else(|| odds.next())?, is_opposed.then(|| odds.next()).flatten()))
+    };
+    Ok(known.into_iter().filter_map(sides).collect())
 }
 
 async fn weigh(
@@ -136,83 +148,74 @@ async fn weigh(
         claims.iter().flat_map(|(_, of)| of.hints.iter().flatten()).collect();
     hints.sort_by_key(|hint| &hint.hypothesis);
     hints.dedup_by_key(|hint| &hint.hypothesis);
-    let asked: Vec<&Probe> = probes.iter().chain(hints.iter().copied()).collect();
+    // The opposite of a ruling says as little as the ruling does, so its hint is opposed instead.
+    let is_defining = |hint: &Probe| {
+        let defining = claims.iter().filter(|(_, of)| of.is_defined_by_hint && of.needs_opposite());
+        defining.flat_map(|(_, of)| &of.hints[1]).any(|it| it.hypothesis == hint.hypothesis)
+    };
+    let own = claims.iter().map(|(_, of)| of.needs_opposite() && !of.is_defined_by_hint);
+    let opposed = probes.iter().zip(own).chain(hints.iter().map(|hint| (*hint, is_defining(hint))));
+    let asked: Vec<_> = opposed.map(|(it, is_so)| (it, is_so.then(|| opposite(it)))).collect();
     let odds = checked_odds(primitives, &all_prepared, &asked).await?;
 
-    let mut weighings = Vec::new();
+    let mut by_text = Vec::new();
     for (prepared, odds) in all_prepared.iter().zip(odds.chunks(asked.len())) {
         let (own_odds, hint_odds) = odds.split_at(probes.len());
         let odds_of =
             |hint: &Probe| hint_odds[hints.partition_point(|it| it.hypothesis < hint.hypothesis)];
-        for (statement, (&own, (claim, of))) in own_odds.iter().zip(claims).enumerate() {
-            let [mut against, mut hinted] =
-                of.hints.each_ref().map(|hint| hint.as_ref().map(odds_of));
-            if let (Some(sought), Some(hinted)) =
-                (&of.hints[1], hinted.as_mut().filter(|_| of.is_search))
-            {
-                *hinted = hinted.max(searched_odds(primitives, prepared, sought).await?);
-                // The rest of a text is ordinary whether or not one sentence is.
-                against = None;
-            }
-            let share = primitives.profile.questions.defining_hint_share;
-            let (mut own, mut support) = match hinted {
-                Some(hinted) if of.is_defined_by_hint => [own + share * (hinted - own); 2].into(),
-                _ => (own, hinted.map_or(own, |hinted| (own + hinted) / 2.0)),
-            };
-            if support > primitives.profile.yes_no.doubtful_odds[0] {
-                let penalty =
-                    enquiry_penalty(primitives, prepared, &probes[statement].hypothesis).await?;
-                (own, support) = (own - penalty, support - penalty);
-            }
-            let is_question = claim.ends_with('?') || of.is_defined_by_hint;
-            let scores = StatementScores {
-                own,
-                support,
-                against,
-                legibility: prepared.legibility,
-                is_question,
-            };
-            weighings.push(Weighing { prepared, statement, scores });
+        let mut probabilities = Vec::new();
+        for ((&own, claim), probe) in own_odds.iter().zip(claims).zip(&probes) {
+            let hinted = claim.1.hints.each_ref().map(|hint| hint.as_ref().map(odds_of));
+            let scores = score(primitives, prepared, (*claim, probe), own, hinted).await?;
+            primitives.observe(|| {
+                let proposals = vec![Proposal::Flag(true), Proposal::Flag(false)];
+                Some(Observation { scores: Scores::Statement(scores), proposals })
+            });
+            probabilities.push(scores.probability(&primitives.profile.yes_no));
         }
+        by_text.push(probabilities);
     }
-    // The opposite of a ruling says as little as the ruling does.
-    let meant = |((_, of), own): (&(&str, &Statement), Probe)| {
-        of.hints[1].clone().filter(|_| of.is_defined_by_hint).unwrap_or(own)
-    };
-    let probes: Vec<Probe> = claims.iter().zip(probes.iter().cloned()).map(meant).collect();
-    weigh_opposites(primitives, &mut weighings, &probes).await?;
-    let probability = |weighing: &Weighing| {
-        primitives.observe(|| {
-            let proposals = vec![Proposal::Flag(true), Proposal::Flag(false)];
-            Some(Observation { scores: Scores::Statement(weighing.scores), proposals })
-        });
-        weighing.scores.probability(&primitives.profile.yes_no)
-    };
-    let probabilities = |weighings: &[Weighing]| weighings.iter().map(probability).collect();
-    Ok(weighings.chunks(probes.len()).map(probabilities).collect())
+    Ok(by_text)
 }
 
-async fn weigh_opposites(
+/// Joins a claim's own odds to those of its hints for no and for yes.
+async fn score(
     primitives: &Primitives<'_>,
-    weighings: &mut [Weighing<'_>],
-    probes: &[Probe],
-) -> Result<(), DecideError> {
-    let opposites: Vec<Probe> = probes.iter().map(opposite).collect();
-    let [refuted, certain] = primitives.profile.yes_no.doubtful_odds;
-    let is_doubtful =
-        |it: &StatementScores| it.against.is_none() && (refuted..certain).contains(&it.support);
-    // Nobody says that they do not ask for a thing, so that silence is no sign that they do.
-    let is_silent = |it: &Weighing| {
-        is_about_a_request(&probes[it.statement].hypothesis)
-            && !it.prepared.whole().is_some_and(|whole| makes_a_request(&whole.text))
-    };
-    let is_open = |it: &&mut Weighing| is_doubtful(&it.scores) && !is_silent(it);
-    let mut doubtful: Vec<&mut Weighing> = weighings.iter_mut().filter(is_open).collect();
-    let cases: Vec<_> = doubtful.iter().map(|v| (v.prepared, &opposites[v.statement])).collect();
-    for (weighing, against) in doubtful.iter_mut().zip(entailment_odds(primitives, &cases).await?) {
-        weighing.scores.against = Some(against);
+    prepared: &PreparedText,
+    ((claim, of), probe): ((&str, &Statement), &Probe),
+    (own, own_opposite): Sides,
+    [when_false, when_true]: [Option<Sides>; 2],
+) -> Result<StatementScores, DecideError> {
+    let mut hinted = when_true.map(|(odds, _)| odds);
+    if let (Some(sought), Some(hinted)) = (&of.hints[1], hinted.as_mut().filter(|_| of.is_search)) {
+        *hinted = hinted.max(searched_odds(primitives, prepared, sought).await?);
     }
-    Ok(())
+    let share = primitives.profile.questions.defining_hint_share;
+    let (mut own, mut support) = match hinted {
+        Some(hinted) if of.is_defined_by_hint => [own + share * (hinted - own); 2].into(),
+        _ => (own, hinted.map_or(own, |hinted| (own + hinted) / 2.0)),
+    };
+    let profile = &primitives.profile.yes_no;
+    let [refuted, certain] = profile.doubtful_odds;
+    if support > refuted {
+        let penalty = enquiry_penalty(primitives, prepared, &probe.hypothesis).await?;
+        (own, support) = (own - penalty, support - penalty);
+    }
+    let opposite_odds =
+        if of.is_defined_by_hint { when_true.and_then(|it| it.1) } else { own_opposite };
+    let against = match of.needs_opposite() {
+        true => opposite_odds.filter(|_| (refuted..certain).contains(&support)),
+        false => when_false.map(|(odds, _)| odds),
+    };
+    let is_question = claim.ends_with('?') || of.is_defined_by_hint;
+    let mut scores =
+        StatementScores { own, support, against, legibility: prepared.legibility, is_question };
+    let is_close = (scores.probability(profile) - 0.5).abs() < profile.close_call_probability;
+    // A question's odds are too loose for a finer reading to tell.
+    if is_close && !is_question && of.needs_opposite() && against.is_some() {
+        scores.against = entailment_odds(primitives, &[(prepared, &opposite(probe))]).await?.pop();
+    }
+    Ok(scores)
 }
 
 /// A long statement as its sentences, all of which must hold. What leads up to a question is no
@@ -242,10 +245,4 @@ fn claims_of(statement: &str) -> Vec<String> {
 /// The topic stays, so that a long text shows both sides the same passages.
 fn opposite(probe: &Probe) -> Probe {
     Probe { hypothesis: negated(&probe.hypothesis).into(), ..probe.clone() }
-}
-
-struct Weighing<'a> {
-    prepared: &'a PreparedText,
-    statement: usize,
-    scores: StatementScores,
 }

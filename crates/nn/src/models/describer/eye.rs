@@ -135,7 +135,7 @@ impl Eye {
         let patches = Matrix { values, columns: COLOURS * self.patch_pixels.pow(2) };
         let mut hidden = self.patch_embedding.apply(&patches);
         hidden.add(&self.positions);
-        Batch { lengths: vec![hidden.rows()], hidden }
+        Batch::of_one(hidden)
     }
 
     fn project(&self, mut patches: Matrix) -> Matrix {

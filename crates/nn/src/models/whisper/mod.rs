@@ -217,7 +217,7 @@ impl SoundEncoder {
             convolution.apply(&with_neighbours(&hidden, stride), Finish::Gelu, &mut hidden);
         }
         hidden.add(&self.positions);
-        Batch { lengths: vec![hidden.rows()], hidden }
+        Batch::of_one(hidden)
     }
 }
 

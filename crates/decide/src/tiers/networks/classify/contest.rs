@@ -143,14 +143,25 @@ impl<'a> Contest<'a> {
         ranking
     }
 
+    fn entailment_weight(&self) -> f32 {
+        let is_crowded = self.candidates.len() > self.profile.crowd_labels;
+        if is_crowded { self.profile.crowded_entailment_weight } else { 1.0 }
+    }
+
+    /// The place of the best label but the most similar, if it may win.
+    pub(super) fn close_rival(&self, shortlist: &[(usize, f32)], odds: &[f32]) -> Option<usize> {
+        let score = |place: usize| {
+            self.profile.similarity_weight * shortlist[place].1
+                + self.entailment_weight() * odds[place]
+        };
+        let best = (1..shortlist.len()).max_by(|&a, &b| score(a).total_cmp(&score(b)))?;
+        (score(best) > score(0) - self.profile.close_call_margin).then_some(best)
+    }
+
     pub(super) fn scores(&self, ranking: &Ranking, odds: &[f32]) -> Vec<f32> {
         let profile = self.profile;
         let unjudged = odds.iter().copied().fold(profile.unjudged_odds, f32::min);
-        let weight = if ranking.len() > profile.crowd_labels {
-            profile.crowded_entailment_weight
-        } else {
-            1.0
-        };
+        let weight = self.entailment_weight();
         // A text that says little seems to give every answer to a question, and then gives none.
         let mut best_first = odds.to_vec();
         best_first.sort_by(|left, right| right.total_cmp(left));

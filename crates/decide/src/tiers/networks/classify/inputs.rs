@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weirgate_document::english::intents::required_inputs;
 
-use super::super::primitives::Primitives;
+use super::super::primitives::{Needed, Primitives};
 use super::super::search::{find_spans, searchable};
 use super::contest::Contest;
 use crate::{DecideError, Distribution};
@@ -42,7 +42,7 @@ pub async fn check(
         let question = |input: &String| prompts.field_question.fill(&[("field", input)]).into();
         let asked: Vec<_> =
             inputs.iter().take(SOUGHT_INPUTS).map(|it| (question(it), text.all())).collect();
-        for spans in find_spans(primitives, &text, &asked).await? {
+        for spans in find_spans(primitives, &text, &asked, Needed::FaintSpansToo).await? {
             let odds = spans.first().map_or(missing, |span| span.odds);
             let absence = ((given - odds) / (given - missing)).clamp(0.0, 1.0);
             scores[leader] -= profile.missing_input_penalty * absence;

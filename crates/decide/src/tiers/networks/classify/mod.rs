@@ -14,7 +14,7 @@ use weirgate_document::english::intents::asks_for_a_tool;
 
 pub use self::contest::Contest;
 use self::contest::{Ranking, SHORTLIST_LABELS, shortlist};
-use super::prepared::{PreparedText, entailment_odds, prepare};
+use super::prepared::{PreparedText, Rivals, entailment_odds, odds_of_rivals, prepare};
 use super::primitives::Primitives;
 use super::readings::{self, Judged, Readings};
 use super::topics;
@@ -139,18 +139,17 @@ async fn judge(
     // Words that are disclaimed may have put a label far ahead of the one that is meant.
     let rests: Vec<Option<String>> =
         all_prepared.iter().map(|it| mentions::undisclaimed(it, contest)).collect();
-    let mut cases = Vec::new();
-    let mut judged_counts = Vec::new();
-    for ((prepared, ranking), rest) in all_prepared.iter().zip(&rankings).zip(&rests) {
-        let margin = if rest.is_some() { f32::INFINITY } else { contest.profile.shortlist_margin };
-        let judged = shortlist(ranking, margin);
-        cases.extend(judged.iter().map(|(index, _)| (prepared, &contest.candidates[*index].probe)));
-        judged_counts.push(judged.len());
-    }
-    let mut odds = entailment_odds(primitives, &cases).await?.into_iter();
+    let shortlisted = |(ranking, rest): (_, &Option<String>)| {
+        shortlist(
+            ranking,
+            if rest.is_some() { f32::INFINITY } else { contest.profile.shortlist_margin },
+        )
+    };
+    let shortlists: Vec<_> = rankings.iter().zip(&rests).map(shortlisted).collect();
+    let all_odds = entail_shortlists(primitives, &all_prepared, &shortlists, contest).await?;
     let mut all_scores = Vec::new();
-    for (at, (prepared, mut ranking)) in all_prepared.iter().zip(rankings).enumerate() {
-        let odds: Vec<f32> = odds.by_ref().take(judged_counts[at]).collect();
+    for (at, (mut ranking, odds)) in rankings.into_iter().zip(all_odds).enumerate() {
+        let prepared = &all_prepared[at];
         if let Some(rest) = &rests[at] {
             mentions::discount(primitives, rest, &leaves, &odds, &mut ranking).await?;
         }
@@ -176,6 +175,34 @@ async fn judge(
         }
     };
     Ok(all_prepared.iter().zip(all_scores).map(placing).collect())
+}
+
+/// The odds of each text's shortlisted labels.
+async fn entail_shortlists(
+    primitives: &Primitives<'_>,
+    texts: &[PreparedText],
+    shortlists: &[&[(usize, f32)]],
+    contest: &Contest<'_>,
+) -> Result<Vec<Vec<f32>>, DecideError> {
+    let probe = |&(index, _): &(usize, f32)| &contest.candidates[index].probe;
+    let rivals = |(text, shortlist): (_, &&[(usize, f32)])| Rivals {
+        text,
+        lead: probe(&shortlist[0]),
+        probes: shortlist.iter().map(probe).collect(),
+    };
+    let cases: Vec<_> = texts.iter().zip(shortlists).map(rivals).collect();
+    let mut odds = odds_of_rivals(primitives, &cases).await?.into_iter();
+    let mut all_odds: Vec<Vec<f32>> =
+        shortlists.iter().map(|it| odds.by_ref().take(it.len()).collect()).collect();
+
+    let close_call = |at: usize| Some((at, contest.close_rival(shortlists[at], &all_odds[at])?));
+    let close: Vec<(usize, usize)> = (0..texts.len()).filter_map(close_call).collect();
+    let again: Vec<_> =
+        close.iter().map(|&(at, place)| (&texts[at], probe(&shortlists[at][place]))).collect();
+    for ((at, place), odds) in close.into_iter().zip(entailment_odds(primitives, &again).await?) {
+        all_odds[at][place] = odds;
+    }
+    Ok(all_odds)
 }
 
 /// Scores the best places again, with the precise encoder. The rest stay behind them.

@@ -14,9 +14,10 @@ use std::sync::Arc;
 
 use weirgate_document::english::with_article;
 use weirgate_document::personal::{Certainty, name_parts};
-use weirgate_document::{Excerpt, words_of_name};
+use weirgate_document::{Excerpt, passages, words_of_name};
 
 use self::types::{Type, describe_types};
+use super::names::claim;
 use super::primitives::{Primitives, SizedClaim};
 use super::search::{Searchable, searchable};
 use crate::models::{Claim, Class};
@@ -25,7 +26,8 @@ use crate::work::estimated_tokens;
 use crate::{DecideError, Entity, Label};
 
 const JUDGED_TYPES: usize = 4;
-const CONTEXT_BYTES: usize = 70;
+/// Sentences are read together while they stay within this.
+const CONTEXT_BYTES: usize = 400;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -132,15 +134,6 @@ fn parts_asked(
     parts.filter_map(|(index, part)| part.zip(takes(Some(index)))).collect()
 }
 
-/// Takes the bytes of `range`, if all of them are free.
-fn claim(is_taken: &mut [bool], range: &Range<usize>) -> bool {
-    let is_free = !is_taken[range.clone()].contains(&true);
-    if is_free {
-        is_taken[range.clone()].fill(true);
-    }
-    is_free
-}
-
 /// Each spelling is judged once, where it first stands.
 async fn judge_mentions(
     primitives: &Primitives<'_>,
@@ -151,21 +144,23 @@ async fn judge_mentions(
     let mut claims: Vec<SizedClaim> = Vec::new();
     let mut indexes: HashMap<(&str, usize), usize> = HashMap::new();
     let is_open = |mention: &Mention| {
-        !matches!(mention.source, Source::Pattern(_)) || mention.scores.len() > 1
+        mention.scores.len() > usize::from(matches!(mention.source, Source::Pattern(_)))
     };
-    for mention in mentions.iter().filter(|mention| is_open(mention)) {
-        let words = &text.readable[mention.range.clone()];
-        let premise: Arc<str> =
-            text.readable[text.document.around(&mention.range, CONTEXT_BYTES)].into();
-        for (label, _) in &mention.scores {
+    let (readable, prompts) = (&text.readable, &primitives.profile.prompts);
+    let contexts = passages::joined(readable, passages::cut(readable), CONTEXT_BYTES);
+    let lead: Arc<str> = prompts.any_mention.as_str().into();
+    let mut open: Vec<&Mention> = mentions.iter().filter(|mention| is_open(mention)).collect();
+    // Neighbouring claims share the reading of their context.
+    open.sort_by_key(|mention| mention.range.start);
+    for Mention { range, scores, .. } in open {
+        let words = &readable[range.clone()];
+        let premise: Arc<str> = readable[passages::widened(range, &contexts)].into();
+        for (label, _) in scores {
             indexes.entry((words, *label)).or_insert_with(|| {
                 let noun = with_article(&types[*label].name);
-                let prompt = &primitives.profile.prompts.mention;
-                let hypothesis = prompt.fill(&[("words", words), ("type", &noun)]).into();
-                claims.push((
-                    Claim { premise: premise.clone(), hypothesis },
-                    estimated_tokens(&premise),
-                ));
+                let hypothesis = prompts.mention.fill(&[("words", words), ("type", &noun)]).into();
+                let claim = Claim { premise: premise.clone(), hypothesis, lead: lead.clone() };
+                claims.push((claim, estimated_tokens(&premise)));
                 claims.len() - 1
             });
         }

@@ -6,7 +6,8 @@ use weirgate_document::personal::{self, Certainty, Cues, Finding, Form};
 use weirgate_document::{Kind, patterns};
 
 use super::types::Type;
-use super::{JUDGED_TYPES, Mention, Source, claim};
+use super::{JUDGED_TYPES, Mention, Source};
+use crate::tiers::networks::names::claim;
 use crate::tiers::networks::primitives::Primitives;
 use crate::tiers::networks::search::Searchable;
 

@@ -102,7 +102,7 @@ pub async fn describe_types(
     let said = |noun: &str| Arc::from(prompts.type_alone.fill(&[("type", noun)]));
     let of_class = |name: &String| {
         let premise = said(&with_article(name));
-        let claim = |noun: &String| Claim { premise: Arc::clone(&premise), hypothesis: said(noun) };
+        let claim = |noun: &String| Claim::new(Arc::clone(&premise), said(noun));
         prompts.classes.each_ref().map(claim)
     };
     // The types are English in any case.

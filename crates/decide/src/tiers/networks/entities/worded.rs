@@ -8,12 +8,15 @@ use weirgate_document::personal::whole_names;
 use weirgate_document::{Kind, patterns, range_of};
 
 use super::types::Type;
-use super::{JUDGED_TYPES, Mention, Source, claim};
+use super::{JUDGED_TYPES, Mention, Source};
 use crate::DecideError;
 use crate::models::{Class, Encoder, Name};
+use crate::scores::of_types;
+use crate::tiers::networks::names::{claim, find_names};
 use crate::tiers::networks::primitives::{Primitives, similarity};
-use crate::tiers::networks::search::{Searchable, find_names};
+use crate::tiers::networks::search::Searchable;
 
+const EVERYDAY_WORDS: usize = 15_000;
 const MAX_PHRASE_WORDS: usize = 3;
 /// Common phrases that are judged, for each 100 bytes of text.
 const PHRASES_PER_100_BYTES: usize = 4;
@@ -109,6 +112,7 @@ async fn with_closest_types(
             worded.iter().map(|(range, _)| text.readable[range.clone()].into()).collect(),
         )
         .await?;
+    let lexicon = primitives.networks.lexicon();
     let (mut mentions, mut common) = (Vec::new(), Vec::new());
     for ((range, source), vector) in worded.into_iter().zip(vectors) {
         primitives.turns.pause().await;
@@ -121,9 +125,16 @@ async fn with_closest_types(
         let is_type_word = |index: usize| {
             types[index].name.contains(written[range.clone()].to_lowercase().trim_end_matches('s'))
         };
-        let has_letters = written[range.clone()].contains(char::is_alphabetic);
-        let least =
-            if has_letters { profile.min_phrase_similarity } else { profile.min_number_similarity };
+        let words = written[range.clone()].to_lowercase();
+        let is_everyday = |word: &str| {
+            let rank = lexicon.as_ref().and_then(|lexicon| lexicon.rank(word));
+            rank.is_some_and(|rank| rank < EVERYDAY_WORDS)
+        };
+        let least = match words.contains(char::is_alphabetic) {
+            true if words.split(' ').all(is_everyday) => profile.min_everyday_similarity,
+            true => profile.min_phrase_similarity,
+            false => profile.min_number_similarity,
+        };
         let close = close.filter(|&(index, closeness)| {
             source != Source::Phrase || (closeness >= least && !is_type_word(index))
         });
@@ -134,6 +145,10 @@ async fn with_closest_types(
         let mut scores: Vec<_> = close.map(promise).collect();
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
         scores.truncate(if source == Source::Phrase { 1 } else { JUDGED_TYPES });
+        scores.retain(|(index, _)| {
+            let at_best = types[*index].scores(source, profile.most_entailment_odds);
+            of_types(source.origin(), &[at_best], profile)[0] > 0.0
+        });
         scores.shrink_to_fit();
         if source == Source::Phrase { &mut common } else { &mut mentions }.push(Mention {
             range,

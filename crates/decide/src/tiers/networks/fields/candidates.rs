@@ -20,8 +20,9 @@ pub use super::candidate::Candidate;
 use super::counts::count_repeats;
 use super::survey::{Reader, Survey, read_parties, survey};
 use crate::profile::Profile;
+use crate::tiers::networks::names::skim_names;
 use crate::tiers::networks::primitives::{Primitives, Vector};
-use crate::tiers::networks::search::{Searchable, find_names, searchable_document};
+use crate::tiers::networks::search::{Searchable, searchable_document};
 use crate::{Class, DecideError, Encoder};
 
 /// A longer stretch is a value only if a key or bullets mark it as one.
@@ -281,7 +282,7 @@ pub async fn read_sheet<'a>(
     with_names: bool,
 ) -> Result<Sheet<'a>, DecideError> {
     let text = searchable_document(primitives, Document::glossed(text)).await?;
-    let names = if with_names { find_names(primitives, &text).await? } else { Vec::new() };
+    let names = if with_names { skim_names(primitives, &text).await? } else { Vec::new() };
     let written = &text.document.text;
     let mut proposals = Proposals::default();
     let of_class = |class| match class {

@@ -1,7 +1,9 @@
 //! Finding a field's value in a document: code proposes candidates, and models rank them.
 
+mod asking;
 mod candidate;
 mod candidates;
+mod checks;
 mod choice;
 mod columns;
 mod counts;

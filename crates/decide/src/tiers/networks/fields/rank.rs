@@ -1,17 +1,19 @@
 //! Ranks a document's candidates for each field.
 //!
-//! A field whose name is a key of the document needs no more. For the others the span model is
-//! asked, and the entailment model then checks the best few. What a mail quotes is read only for
-//! the fields that its new part leaves open.
+//! A field whose name is a key of the document needs no more, and nor does one whose value is
+//! evident from its label and its place. For the others the span model is asked, and the entailment
+//! model then checks the best. What a mail quotes is read only for the fields that its new part
+//! leaves open.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use weirgate_document::layout;
 use weirgate_document::terms::Family;
 
+use super::asking::{Asking, PLACES_BY_ROUND, ask};
 use super::candidates::Candidate;
+use super::checks::check;
 use super::features::Context;
 use super::key_fit::{KeyFit, best_fit};
 use super::ranked::{Ranked, fill_in, settle_rivals, sort};
@@ -20,19 +22,14 @@ use super::seek::Reach;
 pub(super) use super::seek::Seek;
 use super::{Sheet, Wanted, flag};
 use crate::DecideError;
-use crate::models::{Claim, Encoder, Span};
+use crate::models::{Encoder, Span};
+use crate::profile::sections;
 use crate::scores::ValueScores;
-use crate::tiers::networks::primitives::{Primitives, SizedClaim, Vector};
-use crate::tiers::networks::search::find_spans;
-use crate::work::estimated_tokens;
+use crate::tiers::networks::primitives::{Primitives, Vector};
 
 const KEPT_CANDIDATES: usize = 8;
 /// A value counts at no more places than these, so that a column of one figure does not win.
 const COUNTED_PLACES: usize = 4;
-const CHECKED_CANDIDATES: usize = 4;
-/// The start of a long value shows as well as all of it whether it is the field's.
-const CHECKED_VALUE_BYTES: usize = 600;
-const CHECK_MARGIN_BYTES: usize = 220;
 
 /// How well each key names a field, and the field's own embedding.
 pub type Fits = (Vec<KeyFit>, Vector);
@@ -102,7 +99,6 @@ async fn rank_within(
     let seeks: Vec<Seek> =
         fields.iter().map(|(wanted, _)| Seek { wanted, scope: scope.clone() }).collect();
     let profile = &primitives.profile.extract;
-    let prompts = &primitives.profile.prompts;
     let certain = |(seek, (_, (fits, _))): (&Seek, &(&Wanted, &Fits))| {
         let found = match reach {
             Reach::Row => sheet.certain(seek, fits),
@@ -114,67 +110,44 @@ async fn rank_within(
     let could_be_found = |seek: &Seek| {
         seek.wanted.accepts(&Candidate::default()) || sheet.within(seek).next().is_some()
     };
-    let open: Vec<usize> = (0..seeks.len())
-        .filter(|&index| rankings[index].is_empty() && could_be_found(&seeks[index]))
-        .collect();
-    let questions: Vec<_> = open
-        .iter()
-        .map(|&index| (seeks[index].wanted.question(prompts), seeks[index].scope.clone()))
-        .collect();
-    for (&index, spans) in open.iter().zip(find_spans(primitives, &sheet.text, &questions).await?) {
-        rankings[index] = score(sheet, (&seeks[index], reach), fields[index].1, &spans);
-        primitives.turns.pause().await;
+    let mut open = Vec::new();
+    for (index, seek) in seeks.iter().enumerate() {
+        if rankings[index].is_empty() && could_be_found(seek) {
+            rankings[index] = score(sheet, (seek, reach), fields[index].1, &[]);
+            if reach == Reach::Row || !settle_if_evident(&mut rankings[index], profile) {
+                let (_, (_, vector)) = fields[index];
+                open.push(Asking::new(sheet, (index, seek), vector, &rankings[index]));
+            }
+            primitives.turns.pause().await;
+        }
     }
-    check(primitives, sheet, (&seeks, reach), &open, &mut rankings).await?;
+    let asked: Vec<usize> = open.iter().map(|it| it.index).collect();
+    for (round, count) in PLACES_BY_ROUND.into_iter().enumerate() {
+        ask(primitives, sheet, &seeks, &mut open, count).await?;
+        for Asking { index, spans, .. } in &open {
+            rankings[*index] = score(sheet, (&seeks[*index], reach), fields[*index].1, spans);
+            primitives.turns.pause().await;
+        }
+        // The last round is for a value that would be given although no passage bore it out.
+        let has_value = |it: &Asking| rankings[it.index].first().is_some_and(|it| it.score > 0.0);
+        open.retain(|it| it.is_open(profile) && (round == 0 || has_value(it)));
+    }
+    check(primitives, sheet, (&seeks, reach), &asked, &mut rankings).await?;
     settle_rivals(&mut rankings, profile);
     Ok(rankings)
 }
 
-async fn check(
-    primitives: &Primitives<'_>,
-    sheet: &Sheet<'_>,
-    (seeks, reach): (&[Seek<'_>], Reach),
-    open: &[usize],
-    rankings: &mut [Vec<Ranked>],
-) -> Result<(), DecideError> {
-    let profile = &primitives.profile.extract;
-    let prompts = &primitives.profile.prompts;
-    let mut claims: Vec<SizedClaim> = Vec::new();
-    let mut checked = Vec::new();
-    for &index in open {
-        let best = rankings[index].first().map_or(0.0, |best| best.score.max(0.0));
-        let close = rankings[index]
-            .iter()
-            .take(CHECKED_CANDIDATES)
-            .filter(|ranked| ranked.score > best - profile.check_lead)
-            .count();
-        rankings[index].truncate(close);
-        let is_clear =
-            close == 1 && best > profile.check_lead && !rankings[index][0].scores.is_sibling;
-        if is_clear || reach == Reach::Row {
-            continue;
-        }
-        for (place, ranked) in rankings[index].iter().enumerate() {
-            let text = &sheet.text.readable;
-            let Range { start, end } = ranked.range.clone();
-            let head = start..text.floor_char_boundary(end.min(start + CHECKED_VALUE_BYTES));
-            let (near, scope) =
-                (sheet.text.document.around(&head, CHECK_MARGIN_BYTES), &seeks[index].scope);
-            let premise: Arc<str> =
-                text[near.start.max(scope.start)..near.end.min(scope.end)].into();
-            let value = layout::items(&text[head]).join(", ");
-            let tokens = estimated_tokens(&premise);
-            claims.push((
-                Claim { premise, hypothesis: seeks[index].wanted.claim(&value, prompts) },
-                tokens,
-            ));
-            checked.push((index, place));
-        }
+/// Whether the document's own evidence leaves no doubt, which then stands in for the models'.
+fn settle_if_evident(ranking: &mut Vec<Ranked>, profile: &sections::Extract) -> bool {
+    let [best, second] = [0, 1].map(|place| ranking.get(place).map_or(f32::MIN, |it| it.score));
+    let is_evident = best >= profile.evident_score.max(second + profile.evident_lead)
+        && !ranking[0].scores.is_sibling;
+    if is_evident {
+        ranking[0]
+            .revise(profile, |scores| scores.places.iter_mut().for_each(|it| it.evident = 1.0));
+        ranking.retain(|it| it.score > best - profile.check_lead);
     }
-    for ((index, place), odds) in checked.into_iter().zip(primitives.entail(claims).await?) {
-        rankings[index][place].revise(profile, |scores| scores.entailment = Some(odds));
-    }
-    Ok(())
+    is_evident
 }
 
 fn score(
