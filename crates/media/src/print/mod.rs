@@ -1,5 +1,6 @@
 //! Reads the print in a picture, with Tesseract.
 
+mod bands;
 mod debris;
 mod lines;
 mod reading;
@@ -17,7 +18,7 @@ use crate::Pixels;
 use crate::scan::{Plane, Sheet};
 use crate::typeset::Printed;
 
-/// A dense page takes a quarter of a minute on a core of its own, which it may have to share.
+/// A dense page takes a quarter of a minute with a core of its own, which it may have to share.
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// With this many clear words a picture is a document, whatever else it shows.
 const DOCUMENT_WORDS: usize = 12;

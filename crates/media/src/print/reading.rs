@@ -1,10 +1,11 @@
 //! From a sheet to its text: a first reading, a second look at what is doubtful, and the mending.
 
+use super::bands::read_lines;
 use super::lines::{Line, lines_of, unread};
 use super::second_look::SecondLook;
-use super::words::{SURE_SCORE, Word, lines_in};
-use super::{OcrError, debris, slips, tesseract};
-use crate::scan::{Plane, Sheet};
+use super::words::{SURE_SCORE, Word};
+use super::{OcrError, debris, slips};
+use crate::scan::Sheet;
 use crate::typeset::{self, Printed};
 
 /// Thermal and worn print reads better when it is made heavier: ink of this level is black.
@@ -28,10 +29,6 @@ const BEARING_HEIGHTS: f32 = 0.15;
 pub struct Reading {
     lines: Vec<Vec<Word>>,
     turned: Option<Sheet>,
-}
-
-async fn read_lines(ink: &Plane, black: u8) -> Result<Vec<Vec<Word>>, OcrError> {
-    Ok(lines_in(&tesseract::table_of(ink.to_pgm(black)).await?))
 }
 
 impl Reading {

@@ -1,18 +1,22 @@
 //! Doubtful lines are cut out and read again, in lighter and heavier type, and the readings vote.
 
+use std::ops::Range;
+
 use super::lines::{Line, unread};
 use super::words::{SURE_SCORE, Word};
 use crate::scan::{Mark, Plane, Sheet, View};
 
 /// The longest line that is read again, in letters' heights, times their count. That is all of a
-/// long receipt, or a sixth of a dense page.
+/// long receipt.
 const MAX_AREA_HEIGHTS: f32 = 3_000.0;
 const MAX_LINES: usize = 100;
 const MAX_LINE_HEIGHTS: f32 = 250.0;
+/// Of a longer line, only the doubtful words are read again, with those between and beside them.
+const WHOLE_LINE_HEIGHTS: f32 = 60.0;
 const MIN_HEIGHT_PIXELS: f32 = 8.0;
 const LETTER_PIXELS: f32 = 26.0;
 /// Type that is narrower or wider than this, for its height, is stretched or squeezed.
-const BREADTHS: std::ops::Range<f32> = 0.5..0.8;
+const BREADTHS: Range<f32> = 0.5..0.8;
 /// Each cutting has a band of this height, and a margin to its left.
 const BAND_PIXELS: usize = 72;
 const MARGIN_PIXELS: usize = 16;
@@ -31,8 +35,8 @@ const IMPRESSIONS: [Impression; 2] = [
 ];
 
 pub struct SecondLook {
-    /// Indexes of lines, in the order of their cuttings.
-    chosen: Vec<usize>,
+    /// Indexes of lines with the columns that are cut out, in the order of their cuttings.
+    chosen: Vec<(usize, Range<f32>)>,
 }
 
 impl Impression {
@@ -43,16 +47,12 @@ impl Impression {
         [widening, 1.0].map(|stretch| line.height / LETTER_PIXELS / stretch)
     }
 
-    fn left(line: &Line) -> f32 {
-        line.area.left - 0.5 * line.height
-    }
-
-    fn of(&self, line: &Line, ink: &Plane) -> Plane {
+    fn of(&self, line: &Line, columns: &Range<f32>, ink: &Plane) -> Plane {
         let [across, down] = self.steps(line);
-        let size = [(line.area.width() + line.height) / across, line.area.height() / down];
+        let size = [(columns.end - columns.start) / across, line.area.height() / down];
         let mut cutting = ink.viewed(&View {
             size: size.map(|side| side as usize),
-            origin: [Self::left(line), line.area.top],
+            origin: [columns.start, line.area.top],
             across: [across, 0.0],
             down: [0.0, down],
         });
@@ -63,17 +63,37 @@ impl Impression {
     }
 }
 
+fn columns_to_cut(line: &Line, has_unread: bool) -> Range<f32> {
+    let whole = line.area.left - 0.5 * line.height..line.area.right + 0.5 * line.height;
+    let is_doubtful = |word: &Word| word.score < SURE_SCORE;
+    let ends =
+        line.words.iter().position(is_doubtful).zip(line.words.iter().rposition(is_doubtful));
+    let is_long = line.area.width() > WHOLE_LINE_HEIGHTS * line.height;
+    let Some((first, last)) = ends.filter(|_| is_long && !has_unread) else { return whole };
+    let gap_before = |word: usize| {
+        let pair = line.words.get(word.checked_sub(1)?..=word)?;
+        Some(pair[0].area.right.midpoint(pair[1].area.left))
+    };
+    let start = gap_before(first.saturating_sub(1)).unwrap_or(whole.start);
+    let end = gap_before(last + 2).unwrap_or(whole.end);
+    if end - start > line.height { start..end } else { whole }
+}
+
 impl SecondLook {
     /// Lines that were passed over come first, and then those with a doubtful number.
     pub fn new(lines: &[Line], sheet: &Sheet) -> Option<Self> {
         let unread = unread(lines, &sheet.marks);
+        let has_unread =
+            |line: &Line| !line.marks_between(&unread, line.area.left, line.area.right).is_empty();
         let rank = |line: &Line| {
             let doubtful = || line.words.iter().filter(|word| word.score < SURE_SCORE);
-            let has_unread =
-                !line.marks_between(&unread, line.area.left, line.area.right).is_empty();
             let has_word = doubtful().any(|word| word.letter_count() > 0);
-            let reasons =
-                [line.words.is_empty(), doubtful().any(Word::has_digit), has_unread, has_word];
+            let reasons = [
+                line.words.is_empty(),
+                doubtful().any(Word::has_digit),
+                has_unread(line),
+                has_word,
+            ];
             reasons.iter().position(|is_so| *is_so)
         };
         let length = |line: &Line| line.area.width() / line.height;
@@ -86,17 +106,23 @@ impl SecondLook {
             .collect();
         ranked.sort_unstable();
         let (mut longest, mut count) = (0.0_f32, 0.0);
-        let fits = |index: &usize| {
-            (longest, count) = (longest.max(length(&lines[*index])), count + 1.0);
+        let cut =
+            |(_, at): (usize, usize)| (at, columns_to_cut(&lines[at], has_unread(&lines[at])));
+        let fits = |(index, columns): &(usize, Range<f32>)| {
+            // Less the margins.
+            let length = (columns.end - columns.start) / lines[*index].height - 1.0;
+            (longest, count) = (longest.max(length), count + 1.0);
             longest * count <= MAX_AREA_HEIGHTS
         };
-        let chosen = ranked.into_iter().map(|(_, index)| index).take(MAX_LINES).take_while(fits);
+        let chosen = ranked.into_iter().map(cut).take(MAX_LINES).take_while(fits);
         Some(Self { chosen: chosen.collect() }).filter(|look| !look.chosen.is_empty())
     }
 
     /// The cuttings, one under another.
     pub fn proof(&self, lines: &[Line], sheet: &Sheet) -> Plane {
-        let cut = |index: &usize| IMPRESSIONS.map(|it| it.of(&lines[*index], &sheet.ink));
+        let cut = |(index, columns): &(usize, Range<f32>)| {
+            IMPRESSIONS.map(|it| it.of(&lines[*index], columns, &sheet.ink))
+        };
         let cuttings: Vec<Plane> = self.chosen.iter().flat_map(cut).collect();
         let width = cuttings.iter().map(|it| it.width).max().unwrap_or(0) + 2 * MARGIN_PIXELS;
         let height = cuttings.len() * BAND_PIXELS;
@@ -119,12 +145,13 @@ impl SecondLook {
             };
             band.push(word);
         }
-        for (index, bands) in self.chosen.iter().zip(bands.chunks_mut(IMPRESSIONS.len())) {
+        for ((index, columns), bands) in self.chosen.iter().zip(bands.chunks_mut(IMPRESSIONS.len()))
+        {
             let line = &mut lines[*index];
             let mut readings = vec![std::mem::take(&mut line.words)];
             for (words, impression) in bands.iter_mut().zip(&IMPRESSIONS) {
                 let [step, _] = impression.steps(line);
-                let place = |x: f32| Impression::left(line) + (x - MARGIN_PIXELS as f32) * step;
+                let place = |x: f32| columns.start + (x - MARGIN_PIXELS as f32) * step;
                 for word in words.iter_mut() {
                     let rows = [line.baseline - line.height, line.baseline];
                     word.area = Mark::area([word.area.left, word.area.right].map(place), rows);

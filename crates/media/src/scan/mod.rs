@@ -10,7 +10,7 @@ mod polarity;
 
 use self::lettering::{Lettering, letters_among, seem_upside_down};
 use self::marks::marks_in;
-pub use self::marks::{Chart, Mark};
+pub use self::marks::{Chart, Mark, runs};
 pub use self::plane::{Plane, View};
 
 /// Tesseract takes no larger edge.

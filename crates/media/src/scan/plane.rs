@@ -63,9 +63,9 @@ impl Plane {
     }
 
     /// A file of this ink, toned, on white paper.
-    pub fn to_pgm(&self, black: u8) -> Vec<u8> {
+    pub fn into_pgm(self, black: u8) -> Vec<u8> {
         let mut pgm = format!("P5\n{} {}\n255\n", self.width, self.height).into_bytes();
-        pgm.extend(self.clone().toned(black).map(|level| !level).levels);
+        pgm.extend(self.toned(black).map(|level| !level).levels);
         pgm
     }
 
