@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import interleaved_median_ms, print_row
+from timing import interleaved_mean_ms, print_row
 from weirgate_process import Weirgate
 
 TOWNS = ["Oslo", "Lisbon", "Leeds", "Turin", "Ghent", "Lyon", "Bergen"]
@@ -46,7 +46,7 @@ def main() -> None:
 
         print_row("work", "once, ms", "ten times, ms", "ratio")
         for name in requests(1, 0):
-            small, large = interleaved_median_ms(2, partial(call, name, 1), partial(call, name, 10))
+            small, large = interleaved_mean_ms(2, partial(call, name, 1), partial(call, name, 10))
             print_row(name, f"{small:.0f}", f"{large:.0f}", f"{large / small:.1f}")
         print(f"peak memory with every model loaded: {server.memory_mb():.0f} MB")
 

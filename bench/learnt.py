@@ -18,10 +18,9 @@ from pathlib import Path
 from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 
-from timing import interleaved_median_ms, print_ratio, print_row
+from timing import UNLIMITED, interleaved_mean_ms, print_ratio, print_row
 from weirgate_process import BINARY, Weirgate
 
-UNLIMITED = "limits.tier4 = { requests_per_minute = 1_000_000, tokens_per_minute = 1_000_000_000 }"
 PEERS = ["all-mpnet-base-v2", "all-MiniLM-L6-v2"]
 BATCH_ROWS = 1_500
 ROUNDS = 2
@@ -93,7 +92,7 @@ def compare_batches(server: Weirgate, folder: Path, examples: Rows, cases: Rows)
             [row["label"] for row in examples] + names,
         )
         peer = partial(theirs, encoder, head)
-        own_ms, peer_ms = interleaved_median_ms(ROUNDS, ours, peer)
+        own_ms, peer_ms = interleaved_mean_ms(ROUNDS, ours, peer)
         own_right = share_right([row["label"] for row in read(out)], cases)
         print_ratio(
             "batch with a stored classifier",

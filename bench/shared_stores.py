@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mock_engine import mock_engine
 from store_processes import Postgres, Valkey, store_config
-from timing import interleaved_median_ms, print_row
+from timing import interleaved_mean_ms, print_row
 from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config
 
 CALLS = 100
@@ -37,7 +37,7 @@ def main() -> None:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             server = stack.enter_context(Weirgate(folder, GATEWAY_ONLY + config + engine))
             rivals.append(partial(call_often, server, server.customer(credit="10")[1]))
-        times_ms = [total / CALLS for total in interleaved_median_ms(15, *rivals)]
+        times_ms = [total / CALLS for total in interleaved_mean_ms(15, *rivals)]
         print_row("Stores", "A call", "Added", "Ratio")
         for name, ms in zip(stores, times_ms, strict=True):
             print_row(name, f"{ms:.2f} ms", f"{ms - times_ms[0]:.2f} ms", f"{ms / times_ms[0]:.1f}")

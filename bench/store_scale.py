@@ -16,7 +16,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from timing import interleaved_median_ms, print_row
+from timing import interleaved_mean_ms, print_row
 from weirgate_process import GATEWAY_ONLY, Weirgate
 
 CONFIG = (
@@ -102,7 +102,7 @@ def main() -> None:
             loads = [[admission_us(server, 3) for server in servers] for _ in range(3)]
             show("admission, µs", *map(statistics.median, zip(*loads, strict=True)))
             reports = [partial(report, server) for server in servers]
-            show("a month's report, ms", *interleaved_median_ms(30, *reports))
+            show("a month's report, ms", *interleaved_mean_ms(30, *reports))
 
 
 if __name__ == "__main__":
