@@ -8,7 +8,8 @@ use bytes::Bytes;
 use hyper::body::Incoming;
 
 use crate::client::{next_bytes, read_text};
-use crate::dialect::Part;
+use crate::dialect::{Part, Reading};
+use crate::mould::Mould;
 use crate::replicas::Lease;
 use crate::sse::{self, Decoder, Frame};
 use crate::tally::Tally;
@@ -169,19 +170,34 @@ pub(crate) struct Counter {
     pub part: Part,
     pub tally: Tally,
     pub is_cut_off: bool,
+    pub mould: Option<Mould>,
 }
 
 impl Counter {
+    /// Also returns the event as the caller should see it.
+    fn count<'a>(&mut self, data: &'a str) -> Result<(Reading<'a>, Cow<'a, str>), EngineError> {
+        if let Some(mould) = &self.mould
+            && let Some((text, shown)) = mould.fit(data)
+        {
+            self.tally.add_text(mould.choice, text);
+            return Ok((Reading { has_output: true, ..Reading::default() }, shown));
+        }
+        // What cannot be counted is not served.
+        let reading = self.dialect.read(data, self.part, &mut self.tally);
+        let reading = reading
+            .map_err(|_| EngineError::Broken("the engine sent an event that could not be read"))?;
+        let shown = reading.rewrite(data, &self.engine.quoted_model, &self.tally);
+        self.mould = reading.only_text.and_then(|(at, text)| Mould::of(data, &shown, at, text));
+        Ok((reading, shown))
+    }
+
     /// Counts a frame and adds it to `event`. The last one is returned as an event of its own.
     fn add(
         &mut self,
         Frame { name, data }: &Frame,
         event: &mut Event,
     ) -> Result<Option<Event>, EngineError> {
-        // What cannot be counted is not served.
-        let reading = self.dialect.read(data, self.part, &mut self.tally);
-        let reading = reading
-            .map_err(|_| EngineError::Broken("the engine sent an event that could not be read"))?;
+        let (reading, shown) = self.count(data)?;
         if let Some(error) =
             reading.error.map(|error| error.get()).or((name == "error").then_some(data))
         {
@@ -191,19 +207,18 @@ impl Counter {
             }
             return Err(self.engine.reported_failure(error));
         }
-        let data = reading.rewrite(data, &self.engine.quoted_model, &self.tally);
         if reading.has_output && self.tally.is_over_cap() {
             self.is_cut_off = true;
-            let bytes = self.dialect.cut_off(&data, self.part, &self.tally, event.counts);
+            let bytes = self.dialect.cut_off(&shown, self.part, &self.tally, event.counts);
             return Ok(Some(Event { bytes, counts: event.counts, is_last: true }));
         }
         if reading.is_last {
             self.engine.note_cached_counts(&self.tally);
-            let bytes = if reading.is_unasked { Vec::new() } else { sse::encode(name, &data) };
+            let bytes = if reading.is_unasked { Vec::new() } else { sse::encode(name, &shown) };
             return Ok(Some(Event { bytes, counts: self.tally.counts(), is_last: true }));
         }
         if !reading.is_unasked {
-            sse::append(&mut event.bytes, name, &data);
+            sse::append(&mut event.bytes, name, &shown);
         }
         event.counts = self.tally.counts();
         Ok(None)

@@ -116,6 +116,7 @@ impl Call {
             part: Part::Event { wants_usage: self.demand.wants_usage },
             tally: self.tally(),
             is_cut_off: false,
+            mould: None,
         }
     }
 

@@ -13,8 +13,12 @@ pub type Edit = (Range<usize>, Cow<'static, str>);
 
 /// Where `part` stands in `whole`, from which it was borrowed.
 pub fn range_in(whole: &str, part: &RawValue) -> Range<usize> {
-    let start = part.get().as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.get().len()
+    range_in_text(whole, part.get())
+}
+
+pub fn range_in_text(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
 }
 
 /// The length of a JSON string up to its closing quote.

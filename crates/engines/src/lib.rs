@@ -19,6 +19,7 @@ pub mod fuzzing;
 mod health;
 mod json;
 mod kind;
+mod mould;
 mod outgoing;
 mod prefix;
 mod replicas;

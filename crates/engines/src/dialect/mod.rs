@@ -100,6 +100,8 @@ pub struct Reading<'data> {
     /// The whole event was only for the gateway.
     pub is_unasked: bool,
     pub has_output: bool,
+    /// The choice and its text, as it stands in an event that brings nothing else.
+    pub only_text: Option<(usize, &'data str)>,
     pub is_last: bool,
     pub error: Option<&'data RawValue>,
 }

@@ -177,10 +177,16 @@ impl Dialect for OpenAi {
             true => !choices.is_empty(),
             false => chunk.data.is_some_and(|embeddings| !embeddings.is_empty()),
         };
+        let extras = [chunk.usage, chunk.timings, chunk.verbose, chunk.error];
+        let is_plain = choices.len() == 1 && extras.iter().all(Option::is_none);
         for choice in choices {
             let generated = choice.generated();
             tally.add_text(choice.index.unwrap_or(0), &generated);
             reading.has_output |= !generated.is_empty();
+            if let Cow::Borrowed(text) = generated {
+                let is_all = is_plain && choice.finish_reason.is_none() && !text.is_empty();
+                reading.only_text = is_all.then_some((choice.index.unwrap_or(0), text));
+            }
             if choice.finish_reason.is_some() && tally.awaiting_usage.len() < tally.choice_count() {
                 tally.awaiting_usage.push_back(choice.index.unwrap_or(0));
                 tally.has_finished = true;
