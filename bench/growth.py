@@ -3,12 +3,9 @@
 Run: scripts/python checks python bench/growth.py
 """
 
-import tempfile
 from functools import partial
-from pathlib import Path
 
-from timing import interleaved_mean_ms, print_row
-from weirgate_process import Weirgate
+from timing import customer, interleaved_mean_ms, print_row
 
 TOWNS = ["Oslo", "Lisbon", "Leeds", "Turin", "Ghent", "Lyon", "Bergen"]
 
@@ -34,21 +31,16 @@ def requests(size: int, turn: int) -> dict[str, tuple[str, dict[str, object]]]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Weirgate(Path(folder)) as server:
-        server.wait_for_log("verify are loaded")
-        key = server.customer(unmetered=True)[1]
+    with customer() as caller:
 
         def call(name: str, size: int, turn: int) -> None:
-            capability, body = requests(size, turn)[name]
-            reply = server.call(key, f"POST /v1/decision-machine-1/{capability}", body)
-            if reply.status != 200:
-                raise RuntimeError(reply.text)
+            caller.decide(*requests(size, turn)[name])
 
         print_row("work", "once, ms", "ten times, ms", "ratio")
         for name in requests(1, 0):
             small, large = interleaved_mean_ms(2, partial(call, name, 1), partial(call, name, 10))
             print_row(name, f"{small:.0f}", f"{large:.0f}", f"{large / small:.1f}")
-        print(f"peak memory with every model loaded: {server.memory_mb():.0f} MB")
+        print(f"peak memory with every model loaded: {caller.server.memory_mb():.0f} MB")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ def test_accuracy_does_not_fall(server):
     assert accuracy(server, DOCUMENTS) >= 0.85
     assert accuracy(server, ROOT / "eval/paperwork.jsonl") >= 0.9
     assert accuracy(server, ROOT / "eval/messy.jsonl") >= 0.9
+    assert accuracy(server, ROOT / "eval/long.jsonl") >= 0.8
     assert accuracy(server, ROOT / "eval/states.jsonl") >= 0.7
 
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use weirgate_decide::work::{
     MAX_WORK_TOKENS, Rows, estimated_tokens, of_asking, of_embedding, of_example, of_judging,
+    of_rivals,
 };
 use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape, Teaching, plain};
 
@@ -30,7 +31,7 @@ const FRAME_TOKENS: usize = 6;
 const EXAMPLE_MEMORY_BYTES: usize = 32 << 10;
 const JUDGED_LABELS: usize = 4;
 const JUDGED_MEMBERS: usize = 8;
-const PASSES_FOR_ENTITIES: usize = 8;
+const PASSES_FOR_ENTITIES: usize = 5;
 
 #[derive(Clone, Debug, Default)]
 pub struct Effort {
@@ -68,12 +69,17 @@ fn label_tokens(label: &Label) -> usize {
     estimated_tokens(&label.name) + estimated_tokens(&label.description)
 }
 
-/// Each text against each phrase.
-fn judging_tokens(texts: &[Arc<str>], phrase_tokens: &[usize]) -> usize {
+/// What some phrases cost against a text, from the tokens of both.
+type Judging = fn(usize, &[usize]) -> usize;
+
+fn each_apart(text_tokens: usize, phrase_tokens: &[usize]) -> usize {
+    phrase_tokens.iter().map(|phrase| of_judging(text_tokens, *phrase)).sum()
+}
+
+fn judging_tokens(texts: &[Arc<str>], phrase_tokens: &[usize], judging: Judging) -> usize {
     let of_text = |text: &Arc<str>| {
         let tokens = estimated_tokens(text);
-        let judged = phrase_tokens.iter().map(|phrase| of_judging(tokens, *phrase));
-        of_embedding(tokens) + judged.sum::<usize>()
+        of_embedding(tokens) + judging(tokens, phrase_tokens)
     };
     texts.iter().map(of_text).sum()
 }
@@ -83,23 +89,23 @@ impl Effort {
         Self { part_tokens: vec![tokens], cells: 0, reply_bytes, memory_bytes }
     }
 
-    fn judging(texts: &[Arc<str>], phrases: &[&String], reply_bytes: usize) -> Self {
+    fn judging(texts: &[Arc<str>], phrases: &[&String], reply_bytes: usize, how: Judging) -> Self {
         let tokens: Vec<usize> = phrases.iter().map(|phrase| estimated_tokens(phrase)).collect();
         let phrase_bytes: usize = phrases.iter().map(|phrase| phrase.len()).sum();
         let memory = text_memory_bytes(texts)
             + texts.len() * (phrases.len() * VALUE_MEMORY_BYTES + phrase_bytes);
-        Self::part(judging_tokens(texts, &tokens), reply_bytes * texts.len(), memory)
+        Self::part(judging_tokens(texts, &tokens, how), reply_bytes * texts.len(), memory)
     }
 
     pub fn yes_no(texts: &[Arc<str>], statements: &[String], hints: &Hints) -> Self {
         let phrases = statements.iter().chain(&hints.when_true).chain(&hints.when_false);
         let reply = statements.iter().map(|it| written_bytes(it) + GROUNDS_BYTES).sum();
-        Self::judging(texts, &phrases.collect::<Vec<_>>(), reply)
+        Self::judging(texts, &phrases.collect::<Vec<_>>(), reply, each_apart)
     }
 
     pub fn rate(texts: &[Arc<str>], scale: &[String]) -> Self {
         let reply = scale.iter().map(|level| written_bytes(level) + VALUE_BYTES).sum();
-        Self::judging(texts, &scale.iter().collect::<Vec<_>>(), reply)
+        Self::judging(texts, &scale.iter().collect::<Vec<_>>(), reply, of_rivals)
     }
 
     /// Every phrase is embedded, and a few are judged.
@@ -109,7 +115,7 @@ impl Effort {
         let judged = vec![all / count.max(1) + FRAME_TOKENS; count.min(JUDGED_LABELS)];
         // A phrase is kept as a hypothesis and as a topic, at four bytes to the token.
         let memory = text_memory_bytes(texts) + texts.len() * count * VALUE_MEMORY_BYTES + 8 * all;
-        let tokens = of_embedding(all) + judging_tokens(texts, &judged);
+        let tokens = of_embedding(all) + judging_tokens(texts, &judged, of_rivals);
         Self::part(tokens, reply_bytes * texts.len(), memory)
     }
 

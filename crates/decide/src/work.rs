@@ -43,9 +43,21 @@ fn in_pieces(read_tokens: usize, phrase_tokens: usize) -> usize {
     read_tokens * phrase_tokens.div_ceil(HYPOTHESIS_TOKENS).max(1) + phrase_tokens
 }
 
-/// A statement, a label or a level against a text.
+/// A statement against a text.
 pub fn of_judging(text_tokens: usize, phrase_tokens: usize) -> usize {
     in_pieces(if text_tokens > WHOLE_TOKENS { VIEWS_TOKENS } else { text_tokens }, phrase_tokens)
+}
+
+/// Labels or levels, which share their reading of a short text if they are shorter than it.
+pub fn of_rivals(text_tokens: usize, phrase_tokens: &[usize]) -> usize {
+    let shares = |phrase: usize| {
+        text_tokens <= WHOLE_TOKENS && phrase <= text_tokens.min(HYPOTHESIS_TOKENS / 2)
+    };
+    let own = |(place, &phrase): (usize, &usize)| match place > 0 && shares(phrase) {
+        true => phrase,
+        false => of_judging(text_tokens, phrase),
+    };
+    phrase_tokens.iter().enumerate().map(own).sum()
 }
 
 /// A question, or a field.

@@ -178,7 +178,7 @@ pub struct Answer {
 #[serde(deny_unknown_fields)]
 pub struct Entities {
     pub min_phrase_similarity: f32,
-    pub min_everyday_similarity: f32,
+    pub everyday_similarity_per_log_type: f32,
     pub min_number_similarity: f32,
     pub closeness_weight: f32,
     pub class_temperature: f32,

@@ -147,6 +147,19 @@ pub async fn entailment_odds(
     odds_of_rivals(primitives, &alone.collect::<Vec<_>>()).await
 }
 
+/// The log-odds of each hypothesis about one text.
+pub async fn odds_of(
+    primitives: &Primitives<'_>,
+    premise: &str,
+    hypotheses: &[impl AsRef<str> + Sync],
+) -> Result<Vec<f32>, DecideError> {
+    let prepared = prepare(primitives, &[premise.into()], false).await?;
+    let probe = |words: &str| Probe { hypothesis: words.into(), topic: words.into() };
+    let probes: Vec<Probe> = hypotheses.iter().map(|it| probe(it.as_ref())).collect();
+    let cases: Vec<_> = probes.iter().map(|probe| (&prepared[0], probe)).collect();
+    entailment_odds(primitives, &cases).await
+}
+
 /// Hypotheses that differ in a word or two. Their text is read once, beside the lead.
 pub struct Rivals<'a> {
     pub text: &'a PreparedText,

@@ -112,6 +112,8 @@ async fn with_closest_types(
             worded.iter().map(|(range, _)| text.readable[range.clone()].into()).collect(),
         )
         .await?;
+    let log_types = (types.iter().filter(|kind| kind.is_worded).count() as f32).ln();
+    let chance_similarity = profile.everyday_similarity_per_log_type * log_types;
     let lexicon = primitives.networks.lexicon();
     let (mut mentions, mut common) = (Vec::new(), Vec::new());
     for ((range, source), vector) in worded.into_iter().zip(vectors) {
@@ -131,7 +133,9 @@ async fn with_closest_types(
             rank.is_some_and(|rank| rank < EVERYDAY_WORDS)
         };
         let least = match words.contains(char::is_alphabetic) {
-            true if words.split(' ').all(is_everyday) => profile.min_everyday_similarity,
+            true if words.split(' ').all(is_everyday) => {
+                profile.min_phrase_similarity + chance_similarity
+            }
             true => profile.min_phrase_similarity,
             false => profile.min_number_similarity,
         };

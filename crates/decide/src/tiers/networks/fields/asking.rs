@@ -1,6 +1,9 @@
-//! Puts fields to the span model: of a short text as a whole, and of a long one passage by passage.
+//! Puts fields to the span model. In a long text a few sentences are tried first, and a field that
+//! none of them settles is asked of the text.
 
 use std::ops::Range;
+
+use weirgate_document::overlaps;
 
 use super::Sheet;
 use super::ranked::Ranked;
@@ -11,16 +14,17 @@ use crate::profile::sections;
 use crate::tiers::networks::primitives::{Needed, Primitives};
 use crate::tiers::networks::search::{Searchable, find_spans};
 
-/// How many places a field is asked of in each round, while it stays open.
-pub const PLACES_BY_ROUND: [usize; 3] = [1, 2, 3];
+const TRIED_SENTENCES: usize = 3;
 
 pub struct Asking {
     /// Among the fields that are sought.
     pub index: usize,
     /// The best first.
     pub spans: Vec<Span>,
-    /// The most promising first.
-    unread: Vec<Range<usize>>,
+    /// Those of the most promising that name the field.
+    sentences: Vec<Range<usize>>,
+    /// One sentence gives its best candidate, and no other has an answer.
+    pub is_settled: bool,
 }
 
 impl Asking {
@@ -32,7 +36,7 @@ impl Asking {
         ranking: &[Ranked],
     ) -> Self {
         if !Searchable::is_long(&seek.scope) {
-            return Self { index, spans: Vec::new(), unread: vec![seek.scope.clone()] };
+            return Self { index, spans: Vec::new(), sentences: Vec::new(), is_settled: false };
         }
         let (profile, weight) =
             (&sheet.profile.extract, sheet.profile.passages.shared_words_weight);
@@ -43,36 +47,60 @@ impl Asking {
             let promise = best.map_or(0.0, |it| it.score - profile.least_candidate_score);
             *relevance += profile.candidate_relevance * promise.max(0.0);
         }
+        // What a text says of itself stands at its head, among much else.
+        passages.iter_mut().take(1).for_each(|(relevance, range)| {
+            if seek.wanted.is_named_in(&sheet.text.readable[range.clone()]) {
+                *relevance = f32::MAX;
+            }
+        });
         passages.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let most = PLACES_BY_ROUND.iter().sum();
-        let unread = passages.iter().take(most).map(|(_, range)| range.clone()).collect();
-        Self { index, spans: Vec::new(), unread }
+        let best = passages.into_iter().take(TRIED_SENTENCES);
+        let names_it =
+            |it: &Range<usize>| seek.wanted.is_named_in(&sheet.text.readable[it.clone()]);
+        let sentences = best.map(|(_, range)| range).filter(names_it).collect();
+        Self { index, spans: Vec::new(), sentences, is_settled: false }
     }
 
-    pub fn is_open(&self, profile: &sections::Extract) -> bool {
-        !self.unread.is_empty() && self.spans.first().is_none_or(|it| it.odds < profile.found_odds)
+    /// `ranking` is what the sentences make of the candidates.
+    pub fn settle(&mut self, ranking: &[Ranked], profile: &sections::Extract) {
+        let likely = || self.spans.iter().take_while(|span| span.odds >= profile.found_odds);
+        let answers = |it: &&Range<usize>| likely().any(|span| it.contains(&span.range.start));
+        let agrees = |(span, best): (&Span, &Ranked)| overlaps(&span.range, &best.range);
+        self.is_settled = self.sentences.iter().filter(answers).count() == 1
+            && likely().zip(ranking).next().is_some_and(agrees);
     }
 }
 
-/// Asks each field of its next `count` places.
-pub async fn ask(
+#[derive(Clone, Copy, PartialEq)]
+pub enum Round {
+    Sentences,
+    Scope,
+}
+
+/// Returns the fields that were asked anything.
+pub async fn ask<'all>(
     primitives: &Primitives<'_>,
     sheet: &Sheet<'_>,
     seeks: &[Seek<'_>],
-    open: &mut [Asking],
-    count: usize,
-) -> Result<(), DecideError> {
-    let mut questions = Vec::new();
-    for Asking { index, unread, .. } in &*open {
-        let question = seeks[*index].wanted.question(&primitives.profile.prompts);
-        questions.extend(unread.iter().take(count).map(|it| (question.clone(), it.clone())));
+    all: &'all mut [Asking],
+    round: Round,
+) -> Result<Vec<&'all mut Asking>, DecideError> {
+    let (mut questions, mut asked) = (Vec::new(), Vec::new());
+    for asking in all.iter_mut().filter(|it| !it.is_settled) {
+        let Seek { wanted, scope } = &seeks[asking.index];
+        let places = match round {
+            Round::Sentences => asking.sentences.clone(),
+            Round::Scope => vec![scope.clone()],
+        };
+        let question = wanted.question(&primitives.profile.prompts);
+        asked.extend((!places.is_empty()).then_some((asking, places.len())));
+        questions.extend(places.into_iter().map(|place| (question.clone(), place)));
     }
-    let mut found =
-        find_spans(primitives, &sheet.text, &questions, Needed::FaintSpansToo).await?.into_iter();
-    for Asking { unread, spans, .. } in open {
-        let read = unread.drain(..count.min(unread.len())).count();
-        spans.extend(found.by_ref().take(read).flatten());
+    let found = find_spans(primitives, &sheet.text, &questions, Needed::FaintSpansToo).await?;
+    let mut found = found.into_iter();
+    for (Asking { spans, .. }, count) in &mut asked {
+        spans.extend(found.by_ref().take(*count).flatten());
         spans.sort_by(|a, b| b.odds.total_cmp(&a.odds));
     }
-    Ok(())
+    Ok(asked.into_iter().map(|(asking, _)| asking).collect())
 }

@@ -148,6 +148,13 @@ impl Wanted {
         Some(range_of(text, part))
     }
 
+    /// Whether a passage has a word that tells this field from others of its kind, if there is one.
+    fn is_named_in(&self, passage: &str) -> bool {
+        let passage = passage.to_lowercase();
+        let mut telling = self.phrase_words.iter().filter(|it| kind_asked_by(it).is_none());
+        telling.clone().next().is_none() || telling.any(|word| passage.contains(word))
+    }
+
     fn has_word(&self, word: &str) -> bool {
         self.phrase_words.iter().any(|own| own == word)
     }

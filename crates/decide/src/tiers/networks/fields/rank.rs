@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use weirgate_document::terms::Family;
 
-use super::asking::{Asking, PLACES_BY_ROUND, ask};
+use super::asking::{Asking, Round, ask};
 use super::candidates::Candidate;
 use super::checks::check;
 use super::features::Context;
@@ -121,18 +121,17 @@ async fn rank_within(
             primitives.turns.pause().await;
         }
     }
-    let asked: Vec<usize> = open.iter().map(|it| it.index).collect();
-    for (round, count) in PLACES_BY_ROUND.into_iter().enumerate() {
-        ask(primitives, sheet, &seeks, &mut open, count).await?;
-        for Asking { index, spans, .. } in &open {
-            rankings[*index] = score(sheet, (&seeks[*index], reach), fields[*index].1, spans);
+    for round in [Round::Sentences, Round::Scope] {
+        for asking in ask(primitives, sheet, &seeks, &mut open, round).await? {
+            let index = asking.index;
+            rankings[index] = score(sheet, (&seeks[index], reach), fields[index].1, &asking.spans);
+            if round == Round::Sentences {
+                asking.settle(&rankings[index], profile);
+            }
             primitives.turns.pause().await;
         }
-        // The last round is for a value that would be given although no passage bore it out.
-        let has_value = |it: &Asking| rankings[it.index].first().is_some_and(|it| it.score > 0.0);
-        open.retain(|it| it.is_open(profile) && (round == 0 || has_value(it)));
     }
-    check(primitives, sheet, (&seeks, reach), &asked, &mut rankings).await?;
+    check(primitives, sheet, (&seeks, reach), &open, &mut rankings).await?;
     settle_rivals(&mut rankings, profile);
     Ok(rankings)
 }

@@ -9,9 +9,10 @@ use weirgate_document::english::relations::{
 };
 use weirgate_document::english::{as_statement, has_phrase, negated};
 
+use super::super::prepared::odds_of;
 use super::super::primitives::Primitives;
 use super::findings::Findings;
-use super::reading::{in_runs, joined, likeness, odds_of};
+use super::reading::{in_runs, joined, likeness};
 use super::rules;
 use super::state::{Part, State};
 use crate::DecideError;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use weirgate_document::english::instructions::{Ends, scale_ends};
 
+use super::super::prepared::odds_of;
 use super::super::primitives::Primitives;
-use super::reading::odds_of;
 use crate::DecideError;
 use crate::scores::logistic;
 

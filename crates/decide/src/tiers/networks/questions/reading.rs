@@ -1,25 +1,11 @@
 //! The models' view of parts of a state.
 
-use super::super::prepared::{Probe, entailment_odds, prepare};
 use super::super::primitives::{Primitives, similarity};
 use super::state::Part;
 use crate::{DecideError, Encoder};
 
 /// A longer claim is judged in this many runs of sentences.
 const MAX_CLAIMS: usize = 24;
-
-pub async fn odds_of(
-    primitives: &Primitives<'_>,
-    premise: &str,
-    hypotheses: &[String],
-) -> Result<Vec<f32>, DecideError> {
-    let prepared = prepare(primitives, &[premise.into()], false).await?;
-    let probe =
-        |words: &String| Probe { hypothesis: words.as_str().into(), topic: words.as_str().into() };
-    let probes: Vec<Probe> = hypotheses.iter().map(probe).collect();
-    entailment_odds(primitives, &probes.iter().map(|it| (&prepared[0], it)).collect::<Vec<_>>())
-        .await
-}
 
 pub async fn likeness(
     primitives: &Primitives<'_>,

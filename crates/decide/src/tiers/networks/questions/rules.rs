@@ -8,8 +8,9 @@ use weirgate_document::english::instructions::sentences;
 use weirgate_document::english::relations::{Role, demands, forbidden_by, required_by};
 use weirgate_document::english::{content_words, has_phrase, negated};
 
+use super::super::prepared::odds_of;
 use super::super::primitives::Primitives;
-use super::reading::{in_runs, joined, odds_of};
+use super::reading::{in_runs, joined};
 use super::state::{State, shares_a_word};
 use crate::DecideError;
 use crate::scores::logistic;

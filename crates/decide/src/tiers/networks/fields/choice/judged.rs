@@ -11,7 +11,7 @@ use weirgate_document::english::{
 use super::{Choice, Chosen, shared};
 use crate::scores::{logistic, tempered};
 use crate::tiers::networks::classify::classify;
-use crate::tiers::networks::prepared::{Probe, entailment_odds, prepare};
+use crate::tiers::networks::prepared::odds_of;
 use crate::tiers::networks::primitives::Primitives;
 use crate::{DecideError, Label};
 
@@ -19,20 +19,6 @@ use crate::{DecideError, Label};
 const UNJUDGED_ODDS: f32 = -20.0;
 const JUDGED_MEMBERS: usize = 8;
 const MAX_KEYED_WORDS: usize = 5;
-
-async fn odds_in(
-    primitives: &Primitives<'_>,
-    premise: &str,
-    hypotheses: Vec<Arc<str>>,
-) -> Result<Vec<f32>, DecideError> {
-    let all_prepared = prepare(primitives, &[premise.into()], false).await?;
-    let probes: Vec<Probe> = hypotheses
-        .into_iter()
-        .map(|hypothesis| Probe { topic: hypothesis.clone(), hypothesis })
-        .collect();
-    let cases: Vec<_> = probes.iter().map(|probe| (&all_prepared[0], probe)).collect();
-    entailment_odds(primitives, &cases).await
-}
 
 /// The key of a figure names no option, as "Delivery fee: 4" does not name "delivery".
 fn without_keys_of_figures(premise: &str) -> String {
@@ -70,8 +56,8 @@ impl Choice<'_> {
         }
         if self.is_boolean {
             let statement = self.statement();
-            let sides = vec![negated(&statement).into(), statement.into()];
-            let odds = odds_in(primitives, premise, sides).await?;
+            let sides = [negated(&statement), statement];
+            let odds = odds_of(primitives, premise, &sides).await?;
             let chosen = self.likeliest(&odds, profile.silent_boolean_odds, &[]);
             // The model takes silence for a denial, above all beside other denials.
             let is_unspoken = || shared(&self.wanted.phrase_words, &content_words(premise)) == 0.0;
@@ -151,7 +137,8 @@ impl Choice<'_> {
                 .into(),
             false => self.wanted.claim(&self.names[*index], &profile.prompts),
         };
-        let found = odds_in(primitives, premise, judged.iter().map(prompt).collect()).await?;
+        let hypotheses: Vec<Arc<str>> = judged.iter().map(prompt).collect();
+        let found = odds_of(primitives, premise, &hypotheses).await?;
         let mut odds = vec![UNJUDGED_ODDS; self.names.len()];
         for (index, found) in judged.into_iter().zip(found) {
             odds[index] = found
