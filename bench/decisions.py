@@ -71,21 +71,19 @@ def main() -> None:
     parser.add_argument("--cases", type=Path, default=ROOT / "eval", help="has boolq.jsonl, ...")
     arguments = parser.parse_known_args()[0]
 
-    def rows(capability: str, count: int, public: str, own: str) -> tuple[str, list[Request]]:
-        file = arguments.cases / f"{public}.jsonl"
-        file = file if file.exists() else ROOT / f"eval/{own}.jsonl"
-        return file.stem, requests_of(file, capability, count)
-
     runtimes = {name: passes(name) for name in (ENTAIL, SPAN)}
     with customer() as own, customer(arguments.before) as before:
-        for work, capability, *source in BESIDE_RUNTIMES + BESIDE_BEFORE:
-            name, requests = rows(capability, *source)
+        for row in BESIDE_RUNTIMES + BESIDE_BEFORE:
+            work, capability, count, public, stand_in = row
+            file = arguments.cases / f"{public}.jsonl"
+            file = file if file.exists() else ROOT / f"eval/{stand_in}.jsonl"
+            requests = requests_of(file, capability, count)
             model = runtimes[SPAN if capability in ("answer", "extract") else ENTAIL]
             peers = {it: partial(by_runtime, model[it], capability, requests) for it in model}
-            if (work, capability, *source) in BESIDE_BEFORE:
+            if row in BESIDE_BEFORE:
                 peers = {"release 0.1.0": partial(by_weirgate, before, capability, requests)}
             ours = partial(by_weirgate, own, capability, requests)
-            compare_times(f"{work} ({name})", len(requests) - 1, ours, peers)
+            compare_times(f"{work} ({file.stem})", len(requests) - 1, ours, peers)
 
 
 if __name__ == "__main__":

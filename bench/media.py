@@ -47,7 +47,9 @@ def compare_speech(own: Customer, clips: list[Path]) -> None:
 
     def compare(work: str, recording: bytes, rounds: int) -> None:
         def ours(_: int) -> None:
-            words["Weirgate"] = len(own.server.transcribe(own.key, recording).json()["text"].split())
+            words["Weirgate"] = len(
+                own.server.transcribe(own.key, recording).json()["text"].split()
+            )
 
         def theirs(_: int) -> None:
             segments, _info = model.transcribe(
@@ -68,7 +70,9 @@ def compare_print(own: Customer, page: bytes) -> None:
     def tesseract(_: int) -> None:
         # Its own threads only slow it down.
         env = os.environ | {"OMP_THREAD_LIMIT": "1"}
-        subprocess.run(["tesseract", "-", "-"], input=page, env=env, capture_output=True, check=True)
+        subprocess.run(
+            ["tesseract", "-", "-"], input=page, env=env, capture_output=True, check=True
+        )
 
     def ours(_: int) -> None:
         own.decide("yes-no", body)

@@ -10,7 +10,8 @@ use crate::scores::{self, Scores};
 /// The standard deviations of the priors. A regression's weights start from a fit on other rows,
 /// which a few hundred choices must not undo.
 const TEMPERATURE_SPREAD: f32 = 1.0;
-const BLUR_SPREAD: f32 = 0.1;
+/// More blur and a lower temperature nearly cancel, so a loose prior would let both drift.
+const BLUR_SPREAD: f32 = 0.03;
 const HARDNESS_SPREAD: f32 = 0.5;
 const WEIGHT_SPREAD: f32 = 0.05;
 /// Entailment's odds are about five times as large as the other features.
@@ -177,8 +178,8 @@ impl Example {
 }
 
 impl Family {
-    /// In nats, or about as large. `answered` is the proposal that won before the fit: following the
-    /// winner as it changes would make the loss jump, and the search stop at a jump.
+    /// In nats, or about as large. `answered` is the proposal that won before the fit: following
+    /// the winner as it changes would make the loss jump, and the search stop at a jump.
     pub fn loss(&self, example: &Example, answered: usize, profile: &Profile) -> f64 {
         let options = distribution(&example.scores, profile);
         if self.only_calibrates {
