@@ -143,9 +143,12 @@ impl<'a> Contest<'a> {
         ranking
     }
 
+    pub(super) fn is_crowded(&self) -> bool {
+        self.candidates.len() > self.profile.crowd_labels
+    }
+
     fn entailment_weight(&self) -> f32 {
-        let is_crowded = self.candidates.len() > self.profile.crowd_labels;
-        if is_crowded { self.profile.crowded_entailment_weight } else { 1.0 }
+        if self.is_crowded() { self.profile.crowded_entailment_weight } else { 1.0 }
     }
 
     /// The place of the best label but the most similar, if it may win.

@@ -185,18 +185,21 @@ async fn entail_shortlists(
     contest: &Contest<'_>,
 ) -> Result<Vec<Vec<f32>>, DecideError> {
     let probe = |&(index, _): &(usize, f32)| &contest.candidates[index].probe;
-    let rivals = |(text, shortlist): (_, &&[(usize, f32)])| Rivals {
-        text,
-        lead: probe(&shortlist[0]),
-        probes: shortlist.iter().map(probe).collect(),
-    };
-    let cases: Vec<_> = texts.iter().zip(shortlists).map(rivals).collect();
+    let mut cases = Vec::new();
+    for (text, shortlist) in texts.iter().zip(shortlists) {
+        // A crowd's shortlist is of near neighbours, which a shared reading tells apart less well.
+        for rivals in shortlist.chunks(if contest.is_crowded() { 1 } else { SHORTLIST_LABELS }) {
+            let probes = rivals.iter().map(probe).collect();
+            cases.push(Rivals { text, lead: probe(&rivals[0]), probes });
+        }
+    }
     let mut odds = odds_of_rivals(primitives, &cases).await?.into_iter();
     let mut all_odds: Vec<Vec<f32>> =
         shortlists.iter().map(|it| odds.by_ref().take(it.len()).collect()).collect();
 
     let close_call = |at: usize| Some((at, contest.close_rival(shortlists[at], &all_odds[at])?));
-    let close: Vec<(usize, usize)> = (0..texts.len()).filter_map(close_call).collect();
+    let close: Vec<(usize, usize)> =
+        (0..texts.len()).filter(|_| !contest.is_crowded()).filter_map(close_call).collect();
     let again: Vec<_> =
         close.iter().map(|&(at, place)| (&texts[at], probe(&shortlists[at][place]))).collect();
     for ((at, place), odds) in close.into_iter().zip(entailment_odds(primitives, &again).await?) {
