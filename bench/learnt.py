@@ -18,7 +18,7 @@ from pathlib import Path
 from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 
-from timing import UNLIMITED, interleaved_mean_ms, print_ratio, print_row
+from timing import Customer, customer, interleaved_mean_ms, print_ratio, print_row
 from weirgate_process import BINARY, Weirgate
 
 PEERS = ["all-mpnet-base-v2", "all-MiniLM-L6-v2"]
@@ -38,29 +38,22 @@ def share_right(labels: list[str], cases: Rows) -> str:
     return f"{statistics.mean(right):.1%} right"
 
 
-def key_of(server: Weirgate) -> str:
-    server.wait_for_log("verify are loaded")
-    return server.customer(unmetered=True, tier_override=4)[1]
-
-
-def classify_ms(server: Weirgate, key: str, body: dict[str, object]) -> float:
+def classify_ms(caller: Customer, body: dict[str, object]) -> float:
     started = time.perf_counter()
-    reply = server.call(key, "POST /v1/decision-machine-1/classify", body)
-    if reply.status != 200:
-        raise RuntimeError(reply.text)
+    caller.decide("classify", body)
     return (time.perf_counter() - started) * 1000
 
 
-def compare_calls(server: Weirgate, before: Weirgate, examples: Rows, cases: Rows) -> None:
+def compare_calls(own: Customer, before: Customer, examples: Rows, cases: Rows) -> None:
     """One call at a time, by mean time, since only some texts need the larger encoder."""
     labels = {example["label"]: "" for example in examples}
-    rivals: list[tuple[Weirgate, str, dict[str, object]]] = [
-        (server, server.env["WEIRGATE_KEY"], {"classifier": "bench"}),
-        (server, server.env["WEIRGATE_KEY"], {"labels": labels, "examples": examples}),
-        (before, key_of(before), {"labels": labels}),
+    rivals: list[tuple[Customer, dict[str, object]]] = [
+        (own, {"classifier": "bench"}),
+        (own, {"labels": labels, "examples": examples}),
+        (before, {"labels": labels}),
     ]
     times_ms = [
-        [classify_ms(where, key, body | {"text": case["text"]}) for where, key, body in rivals]
+        [classify_ms(caller, body | {"text": case["text"]}) for caller, body in rivals]
         for case in cases[:1] + cases
     ]
     *own_means, before_ms = (statistics.mean(each) for each in zip(*times_ms[1:], strict=True))
@@ -110,16 +103,14 @@ def main() -> None:
     parser.add_argument("--before", type=Path, default=BINARY, help="decides without examples")
     arguments = parser.parse_args()
     examples, cases = read(arguments.examples), read(arguments.cases)
-    with tempfile.TemporaryDirectory() as name, Weirgate(Path(name), UNLIMITED) as server:
-        key = server.env["WEIRGATE_KEY"] = key_of(server)
+    with tempfile.TemporaryDirectory() as folder, customer() as own:
         started = time.perf_counter()
-        reply = server.call(key, "PUT /v1/classifiers/bench", {"examples": examples})
-        if reply.status != 200:
-            raise RuntimeError(reply.text)
+        own.call("PUT /v1/classifiers/bench", {"examples": examples})
         print_row(f"learning {len(examples)} examples", f"{time.perf_counter() - started:.1f} s")
-        with Weirgate(Path(name) / "before", UNLIMITED, binary=arguments.before) as before:
-            compare_calls(server, before, examples, cases)
-        compare_batches(server, Path(name), examples, cases)
+        with customer(arguments.before) as before:
+            compare_calls(own, before, examples, cases)
+        own.server.env["WEIRGATE_KEY"] = own.key
+        compare_batches(own.server, Path(folder), examples, cases)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use weirgate_decide::work::{
-    MAX_WORK_TOKENS, Rows, estimated_tokens, of_asking, of_embedding, of_example, of_judging,
-    of_rivals,
+    MAX_WORK_TOKENS, Rows, SHORTLIST_LABELS, estimated_tokens, of_asking, of_embedding, of_example,
+    of_judging, of_rivals,
 };
 use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape, Teaching, plain};
 
@@ -115,7 +115,9 @@ impl Effort {
         let judged = vec![all / count.max(1) + FRAME_TOKENS; count.min(JUDGED_LABELS)];
         // A phrase is kept as a hypothesis and as a topic, at four bytes to the token.
         let memory = text_memory_bytes(texts) + texts.len() * count * VALUE_MEMORY_BYTES + 8 * all;
-        let tokens = of_embedding(all) + judging_tokens(texts, &judged, of_rivals);
+        // More labels cost a pass of the precise encoder, and a crowd of them shares no reading.
+        let judging = if count > SHORTLIST_LABELS { each_apart } else { of_rivals };
+        let tokens = of_embedding(all) + judging_tokens(texts, &judged, judging);
         Self::part(tokens, reply_bytes * texts.len(), memory)
     }
 

@@ -12,6 +12,8 @@ use crate::models::HYPOTHESIS_TOKENS;
 pub(crate) const FAST_TOKENS_PER_COST: usize = 4;
 /// The rows of a table on which the models choose its columns.
 pub(crate) const SAMPLE_ROWS: usize = 3;
+/// The most labels that the entailment model judges for a text.
+pub const SHORTLIST_LABELS: usize = 6;
 /// A text of up to about this many tokens is read whole.
 const WHOLE_TOKENS: usize = 390;
 /// What is read of a longer one: for a hypothesis, and for a question.

@@ -65,7 +65,10 @@ impl Entailer {
             let fits = |hypothesis: &[u32]| premise.len() + hypothesis.len() <= capacity;
             let mut shared = None;
             for claim in sharing {
-                let hypothesis = tokenizer.encode(&claim.hypothesis)?.ids;
+                let hypothesis = match claim.hypothesis == claim.lead {
+                    true => lead.clone(),
+                    false => tokenizer.encode(&claim.hypothesis)?.ids,
+                };
                 let first = groups.len();
                 if fits(&lead) && fits(&hypothesis) {
                     let group = *shared.get_or_insert(first);

@@ -90,7 +90,6 @@ impl Attention {
                     query_count: answered(query_length),
                     keys: rows(column),
                     values: rows(column + width),
-                    key_count: rows(column).count(),
                 };
                 tasks.push((strip.take_rows(inputs.query_count), inputs));
                 query_row += query_length;
@@ -106,7 +105,8 @@ impl Attention {
     }
 
     fn attend(&self, inputs: &HeadInputs, mut tile: Tile, room: &mut HeadScratch) {
-        let &HeadInputs { head_size, queries, query_count, key_count, .. } = inputs;
+        let &HeadInputs { head_size, queries, query_count, .. } = inputs;
+        let key_count = inputs.keys.count();
         let HeadScratch { keys, transposed_keys, values, scores, product, .. } = room;
         // The padding columns hold stale numbers, whose scores are never read.
         let stride = key_count.next_multiple_of(COLUMN_STEP);

@@ -134,17 +134,21 @@ impl Embeddings {
     }
 
     pub fn apply(&self, sequences: &[Sequence]) -> Batch {
-        let lengths: Vec<usize> = sequences.iter().map(|sequence| sequence.ids.len()).collect();
+        let tokens = sequences.iter().flat_map(|it| (0..it.ids.len()).map(move |at| (it, at)));
+        let hidden = self.of_tokens(&tokens.collect::<Vec<_>>());
+        let lengths = sequences.iter().map(|sequence| sequence.ids.len()).collect();
+        Batch { hidden, lengths, loans: Vec::new() }
+    }
+
+    /// A row for each token, which is given by its sequence and its position there.
+    pub fn of_tokens(&self, tokens: &[(&Sequence, usize)]) -> Matrix {
         let mut hidden = Matrix::default();
-        hidden.reshape(lengths.iter().sum(), self.hidden_size);
-        let tokens = sequences.iter().flat_map(|sequence| {
-            let ids = sequence.ids.iter().enumerate();
-            ids.map(|(position, &id)| (id as usize, position, position >= sequence.second_start))
-        });
-        for (row, (id, position, is_second)) in
+        hidden.reshape(tokens.len(), self.hidden_size);
+        for (row, &(sequence, position)) in
             hidden.values.chunks_exact_mut(self.hidden_size).zip(tokens)
         {
-            self.words.copy(id, row);
+            self.words.copy(sequence.ids[position] as usize, row);
+            let is_second = position >= sequence.second_start;
             let segment = usize::from(is_second && self.segments.rows() > 1);
             // An empty table has empty rows, which add nothing.
             for addend in [self.positions.row(position), self.segments.row(segment)] {
@@ -152,7 +156,7 @@ impl Embeddings {
             }
         }
         self.norm.apply(&mut hidden);
-        Batch { hidden, lengths, loans: Vec::new() }
+        hidden
     }
 }
 

@@ -11,8 +11,6 @@ pub struct HeadInputs<'a> {
     pub query_count: usize,
     pub keys: Rows<'a>,
     pub values: Rows<'a>,
-    /// Borrowed rows included.
-    pub key_count: usize,
 }
 
 /// Rows of another sequence, to which one attends as if they were its own.
@@ -39,6 +37,8 @@ impl Loan {
 }
 
 impl<'a> Rows<'a> {
+    /// Borrowed rows included.
+    #[inline(always)]
     pub fn count(self) -> usize {
         self.own_count + self.loan.rows.len() + usize::from(self.loan.closing_row.is_some())
     }

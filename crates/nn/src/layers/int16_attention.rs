@@ -98,7 +98,7 @@ impl Room {
         let (key_blocks, to_power) =
             (self.keys.len() / PAIRS, LOG2_E / (query_factor * key_factor));
         for (index, keys) in self.keys.chunks(PAIRS).enumerate() {
-            let key_positions = index * COLUMNS..inputs.key_count.min((index + 1) * COLUMNS);
+            let key_positions = index * COLUMNS..inputs.keys.count().min((index + 1) * COLUMNS);
             let sums = &mut sums[..block.len()];
             kernel.multiply_pairs(queries.as_flattened().as_chunks().0, keys, sums);
             for (offset, (sums, query)) in sums.iter().zip(queries).enumerate() {
@@ -155,7 +155,8 @@ impl Room {
         term: &PositionTerm,
         mut tile: Tile,
     ) {
-        let &HeadInputs { queries, query_count, keys, values, key_count, .. } = inputs;
+        let &HeadInputs { queries, query_count, keys, values, .. } = inputs;
+        let key_count = keys.count();
         let queries = Rows { all: queries, own_start: 0, own_count: query_count, loan: Loan::NONE };
         let (key_blocks, key_pairs) = (key_count.div_ceil(COLUMNS), key_count.div_ceil(2));
         let mut sums = [Words([0; COLUMNS]); QUERIES_PER_BLOCK];

@@ -86,7 +86,7 @@ impl RelativeScores {
         room: &mut Vec<f32>,
     ) {
         let (queries, query_count) = (inputs.queries.starting_at_row(block.start), block.len());
-        let (key_count, stride) = (inputs.key_count, scores.len() / query_count);
+        let (key_count, stride) = (inputs.keys.count(), scores.len() / query_count);
         let origin = self.buckets.len() / 2 + inputs.position(block.start);
         for first in (0..query_count).step_by(TOKENS_PER_GROUP) {
             let end = (first + TOKENS_PER_GROUP).min(query_count);

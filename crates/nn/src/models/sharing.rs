@@ -13,14 +13,15 @@ use crate::matrix::Matrix;
 impl Encoder {
     /// The first state of each pair.
     pub fn summarize(&self, groups: &[Vec<Sequence>]) -> Matrix {
-        let whole = self.embeddings.apply(&groups.concat());
         // The head reads a marker, so by the last layer each pair needs its own.
         let marked_from = self.blank_marker_layers.min(self.layers.len() - 1);
         let mut first = Arrangement::default();
-        let mut starts = whole.starts();
+        let mut tokens = Vec::new();
         for group in groups {
             let lead = first.rows.len()..first.rows.len() + group[0].ids.len();
-            for (place, (pair, start)) in group.iter().zip(&mut starts).enumerate() {
+            for (place, pair) in group.iter().enumerate() {
+                let start = tokens.len();
+                tokens.extend((0..pair.ids.len()).map(|position| (pair, position)));
                 let (second_text, closing) =
                     (start + pair.second_start, start + pair.ids.len() - 1);
                 let markers = (marked_from == 0).then_some([start, closing]);
@@ -35,7 +36,10 @@ impl Encoder {
                 *batch = with_markers(batch, groups);
             }
         };
-        self.forward_with(first.of(&whole), None, Keep::FirstRows, add_markers).hidden
+        let Arrangement { rows, lengths, loans } = first;
+        let kept: Vec<_> = rows.into_iter().map(|row| tokens[row]).collect();
+        let first = Batch { hidden: self.embeddings.of_tokens(&kept), lengths, loans };
+        self.forward_with(first, None, Keep::FirstRows, add_markers).hidden
     }
 }
 
@@ -51,7 +55,8 @@ fn with_markers(batch: &Batch, groups: &[Vec<Sequence>]) -> Batch {
             marked.add_borrower(own, Some([old_lead.start, old_lead.end - 1]), &lead, pair);
         }
     }
-    marked.of(batch)
+    let Arrangement { rows, lengths, loans } = marked;
+    Batch { hidden: batch.hidden.select_rows(rows.into_iter()), lengths, loans }
 }
 
 /// A new batch, from the rows of an old one.
@@ -84,10 +89,5 @@ impl Arrangement {
         let [opening, closing] = [0, 1].map(|side| markers.map(|it| it[side]));
         let own = opening.into_iter().chain(second_text).chain(closing);
         self.add(own, Loan { rows, own_before, closing_row });
-    }
-
-    fn of(self, old: &Batch) -> Batch {
-        let Self { rows, lengths, loans } = self;
-        Batch { hidden: old.hidden.select_rows(rows.into_iter()), lengths, loans }
     }
 }

@@ -38,7 +38,7 @@ pub struct PreparedText {
 }
 
 /// A hypothesis, and the phrase by which its passages are picked in a long text.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Probe {
     pub hypothesis: Arc<str>,
     pub topic: Arc<str>,
@@ -167,6 +167,13 @@ pub struct Rivals<'a> {
     pub probes: Vec<&'a Probe>,
 }
 
+impl Rivals<'_> {
+    fn lead_and_others(&self) -> impl Iterator<Item = &Probe> {
+        let others = self.probes.iter().copied().filter(|probe| *probe != self.lead);
+        [self.lead].into_iter().chain(others)
+    }
+}
+
 /// The log-odds of each of their probes, in order.
 pub async fn odds_of_rivals(
     primitives: &Primitives<'_>,
@@ -174,7 +181,7 @@ pub async fn odds_of_rivals(
 ) -> Result<Vec<f32>, DecideError> {
     let profile = &primitives.profile.passages;
     let long_cases = cases.iter().filter(|case| case.text.whole().is_none());
-    let probes = long_cases.flat_map(|case| [&case.lead].into_iter().chain(&case.probes));
+    let probes = long_cases.flat_map(Rivals::lead_and_others);
     let topics: Vec<Arc<str>> = probes.map(|probe| Arc::clone(&probe.topic)).collect();
     let mut topics = primitives.embed_cached(Encoder::Fast, &topics).await?.into_iter();
 
@@ -185,7 +192,8 @@ pub async fn odds_of_rivals(
             None => topics.next().iter().flat_map(|topic| text.views(topic, profile)).collect(),
         };
         let lead_views = next_views();
-        let views: Vec<Vec<Passage>> = probes.iter().map(|_| next_views()).collect();
+        let views_of = |probe| if probe == lead { lead_views.clone() } else { next_views() };
+        let views: Vec<Vec<Passage>> = probes.iter().map(views_of).collect();
         for (at, lead_view) in lead_views.iter().enumerate() {
             for (probe, views) in probes.iter().zip(&views) {
                 let Passage { text: premise, tokens } = views[at].clone();

@@ -9,9 +9,9 @@ use super::super::prepared::{PreparedText, Probe};
 use super::super::primitives::{Primitives, Vector};
 use super::super::readings;
 use crate::profile::{Profile, sections};
+use crate::work::SHORTLIST_LABELS;
 use crate::{DecideError, Distribution, Label};
 
-pub(super) const SHORTLIST_LABELS: usize = 6;
 const MIN_SHORTLIST_LABELS: usize = 2;
 
 /// A label, or a tree's leaf.

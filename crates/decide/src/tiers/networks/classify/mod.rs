@@ -13,12 +13,13 @@ use std::sync::Arc;
 use weirgate_document::english::intents::asks_for_a_tool;
 
 pub use self::contest::Contest;
-use self::contest::{Ranking, SHORTLIST_LABELS, shortlist};
+use self::contest::{Ranking, shortlist};
 use super::prepared::{PreparedText, Rivals, entailment_odds, odds_of_rivals, prepare};
 use super::primitives::Primitives;
 use super::readings::{self, Judged, Readings};
 use super::topics;
 use crate::scores::{Observation, Proposal, Scores, tempered};
+use crate::work::SHORTLIST_LABELS;
 use crate::{DecideError, Distribution, Encoder, Label};
 
 const RERANKED_LABELS: usize = 20;

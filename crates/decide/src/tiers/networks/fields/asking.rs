@@ -47,16 +47,14 @@ impl Asking {
             let promise = best.map_or(0.0, |it| it.score - profile.least_candidate_score);
             *relevance += profile.candidate_relevance * promise.max(0.0);
         }
-        // What a text says of itself stands at its head, among much else.
-        passages.iter_mut().take(1).for_each(|(relevance, range)| {
-            if seek.wanted.is_named_in(&sheet.text.readable[range.clone()]) {
-                *relevance = f32::MAX;
-            }
-        });
-        passages.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = passages.into_iter().take(TRIED_SENTENCES);
         let names_it =
             |it: &Range<usize>| seek.wanted.is_named_in(&sheet.text.readable[it.clone()]);
+        // What a text says of itself stands at its head, among much else.
+        if let Some((relevance, _)) = passages.first_mut().filter(|(_, range)| names_it(range)) {
+            *relevance = f32::MAX;
+        }
+        passages.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let best = passages.into_iter().take(TRIED_SENTENCES);
         let sentences = best.map(|(_, range)| range).filter(names_it).collect();
         Self { index, spans: Vec::new(), sentences, is_settled: false }
     }

@@ -26,6 +26,7 @@ use crate::models::{Encoder, Span};
 use crate::profile::sections;
 use crate::scores::ValueScores;
 use crate::tiers::networks::primitives::{Primitives, Vector};
+use crate::tiers::networks::search::Searchable;
 
 const KEPT_CANDIDATES: usize = 8;
 /// A value counts at no more places than these, so that a column of one figure does not win.
@@ -113,7 +114,10 @@ async fn rank_within(
     let mut open = Vec::new();
     for (index, seek) in seeks.iter().enumerate() {
         if rankings[index].is_empty() && could_be_found(seek) {
-            rankings[index] = score(sheet, (seek, reach), fields[index].1, &[]);
+            // A row is always put to the model, and only a long one has sentences to choose from.
+            if reach != Reach::Row || Searchable::is_long(scope) {
+                rankings[index] = score(sheet, (seek, reach), fields[index].1, &[]);
+            }
             if reach == Reach::Row || !settle_if_evident(&mut rankings[index], profile) {
                 let (_, (_, vector)) = fields[index];
                 open.push(Asking::new(sheet, (index, seek), vector, &rankings[index]));
