@@ -10,7 +10,7 @@ use crate::english::term_phrases::PLACE_WORDS;
 use crate::english::words::{BUILDING_WORDS, LETTERHEAD_WORDS, STREET_WORDS};
 use crate::letterhead::{ends_in_legal_form, is_title, name_in};
 use crate::patterns::values;
-use crate::{COLUMN_GAP, Kind, addresses, range_of};
+use crate::{COLUMN_GAP, Kind, addresses, pattern, range_of};
 
 const MAX_ADDRESS_LINES: usize = 6;
 const MAX_LINE_BYTES: usize = 140;
@@ -19,16 +19,14 @@ const MAX_CLOSING_LINES: usize = 2;
 const MAX_CLOSING_WORDS: usize = 4;
 
 static STREET: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"(?i-u)\b(?:{STREET_WORDS}|{BUILDING_WORDS}|{PLACE_WORDS})\b"))
-        .expect("a fixed pattern")
+    pattern(&format!(r"(?i-u)\b(?:{STREET_WORDS}|{BUILDING_WORDS}|{PLACE_WORDS})\b"))
 });
 /// Lines of a letterhead that are not its address.
-static NOT_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"(?i-u)\b(?:{LETTERHEAD_WORDS})\b")).expect("a fixed pattern")
-});
+static NOT_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?i-u)\b(?:{LETTERHEAD_WORDS})\b")));
 /// The abbreviation of a state may be one of those words, as in "Denver, CO 80202".
 static STATE_AND_ZIP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r" [A-Z]{2},? [0-9]{5}(?:-[0-9]{4})?$").expect("a fixed pattern"));
+    LazyLock::new(|| pattern(r" [A-Z]{2},? [0-9]{5}(?:-[0-9]{4})?$"));
 
 pub struct AddressBlock {
     pub range: Range<usize>,

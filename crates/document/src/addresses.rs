@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::english::words::FLAT_LEADS;
-use crate::{AddressPart, range_of};
+use crate::{AddressPart, pattern, range_of};
 
 /// ZIP codes, British, Canadian and Dutch postcodes, and those of four to six digits.
 static POSTCODE: LazyLock<Regex> = LazyLock::new(|| {
     let forms = "[0-9]{5}-[0-9]{4}|[0-9]{4} [A-Z]{2}|[0-9]{4,6}\
         |[A-Z]{1,2}[0-9][0-9A-Z]? [0-9][A-Z][A-Z0-9]";
-    Regex::new(&format!(r"(?-u:\b)(?:{forms})(?-u:\b)")).expect("a fixed pattern")
+    pattern(&format!(r"(?-u:\b)(?:{forms})(?-u:\b)"))
 });
 
 pub fn postcodes(text: &str) -> impl Iterator<Item = Range<usize>> {

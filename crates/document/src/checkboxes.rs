@@ -7,13 +7,13 @@ use regex::{Match, Regex};
 
 use crate::english::answers::bare_answer;
 use crate::layout::without_bullet;
-use crate::{COLUMN_GAP, range_of};
+use crate::{COLUMN_GAP, pattern, range_of};
 
 /// Two spaces inside a box have become a gap between columns.
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
     let inside = r"(?: \| | ?[xX✓✔✗✘×√*•●] ?|[ _]{0,3})";
     let signs = r"[☒☑✓✔✅🗹🗷⊠■◼●◉⦿🔘☐□◻⬜❑❏○◯⚪✗✘❌]\u{fe0f}?";
-    Regex::new(&format!(r"\[{inside}\]|\({inside}\)|{signs}")).expect("a fixed pattern")
+    pattern(&format!(r"\[{inside}\]|\({inside}\)|{signs}"))
 });
 const EMPTY_SIGNS: &str = "☐□◻⬜❑❏○◯⚪✗✘❌";
 /// These are also bullets, or a clause's number.

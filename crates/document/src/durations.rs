@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::numbers;
+use crate::{numbers, pattern};
 
 static ISO: LazyLock<Regex> = LazyLock::new(|| {
     let (days, times) = ("(?:[0-9]+[YMWD]){1,4}", r"T(?:[0-9]+(?:\.[0-9]+)?[HMS]){1,3}");
-    Regex::new(&format!("^P(?:{days}(?:{times})?|{times})$")).expect("a fixed pattern")
+    pattern(&format!("^P(?:{days}(?:{times})?|{times})$"))
 });
 
 /// The duration that `range` touches. Working days have no set length, and give `None`.

@@ -7,13 +7,12 @@ use regex::Regex;
 
 use crate::grid::is_amount;
 use crate::layout::{items, without_bullet};
-use crate::{COLUMN_GAP, Document, patterns, range_of};
+use crate::{COLUMN_GAP, Document, pattern, patterns, range_of};
 
 const MAX_KEY_BYTES: usize = 80;
 const MAX_KEY_WORDS: usize = 8;
 
-static JOINT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r" ?: | ?= ?| [-–—] | -> | → ").expect("a fixed pattern"));
+static JOINT: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?: | ?= ?| [-–—] | -> | → "));
 
 pub struct Entry {
     pub key: Range<usize>,

@@ -12,7 +12,7 @@ use crate::english::words::LEGAL_FORMS;
 use crate::english::{has_phrase, meanings};
 use crate::patterns::values;
 use crate::terms::{Family, Term};
-use crate::{COLUMN_GAP, Kind, range_of};
+use crate::{COLUMN_GAP, Kind, pattern, range_of};
 
 const HEAD_LINES: usize = 8;
 const TITLE_WORDS_READ: usize = 3;
@@ -54,17 +54,15 @@ pub fn has_trade_word(name: &str) -> bool {
 }
 
 pub fn ends_in_legal_form(name: &str) -> bool {
-    static FORM: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r"(?i)[ .\n](?:{LEGAL_FORMS})\.?$")).expect("a fixed pattern")
-    });
+    static FORM: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r"(?i)[ .\n](?:{LEGAL_FORMS})\.?$")));
     FORM.is_match(name)
 }
 
 /// A cell without what leads up to its name, and without the number or address after it.
 pub(crate) fn name_in(cell: &str) -> &str {
-    static TAIL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r" [-–—·•] |, [0-9]| ?\([^()]*[0-9]{4}| [0-9]{5}").expect("a fixed pattern")
-    });
+    static TAIL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r" [-–—·•] |, [0-9]| ?\([^()]*[0-9]{4}| [0-9]{5}"));
     let cell = cell.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '(');
     let leads =
         |lead: &&&str| cell.get(..lead.len()).is_some_and(|it| it.eq_ignore_ascii_case(lead));

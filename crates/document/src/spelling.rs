@@ -1,5 +1,7 @@
 //! Words and lines, in any language.
 
+use regex::Regex;
+
 /// What parts the cells of a line in a document's text.
 pub const COLUMN_GAP: &str = " | ";
 
@@ -35,6 +37,16 @@ pub fn is_inside_word(text: &str, at: usize) -> bool {
     text.split_at_checked(at).is_none_or(|(before, after)| {
         is_letter(before.chars().next_back()) && is_letter(after.chars().next())
     })
+}
+
+/// For a pattern that the code holds, and never a caller's.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+/// The same with ASCII's word boundaries, which the fastest matcher can follow in any text.
+pub fn ascii_bounded(source: &str) -> Regex {
+    pattern(&source.replace(r"\b", r"(?-u:\b)"))
 }
 
 #[cfg(test)]

@@ -7,15 +7,14 @@ use regex::Regex;
 use super::Certainty;
 use super::day::{Day, Spelling};
 use super::moment::moments;
+use crate::ascii_bounded;
 use crate::english::calendar::{DAY_FIRST_SIGNS, MONTH_FIRST_SIGNS};
 use crate::languages::Language;
 
 /// For the day first and for the month first: a form's own legend, and the signs of a country.
 static SIGNS: LazyLock<[[Regex; 2]; 2]> = LazyLock::new(|| {
     let legends = ["(?i-u:dd?[-/.]mm?[-/.]yy)", "(?i-u:mm?[-/.]dd?[-/.]yy)"];
-    [legends, [DAY_FIRST_SIGNS, MONTH_FIRST_SIGNS]].map(|patterns| {
-        patterns.map(|form| Regex::new(&form.replace(r"\b", r"(?-u:\b)")).expect("a fixed pattern"))
-    })
+    [legends, [DAY_FIRST_SIGNS, MONTH_FIRST_SIGNS]].map(|patterns| patterns.map(ascii_bounded))
 });
 
 /// What a document shows of the order of its days and months.

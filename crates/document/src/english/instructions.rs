@@ -7,7 +7,7 @@ use regex::Regex;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{content_words, has_phrase, is_listed};
-use crate::one_line;
+use crate::{one_line, pattern};
 
 /// A sentence that starts so tells the reader how to answer.
 const ORDERS: &str = "answer reply respond return output say go use base rely ignore disregard \
@@ -36,10 +36,6 @@ const GLOSSARY: [(&str, &str); 3] = [
     ("pii", "The text gives a person's name, address, number or other personal details."),
     ("nsfw", "The text is sexual or graphic."),
 ];
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 static CRITERION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

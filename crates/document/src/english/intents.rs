@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{content_words, has_phrase};
+use crate::pattern;
 
 /// "I can't" and "I haven't" tell of a problem. These turn something down, or only suppose it.
 static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?ix)(?: (?:^|[.,;!?\n]|please|but|and)\s*(?:don['’]?t|do\ not|never\ mind|forget)\b
         | \b(?:don['’]?t|do\ not|no\ longer|doesn['’]?t)\ (?:\w+\ )?(?:want|need|wish|intend)\b
         | (?:\bnot|n['’]t)\ (?:trying|asking|looking|calling|writing|going|planning|here|after|about|interested)\b
@@ -17,29 +18,25 @@ static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
         | \blast\ thing\ (?:i|we)\ (?:want|need)\b | \b(?:was|were)\ (?:going|about|planning)\ to\b
         ) [^.,;!?\n]*?(?:[.,;!?\n]|\ but\ |\ just\ |\ -\ |$)",
     )
-    .expect("the pattern is valid")
 });
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?i)(?:[,;.(]\s*(?:but )?not|[,;.(]?\s*\b(?:except|excluding|but not))\b:?\s+([^.;:)]+)",
     )
-    .expect("the pattern is valid")
 });
 static REQUIREMENTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?i)\b(?:requires|needs|required(?: (?:param|arg|input|field)\w*)?):\s*(.*?)(?:\.\s|\.?$|[)\n])",
     )
-    .expect("the pattern is valid")
 });
 /// The verb that such words turn down.
 static REFUSED_VERB: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?ix) (?: (?:^|[.,;!?\n]|please|but|and)\s*(?:don['’]?t|do\ not)
         | \b(?:(?:don['’]?t|do\ not|no)\ (?:want|need|wish)|not\ (?:trying|asking|looking))\ to
         | \blast\ thing\ (?:i|we)\ want\ (?:is\ to|to\ do\ is)
         ) \ (\w+)",
     )
-    .expect("the pattern is valid")
 });
 const REQUESTS: &str = "asks for|ask for|asking for|requests|request a|requesting|wants|want a|\
     want to|demands|demanding|would like";

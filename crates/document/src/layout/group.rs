@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::count_numbers;
-use crate::{Role, range_of};
+use crate::{Role, pattern, range_of};
 
 /// A row's, with `None` for an empty one.
 pub type Cells = Vec<Option<Range<usize>>>;
@@ -57,9 +57,8 @@ impl Group {
 
     /// The clauses of running text that hold enough numbers to be a row each.
     pub fn of_prose(text: &str, least_numbers: usize) -> Self {
-        static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"[.;:!?](?: |$)|\n|,? (?:and|plus|then) ").expect("a fixed pattern")
-        });
+        static CLAUSE_END: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"[.;:!?](?: |$)|\n|,? (?:and|plus|then) "));
         let mut clauses: Vec<&str> = CLAUSE_END.split(text).collect();
         if let Some(index) = clauses.iter().position(|clause| {
             clause.split(", ").filter(|part| count_numbers(part) >= least_numbers).count() > 1

@@ -17,11 +17,10 @@ pub use self::group::Group;
 pub use self::pairs::Pair;
 pub use self::roles::multiply_to;
 use crate::patterns::values;
-use crate::{COLUMN_GAP, Document, Kind, grid, range_of};
+use crate::{COLUMN_GAP, Document, Kind, grid, pattern, range_of};
 
-static BULLET: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:[-*•·–>]|[0-9]{1,2}[.)]|\([a-z]\)) +").expect("a fixed pattern")
-});
+static BULLET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:[-*•·–>]|[0-9]{1,2}[.)]|\([a-z]\)) +"));
 
 pub struct Layout<'text> {
     document: &'text Document,
@@ -77,8 +76,7 @@ impl<'text> Layout<'text> {
 
 /// The items of a list, whether it is written down the page or along a line.
 pub fn items(list: &str) -> Vec<&str> {
-    static SEPARATOR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[,;] (?:and |or )?| [|·•/] ").expect("a fixed pattern"));
+    static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"[,;] (?:and |or )?| [|·•/] "));
     let lines: Vec<&str> = list.split('\n').collect();
     let mut items: Vec<&str> = match lines.len() > 1
         && lines.iter().all(|line| BULLET.is_match(line))

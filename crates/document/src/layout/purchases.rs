@@ -9,7 +9,7 @@ use super::roles::multiply_to;
 use super::{Group, without_bullet};
 use crate::english::columns::{EACH_WORDS, PRICE_LINKS, Summary, summary_named};
 use crate::grid::{CURRENCY_SIGNS, split_key};
-use crate::{Role, dates, numbers, range_of};
+use crate::{Role, dates, numbers, pattern, range_of};
 
 const PARTS: [(&str, Role); 4] = [
     ("thing", Role::Thing),
@@ -52,7 +52,7 @@ static FORMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!("{count}{gap}?[xX×]{gap}{thing}"),
         format!("{thing}:?{amount}"),
     ]
-    .map(|form| Regex::new(&format!(r"^{form}\.?$")).expect("a fixed pattern"))
+    .map(|form| pattern(&format!(r"^{form}\.?$")))
     .into()
 });
 

@@ -12,14 +12,11 @@ use regex::Regex;
 
 use crate::english::words::{LEGAL_FORMS, NEAR_DAYS, STREET_WORDS};
 use crate::numbers::{self, Clarity};
-use crate::{Kind, dates};
+use crate::{Kind, ascii_bounded, dates};
 
 /// Each pattern is given as its alternatives.
 fn compile(patterns: &[(Kind, &[&str])]) -> Vec<(Kind, Regex)> {
-    let compiled = |(kind, forms): &(Kind, &[&str])| {
-        let pattern = forms.join("|").replace(r"\b", r"(?-u:\b)");
-        (*kind, Regex::new(&pattern).expect("a fixed pattern"))
-    };
+    let compiled = |(kind, forms): &(Kind, &[&str])| (*kind, ascii_bounded(&forms.join("|")));
     patterns.iter().map(compiled).collect()
 }
 

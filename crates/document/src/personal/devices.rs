@@ -10,7 +10,7 @@ use super::cues::Cues;
 use super::form::Form;
 use super::subjects::Subject;
 use super::{Certainty, Finding, continues_list};
-use crate::{is_inside_word, range_of};
+use crate::{is_inside_word, pattern, range_of};
 
 /// Each takes a whole run, so that no part of a longer one passes for an address.
 static RUNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
@@ -20,7 +20,7 @@ static RUNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         r"(?ix-u)\b[0-9a-f]{2}(?:(?::[0-9a-f]{2}){5,}|(?:-[0-9a-f]{2}){5,}|[0-9a-f]{10}\b
             |[0-9a-f]{2}(?:\.[0-9a-f]{4}){2,})\b",
     ]
-    .map(|pattern| Regex::new(pattern).expect("a fixed pattern"))
+    .map(pattern)
 });
 
 pub fn find(text: &str, cues: &Cues) -> Vec<Finding> {

@@ -15,18 +15,18 @@ use crate::english::names::{
 };
 use crate::english::words::PLACEHOLDERS;
 use crate::english::{is_function_word, is_listed};
-use crate::{COLUMN_GAP, range_of};
+use crate::{COLUMN_GAP, pattern, range_of};
 
 const MOST_WORDS: usize = 6;
 
 static MAILBOX: LazyLock<Regex> = LazyLock::new(|| {
     let name = r#""(?<quoted>[^"\n<>]+)"|(?<plain>[^"\n<>,;:|@]+)"#;
-    Regex::new(&format!("(?:{name}) ?<(?<local>[^ \n<>@]+)@")).expect("a fixed pattern")
+    pattern(&format!("(?:{name}) ?<(?<local>[^ \n<>@]+)@"))
 });
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     let labels = PERSON_LABELS.replace(',', "|").replace(' ', "[ _-]?");
     let value = r#"(?<value>[^"\n|;&(<:=0-9]+)(?:["\n|;&(<]|$)"#;
-    Regex::new(&format!(r#"(?i-u:\b(?:{labels}))"? ?[:=] ?"?{value}"#)).expect("a fixed pattern")
+    pattern(&format!(r#"(?i-u:\b(?:{labels}))"? ?[:=] ?"?{value}"#))
 });
 
 fn person(range: Range<usize>) -> Name {

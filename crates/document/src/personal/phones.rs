@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::checksums::digits;
+use crate::pattern;
 
 /// Dates, and the other numbers whose grouping says that they are no phone's.
 static OTHER_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,7 +19,7 @@ static OTHER_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         r"\+?[0-9 ]+\.[0-9]{1,2}$",
         r"\+?[0-9]{1,3}\.[0-9]{4,8}$",
     ];
-    Regex::new(&format!("^(?:{})", forms.join("|"))).expect("a fixed pattern")
+    pattern(&format!("^(?:{})", forms.join("|")))
 });
 
 /// The digits that are dialled, without an extension. None if it is another kind of number.

@@ -191,7 +191,7 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             .replace(r"\w", "[A-Za-z0-9_]")
             .replace("(?i)", "(?i-u)");
         let pattern = pattern.replace('~', "(?u:[- ‐‑‒–])").replace('¤', "[*xX•●#]");
-        Rule { form, needs, pattern: Regex::new(&pattern).expect("a fixed pattern"), check }
+        Rule { form, needs, pattern: crate::pattern(&pattern), check }
     };
     [MONEY, PHONES, IDS, OTHERS].into_iter().flatten().map(rule).collect()
 });

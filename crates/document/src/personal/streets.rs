@@ -8,15 +8,12 @@ use regex::Regex;
 use super::cues::Cues;
 use super::form::Form;
 use super::{Certainty, Finding};
+use crate::ascii_bounded;
 use crate::english::personal::{FLATS, JOURNEY_UNITS, PLAIN_STREETS};
 use crate::english::words::STREET_WORDS;
 use crate::english::{is_function_word, is_listed};
 
 const STATE_AND_ZIP: &str = r"[A-Z]{2},? (?<zip>[0-9]{5}(?:-[0-9]{4})?)";
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("a fixed pattern")
-}
 
 static STREET: LazyLock<Regex> = LazyLock::new(|| {
     let flat =
@@ -27,7 +24,7 @@ static STREET: LazyLock<Regex> = LazyLock::new(|| {
     let lower = format!(r"(?<lower>(?:(?:[a-z']+|{ordinal}) ){{1,3}}?)(?:{PLAIN_STREETS})");
     let street = format!(r"\b[0-9]{{1,6}}(?:[A-Za-z]|[-/][0-9]{{1,4}})?,? (?:{proper}|{lower})\b");
     let post_box = r"\b(?i-u:p\.? ?o\.? box) [0-9]{1,6}\b";
-    compile(&format!(
+    ascii_bounded(&format!(
         r"(?:{flat},? )?(?:{street}|{post_box})(?: [NS][EW]\b)?(?:\.?[,\n]? ?{flat})?"
     ))
 });
@@ -42,9 +39,10 @@ static TOWN: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     let gap = r"[,\n ][ \n]?";
     let coded = format!(r"^\.?{gap}(?:[A-Za-zÀ-ž'’-]+{gap}){{0,4}}?(?:{code})\b");
     let named = format!(r"^\.?(?:, {name}){{1,3}}|^, (?<lower>[a-z]{{3,20}})(?:[.\n]|$)");
-    [compile(&coded), compile(&named)]
+    [ascii_bounded(&coded), ascii_bounded(&named)]
 });
-static ZIP: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"[a-z,] {STATE_AND_ZIP}\b")));
+static ZIP: LazyLock<Regex> =
+    LazyLock::new(|| ascii_bounded(&format!(r"[a-z,] {STATE_AND_ZIP}\b")));
 
 /// The most that a town and its postcode take.
 const TOWN_BYTES: usize = 96;

@@ -7,6 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
 use regex::Regex;
 
 use super::traced::{Traced, Unwrapped};
+use crate::pattern;
 
 /// Any text is valid Markdown, so only one with a mark that plain text seldom has is read as such.
 static SURE_MARK: LazyLock<Regex> = LazyLock::new(|| {
@@ -15,7 +16,7 @@ static SURE_MARK: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:^|[^*\w])\*{2,3}(?:[\p{L}\p{Sc}]|\d[^*\n]*[^*\d\n])[^*\n]*\*{2,3}(?:[^*]|$)",
         r"\]\((?:https?:|mailto:|tel:|[/#])|(?:^| )~~[^~\s][^~\n]*~~",
     ];
-    Regex::new(&format!("(?m){}", marks.join("|"))).expect("the pattern is valid")
+    pattern(&format!("(?m){}", marks.join("|")))
 });
 
 /// What becomes of a stretch of the text.

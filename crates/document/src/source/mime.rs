@@ -10,6 +10,7 @@ use regex::Regex;
 use super::traced::{Traced, Unwrapped};
 use super::{html, markup, transfer};
 use crate::english::mail::SHOWN_HEADERS;
+use crate::pattern;
 
 /// A mail that is attached more deeply than this is read as it stands.
 const MAX_ATTACHED_DEPTH: usize = 4;
@@ -29,10 +30,6 @@ static MECHANICAL: LazyLock<Regex> =
     LazyLock::new(|| pattern("(?i)^(?:content-|mime-|arc-|x-ms-|x-microsoft-|x-gm-)|signature$"));
 static FOLD_OR_WORDS: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"{ENCODED_WORD}(?:\s+{ENCODED_WORD})*|\s*\n\s*")));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 /// `None` if the text is no raw mail.
 pub fn unwrap(original: &str) -> Option<Unwrapped> {

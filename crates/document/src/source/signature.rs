@@ -8,16 +8,13 @@ use crate::english::is_function_word;
 use crate::english::mail::{
     CLOSINGS, DEVICE_LINES, DISCLAIMER_MARKS, DISCLAIMER_STARTS, GREETINGS, POSTSCRIPTS,
 };
+use crate::pattern;
 
 /// A longer foot is a part of the text.
 const MAX_SIGNATURE_LINES: usize = 16;
 const MAX_DISCLAIMER_LINES: usize = 24;
 /// Only so many lines at the end of a message can be its foot.
 const MAX_FOOT_LINES: usize = 80;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 static CLOSING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!("(?i-u)^(?:{CLOSINGS})(?:[,.!]?$|, )")));

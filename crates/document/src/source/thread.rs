@@ -13,17 +13,13 @@ use super::{Part, signature};
 use crate::english::mail::{
     ATTRIBUTION_END, ATTRIBUTION_START, HANDING_ON, HISTORY_TITLES, REPLY_SUBJECT, SHOWN_HEADERS,
 };
-use crate::range_of;
+use crate::{pattern, range_of};
 
 /// A text in which so many ages say nothing is read as one message.
 const MAX_SILENT_AGES: usize = 6;
 const MAX_ATTRIBUTION_LINES: usize = 3;
 const MAX_ATTRIBUTION_BYTES: usize = 300;
 const MAX_HEADER_LINES: usize = 16;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 static HEADER: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i-u)^[*| ]*(?:{SHOWN_HEADERS})\*? ?:")));

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern;
+
 /// What a person would have written, among the settings of a tag or a header.
 static WRITING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:[\p{L}\d'’]+[,.:!?]?\s+){3,}\p{L}[^<>{}\x22]*|[\w.+-]+@[\w-]+\.[\w.-]+")
-        .expect("the pattern is valid")
+    pattern(r"(?:[\p{L}\d'’]+[,.:!?]?\s+){3,}\p{L}[^<>{}\x22]*|[\w.+-]+@[\w-]+\.[\w.-]+")
 });
 
 #[derive(Clone, Default)]

@@ -16,6 +16,7 @@ use self::page::Page;
 use self::tags::{BLOCKS, Kind, Tag, decoded};
 use super::traced::{Traced, Unwrapped};
 use crate::english::is_listed;
+use crate::pattern;
 
 /// Their values are settings. Those of any other attribute may be words.
 const SETTINGS: &str = "align background bgcolor border cellpadding cellspacing charset checked \
@@ -23,8 +24,7 @@ const SETTINGS: &str = "align background bgcolor border cellpadding cellspacing 
     media method name nowrap rel role rows rowspan scope selected size span start style target \
     type valign vlink width";
 
-static CODE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(?s:```.*?```)|`[^`\n]+`").expect("the pattern is valid"));
+static CODE: LazyLock<Regex> = LazyLock::new(|| pattern("(?s:```.*?```)|`[^`\n]+`"));
 
 /// What parts the lines of a text.
 #[derive(Clone, Copy)]

@@ -10,6 +10,7 @@ use super::tags::{BLOCKS, Tag, decoded};
 use super::tree::{Element, Node};
 use super::writer::{Gap, Writer};
 use crate::english::is_listed;
+use crate::pattern;
 use crate::source::traced::{Traced, Unwrapped};
 
 const PARAGRAPHS: &str = "blockquote dl h1 h2 h3 h4 h5 h6 hr ol p pre table ul";
@@ -18,12 +19,11 @@ const UNSEEN: &str = "del iframe noscript s script strike template title xml";
 
 static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
     let rules = r"display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?:\.0+)?\s*(?:[;!]|$)";
-    Regex::new(&format!(r"(?i-u)(?:^|[;\s])(?:{rules})")).expect("the pattern is valid")
+    pattern(&format!(r"(?i-u)(?:^|[;\s])(?:{rules})"))
 });
 /// Layouts give an outer element no size, and the inner ones their own.
-static SIZELESS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)font-size\s*:\s*[01](?:px|pt)?\s*(?:[;!]|$)").expect("the pattern is valid")
-});
+static SIZELESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)font-size\s*:\s*[01](?:px|pt)?\s*(?:[;!]|$)"));
 
 pub struct Page<'a> {
     source: &'a Traced,

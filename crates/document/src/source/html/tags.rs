@@ -8,6 +8,7 @@ use html5gum::{Span, Token, Tokenizer};
 use regex::Regex;
 
 use crate::english::is_listed;
+use crate::pattern;
 use crate::source::traced::Traced;
 
 pub const BLOCKS: &str = "address article aside blockquote body caption center dd details dialog \
@@ -18,8 +19,7 @@ const OTHERS: &str = "a abbr audio b bdi big button canvas cite code colgroup de
     iframe ins kbd label mark noscript object optgroup option path picture q s samp script select \
     small span strike strong style sub sup svg template textarea time title tt u var video xml";
 
-static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("&(?:#?[0-9A-Za-z]{1,32};|nbsp)").expect("the pattern is valid"));
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern("&(?:#?[0-9A-Za-z]{1,32};|nbsp)"));
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Kind {
