@@ -10,7 +10,7 @@ use crate::english::term_phrases::PLACE_WORDS;
 use crate::english::words::{BUILDING_WORDS, LETTERHEAD_WORDS, STREET_WORDS};
 use crate::letterhead::{ends_in_legal_form, is_title, name_in};
 use crate::patterns::values;
-use crate::{COLUMN_GAP, Kind, addresses, pattern, range_of};
+use crate::{COLUMN_GAP, Kind, addresses, has_digit, pattern, range_of};
 
 const MAX_ADDRESS_LINES: usize = 6;
 const MAX_LINE_BYTES: usize = 140;
@@ -98,7 +98,7 @@ fn ends(run: &[&str]) -> Option<(Range<usize>, usize)> {
     let on_first = postcode_start(run[0]).filter(|start| *start > 0);
     let is_whole = on_first.is_some_and(|start| run[0][..start].contains([',', '·']));
     let is_street = (STREET.is_match(run[0]) || (run[0].ends_with(',') && run.len() > 1))
-        && run[0].contains(|c: char| c.is_ascii_digit())
+        && has_digit(run[0])
         && (run[0].contains(',') || run.len() > 1 || on_first.is_some());
     let below = (1..run.len()).find(|at| postcode_start(run[*at]).is_some());
     let first = is_whole.then_some(0).or(below).or(is_street.then_some(0))?;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::english::words::FLAT_LEADS;
-use crate::{AddressPart, pattern, range_of};
+use crate::{AddressPart, has_digit, pattern, range_of};
 
 /// ZIP codes, British, Canadian and Dutch postcodes, and those of four to six digits.
 static POSTCODE: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,7 +23,6 @@ impl AddressPart {
     /// Where this part stands in `address`, if it has one.
     pub fn find(self, address: &str) -> Option<Range<usize>> {
         let pieces: Vec<&str> = address.split([',', '\n', '·']).map(str::trim).collect();
-        let has_digit = |piece: &&str| piece.contains(|c: char| c.is_ascii_digit());
         let is_flat = |piece: &&str| FLAT_LEADS.iter().any(|word| piece.starts_with(word));
         let street = pieces.iter().position(|piece| has_digit(piece) && !is_flat(piece))?;
         let mut rest = pieces[street + 1..].iter().copied().filter(|piece| !is_flat(piece));

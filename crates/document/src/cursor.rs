@@ -5,6 +5,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::english::calendar::UNTIL;
+use crate::letter_runs;
 
 pub const SPACES: &str = " \u{a0}\u{2007}\u{2009}\u{202f}";
 pub const DASHES: &str = "-‐‑‒–—−";
@@ -29,10 +30,6 @@ pub fn is_letter(character: char) -> bool {
 
 fn is_in_word(character: char) -> bool {
     is_letter(character) || digit(character).is_some()
-}
-
-pub fn is_among(word: &str, words: &[&str]) -> bool {
-    words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[derive(Clone, Copy)]
@@ -156,14 +153,14 @@ impl<'a> Cursor<'a> {
     pub fn words_before(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let start = self.text.ceil_char_boundary(self.at.saturating_sub(NEAR_BYTES));
         let line = self.text[start..self.at].rsplit('\n').next().unwrap_or_default();
-        line.rsplit(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+        letter_runs(line).rev()
     }
 
     /// The next few words of the cell.
     pub fn words_after(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let end = self.text.floor_char_boundary(self.at + NEAR_BYTES);
         let cell = self.text[self.at..end].split(['\n', '|', ',', ';']).next().unwrap_or_default();
-        cell.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+        letter_runs(cell)
     }
 
     /// Whether one of `marks` and a digit come next, so that a number goes on.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::grid::is_amount;
 use crate::layout::{items, without_bullet};
-use crate::{COLUMN_GAP, Document, pattern, patterns, range_of};
+use crate::{COLUMN_GAP, Document, has_digit, pattern, patterns, range_of};
 
 const MAX_KEY_BYTES: usize = 80;
 const MAX_KEY_WORDS: usize = 8;
@@ -71,7 +71,7 @@ pub fn along(text: &str, list: Range<usize>) -> Option<Vec<Entry>> {
 impl Entries {
     /// A first row with no figures heads the others if they have some, or if a rule said so.
     fn take_header(&mut self, text: &str, headers: &[Range<usize>]) {
-        let has_digit = |it: &Entry| text[it.value.clone()].contains(|c: char| c.is_ascii_digit());
+        let has_figure = |it: &Entry| has_digit(&text[it.value.clone()]);
         let [first, rest @ ..] = &self.entries[..] else { return };
         let is_listed = headers.binary_search_by_key(&first.key.start, |it| it.start).is_ok();
         let cells = |row: &Entry| text[row.key.start..row.value.end].split(COLUMN_GAP);
@@ -82,7 +82,9 @@ impl Entries {
             && cells(row).all(is_amount)
         {
             self.entries = cells(first).zip(cells(row)).map(at).collect();
-        } else if !rest.is_empty() && !has_digit(first) && (is_listed || rest.iter().all(has_digit))
+        } else if !rest.is_empty()
+            && !has_figure(first)
+            && (is_listed || rest.iter().all(has_figure))
         {
             self.header = first.key.start..first.value.end;
             self.entries.remove(0);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{COLUMN_GAP, Kind, range_of};
+use crate::{COLUMN_GAP, Kind, letter_count, range_of};
 
 const MAX_LABEL_BYTES: usize = 80;
 /// A label is sought no further back than this.
@@ -27,10 +27,6 @@ enum Line<'text> {
     /// With the index of its only value.
     Bare(usize),
     Mixed,
-}
-
-fn letter_count(text: &str) -> usize {
-    text.chars().filter(|c| c.is_alphabetic()).count()
 }
 
 /// The last cell or clause of `lead` that has a word.

@@ -9,10 +9,10 @@ use crate::english::term_phrases::{
     BILL_TITLES, BUYERS_TITLES, GREETINGS, NAME_LEADS, TITLE_WORDS, TRADE_WORDS,
 };
 use crate::english::words::LEGAL_FORMS;
-use crate::english::{has_phrase, meanings};
+use crate::english::{has_phrase, is_listed, meanings};
 use crate::patterns::values;
 use crate::terms::{Family, Term};
-use crate::{COLUMN_GAP, Kind, pattern, range_of};
+use crate::{COLUMN_GAP, Kind, has_digit, letter_runs, pattern, range_of};
 
 const HEAD_LINES: usize = 8;
 const TITLE_WORDS_READ: usize = 3;
@@ -39,18 +39,18 @@ pub struct Letterhead {
 }
 
 fn lower_words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).map(str::to_lowercase)
+    letter_runs(text).filter(|word| word.len() > 1).map(str::to_lowercase)
 }
 
 /// Whether a line only greets, or says what sort of document this is.
 pub fn is_title(line: &str) -> bool {
-    let is_title_word = |word: String| TITLE_WORDS.split(' ').any(|known| known == word);
+    let is_title_word = |word: String| is_listed(TITLE_WORDS, &word);
     let mut words = lower_words(line).peekable();
     (words.peek().is_some() && words.all(is_title_word)) || has_phrase(line, GREETINGS)
 }
 
 pub fn has_trade_word(name: &str) -> bool {
-    lower_words(name).any(|word| TRADE_WORDS.split(' ').any(|known| known == word))
+    lower_words(name).any(|word| is_listed(TRADE_WORDS, &word))
 }
 
 pub fn ends_in_legal_form(name: &str) -> bool {
@@ -77,10 +77,8 @@ fn is_name(name: &str) -> bool {
     let count = |is_so: fn(&char) -> bool| name.chars().filter(is_so).count();
     let words: Vec<&str> = name.split(' ').collect();
     let lower_count = words.iter().filter(|word| word.starts_with(char::is_lowercase)).count();
-    let is_label = || {
-        name.contains(|c: char| c.is_ascii_digit())
-            && meanings(name).iter().any(|meaning| meaning.family == Family::Number)
-    };
+    let is_label =
+        || has_digit(name) && meanings(name).iter().any(|meaning| meaning.family == Family::Number);
     let is_value = |kind: &Kind| !matches!(kind, Kind::Number | Kind::Identifier | Kind::Quantity);
     count(|c| c.is_alphabetic()) > 2 * count(char::is_ascii_digit).max(1)
         && words.len() <= MAX_NAME_WORDS

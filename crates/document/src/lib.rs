@@ -38,5 +38,5 @@ pub use kind::{AddressPart, Kind, Role};
 pub use ranges::{overlaps, range_of};
 pub use source::Part;
 pub use spelling::{COLUMN_GAP, is_inside_word, one_line, words_of_name};
-use spelling::{ascii_bounded, pattern};
+use spelling::{ascii_bounded, has_digit, is_among, letter_count, letter_runs, pattern};
 pub use text::{Document, Excerpt};

@@ -6,7 +6,7 @@ use crate::english::meanings;
 use crate::english::term_phrases::{MAIL_KEYS, READER, SUBJECT, WRITER};
 use crate::patterns::values;
 use crate::terms::{Family, Term};
-use crate::{COLUMN_GAP, Kind, range_of};
+use crate::{COLUMN_GAP, Kind, has_digit, range_of};
 
 const MAX_BLOCK_LINES: usize = 6;
 const MAX_KEY_BYTES: usize = 40;
@@ -31,7 +31,7 @@ pub fn mail_head_end(text: &str) -> Option<usize> {
 fn introduced(line: &str, sides: Option<[Term; 2]>) -> Option<(Term, &str)> {
     let (key, rest) = line.split_once([':', '|']).unwrap_or((line, ""));
     let (key, rest) = (key.trim(), rest.trim());
-    if key.len() > MAX_KEY_BYTES || key.contains(|c: char| c.is_ascii_digit()) {
+    if key.len() > MAX_KEY_BYTES || has_digit(key) {
         return None;
     }
     let term = match sides {

@@ -15,12 +15,12 @@ pub fn words_of_name(name: &str) -> String {
     let is_identifier = !name.contains(' ');
     let is_shouted = name.len() > 4 && !name.chars().any(char::is_lowercase);
     let mut words = String::new();
-    let mut lowercase_run = 0;
+    let mut follows_lowercase = false;
     for character in name.chars() {
-        if is_identifier && character.is_uppercase() && lowercase_run >= 1 && words.len() > 1 {
+        if is_identifier && character.is_uppercase() && follows_lowercase && words.len() > 1 {
             words.push(' ');
         }
-        lowercase_run = if character.is_lowercase() { lowercase_run + 1 } else { 0 };
+        follows_lowercase = character.is_lowercase();
         let is_separator = character == '_' || (is_identifier && character == '-');
         words.push(if is_separator { ' ' } else { character });
     }
@@ -47,6 +47,23 @@ pub fn pattern(source: &str) -> Regex {
 /// The same with ASCII's word boundaries, which the fastest matcher can follow in any text.
 pub fn ascii_bounded(source: &str) -> Regex {
     pattern(&source.replace(r"\b", r"(?-u:\b)"))
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+pub fn letter_count(text: &str) -> usize {
+    text.chars().filter(|c| c.is_alphabetic()).count()
+}
+
+pub fn letter_runs(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c: char| !c.is_alphabetic()).filter(|run| !run.is_empty())
+}
+
+/// In any case.
+pub fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]

@@ -3,13 +3,13 @@
 use jiff::civil::Date;
 
 use super::clock::half_of_day;
-use crate::Kind;
 use crate::cursor::{Cursor, DASHES};
 use crate::english::calendar::{
     BEFORE_DAY, BEFORE_MONTH, BEFORE_YEAR, LONG_ABBREVIATIONS, MONTHS, ORDINAL_ENDINGS,
     ORDINAL_TENS, ORDINALS, THIRTIETH, VERB_MONTHS, WEEKDAYS,
 };
 use crate::numbers::{amount_at, spelled};
+use crate::{Kind, is_among};
 
 /// A year of two digits from here on is of the twentieth century.
 pub const CENTURY_PIVOT: u32 = 50;
@@ -89,9 +89,10 @@ fn name<'a>(cursor: &mut Cursor<'a>, names: &[&str]) -> Option<(usize, &'a str)>
         let word = cursor.word(9)?;
         let start = word.get(..3)?;
         let index = names.iter().position(|name| name[..3].eq_ignore_ascii_case(start))?;
-        let is_it = |name: &&str| name.eq_ignore_ascii_case(word);
-        (word.len() == 3 || is_it(&names[index]) || LONG_ABBREVIATIONS.iter().any(is_it))
-            .then_some((index, word))
+        (word.len() == 3
+            || names[index].eq_ignore_ascii_case(word)
+            || is_among(word, &LONG_ABBREVIATIONS))
+        .then_some((index, word))
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::is_listed;
-use crate::Role;
+use crate::{Role, has_digit, letter_runs};
 
 const NAMES: [(Role, &str); 13] = [
     (
@@ -84,8 +84,7 @@ const BLOCK_HEADINGS: &str = "to,from,bill to,billed to,bill from,ship to,shippe
 
 fn words(label: &str) -> Vec<String> {
     let outside = label.split('(').next().filter(|it| it.contains(char::is_alphabetic));
-    let words = outside.unwrap_or(label).split(|c: char| !c.is_alphabetic());
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    letter_runs(outside.unwrap_or(label)).map(str::to_lowercase).collect()
 }
 
 fn role_of_words(words: &[String]) -> Option<Role> {
@@ -175,7 +174,7 @@ pub fn marks_a_page(line: &str) -> bool {
     let words = words(&line.replace('(', " "));
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let is_numbered = matches!(words[..], ["page"] | [.., "page", "of"] | ["page", "of", ..]);
-    (is_numbered && line.contains(|c: char| c.is_ascii_digit()))
+    (is_numbered && has_digit(line))
         || words.iter().any(|word| is_listed("continued contd", word))
         || words.windows(2).any(|pair| matches!(pair, ["carried" | "brought", "forward"]))
 }

@@ -1,7 +1,8 @@
 //! Just enough English to turn callers' words into plain statements, which entailment models judge
 //! better than questions or identifiers. The models forgive a clumsy result.
 
-use crate::{one_line, words_of_name};
+use super::is_listed;
+use crate::{is_among, letter_runs, one_line, words_of_name};
 
 const BE: &[&str] = &["is", "are", "was", "were", "am"];
 const DO: &[&str] = &["do", "does", "did"];
@@ -20,7 +21,7 @@ const PREPOSITIONS: &[&str] =
     &["about", "in", "on", "at", "from", "for", "to", "with", "by", "as", "than"];
 
 fn is_in(word: &str, lists: &[&[&str]]) -> bool {
-    lists.iter().flat_map(|list| list.iter()).any(|entry| entry.eq_ignore_ascii_case(word))
+    lists.iter().any(|list| is_among(word, list))
 }
 
 /// "Is the parcel late?" becomes "The parcel is late."; a statement stays as it is.
@@ -162,7 +163,7 @@ pub fn is_common_verb(word: &str) -> bool {
         buy buys bought buying sell sells sold use uses used using need needs needed want wants \
         wanted make makes made send sends sent bring brings brought pay pays paid try tries tried \
         receive receives received keep keeps kept find finds found say says said see sees saw";
-    VERBS.split(' ').any(|verb| verb.eq_ignore_ascii_case(word))
+    is_listed(VERBS, word)
 }
 
 pub fn is_function_word(word: &str) -> bool {
@@ -196,8 +197,7 @@ pub fn content_words(text: &str) -> Vec<String> {
             .to_owned(),
     };
     let text = text.to_lowercase();
-    let words: Vec<&str> =
-        text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).collect();
+    let words: Vec<&str> = letter_runs(&text).filter(|word| word.len() > 1).collect();
     // "To" and "From" are keys of their own, and "before tax" is not "tax".
     words
         .iter()

@@ -1,6 +1,7 @@
 //! The set phrases of mail. Those joined by `|` are parts of a pattern.
 
 use super::{is_function_word, is_listed};
+use crate::letter_runs;
 
 /// The headers that a mail program shows.
 pub const SHOWN_HEADERS: &str = "from|to|cc|bcc|reply-to|date|sent|subject|importance|attachments?";
@@ -56,10 +57,6 @@ const CONTAINING: &str = "contain contains contained containing include includes
     originally ever talks discusses refers pii nsfw";
 const TEXTS: &str = "text email mail message page document input post";
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty())
-}
-
 /// Whether a reply has no topic of its own, as "Yes, please do that" and "Any news?" have none.
 pub fn leans_on_history(message: &str) -> bool {
     let is_header = |line: &&str| {
@@ -69,8 +66,9 @@ pub fn leans_on_history(message: &str) -> bool {
     let mut is_pressing = message.contains('?');
     for (index, line) in message.lines().filter(|line| !is_header(line)).enumerate() {
         let is_capital = |word: &str| word.starts_with(char::is_uppercase);
-        let is_signing = index > 0 && words(line).all(is_capital) && words(line).count() <= 2;
-        for (place, word) in words(line).enumerate() {
+        let is_signing =
+            index > 0 && letter_runs(line).all(is_capital) && letter_runs(line).count() <= 2;
+        for (place, word) in letter_runs(line).enumerate() {
             let is_name =
                 (is_signing || place > 0) && is_capital(word) && word.ends_with(char::is_lowercase);
             if is_listed(PRESSING, word) {
@@ -85,7 +83,7 @@ pub fn leans_on_history(message: &str) -> bool {
 
 /// Whether a statement or a label is about what stands anywhere in a text.
 pub fn asks_about_contents(phrase: &str) -> bool {
-    let words: Vec<&str> = words(phrase).collect();
+    let words: Vec<&str> = letter_runs(phrase).collect();
     let is_inside = |three: &[&str]| is_listed("in within", three[0]) && is_listed(TEXTS, three[2]);
     let is_having = |two: &[&str]| is_listed(TEXTS, two[0]) && is_listed("has have holds", two[1]);
     words.iter().any(|word| is_listed(CONTAINING, word))
@@ -94,7 +92,7 @@ pub fn asks_about_contents(phrase: &str) -> bool {
 }
 
 pub fn is_denial(label: &str) -> bool {
-    words(label).next().is_some_and(|word| is_listed("no not non", word))
+    letter_runs(label).next().is_some_and(|word| is_listed("no not non", word))
 }
 
 #[cfg(test)]

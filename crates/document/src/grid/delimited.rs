@@ -3,11 +3,10 @@
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::{
-    Break, Cell, Line, MAX_COLUMNS, Separator, has_digit, is_amount, is_invisible, is_year,
-    split_key,
+    Break, Cell, Line, MAX_COLUMNS, Separator, is_amount, is_invisible, is_year, split_key,
 };
-use crate::dates;
 use crate::english::columns::role_of;
+use crate::{dates, has_digit};
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
 const MAX_NAME_WORDS: usize = 12;

@@ -6,7 +6,7 @@ mod typed;
 
 pub use panels::in_reading_order;
 
-use crate::dates;
+use crate::{dates, has_digit, letter_count, letter_runs};
 
 /// A wider text is no table, and has no blocks side by side.
 pub const MAX_COLUMNS: usize = 512;
@@ -93,10 +93,6 @@ pub fn is_invisible(character: char) -> bool {
     matches!(character, '\u{feff}' | '\u{200b}' | '\u{ad}')
 }
 
-pub fn has_digit(text: &str) -> bool {
-    text.bytes().any(|byte| byte.is_ascii_digit())
-}
-
 pub fn is_year(text: &str) -> bool {
     text.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
 }
@@ -115,7 +111,7 @@ pub fn split_key(cell: &str) -> Option<(&str, &str)> {
 /// Whether a cell is a number with no more than a currency or a sign beside it.
 pub fn is_amount(cell: &str) -> bool {
     let is_mark = |word: &&str| word.len() <= 3 && !word.chars().skip(2).any(char::is_lowercase);
-    let mut words = cell.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    let mut words = letter_runs(cell);
     let is_code = cell.starts_with(char::is_alphabetic)
         && !cell.contains(|c: char| c.is_whitespace() || c == '.' || CURRENCY_SIGNS.contains(&c));
     has_digit(cell)
@@ -128,7 +124,7 @@ pub fn is_amount(cell: &str) -> bool {
 
 /// Whether a cell is an amount, a date, a measure or a code, and not words.
 pub fn is_figure(cell: &str) -> bool {
-    let letters = cell.chars().filter(|c| c.is_alphabetic()).count();
+    let letters = letter_count(cell);
     let is_short =
         cell.split_whitespace().count() <= MAX_FIGURE_WORDS && letters <= MAX_FIGURE_LETTERS;
     let starts_so = cell.split_whitespace().next().is_some_and(has_digit);

@@ -1,6 +1,7 @@
 //! Cuts a line into cells at its wide gaps, tabs, pipes and leader dots.
 
-use super::{Break, CURRENCY_SIGNS, Cell, Line, Separator, has_digit, is_invisible};
+use super::{Break, CURRENCY_SIGNS, Cell, Line, Separator, is_invisible};
+use crate::has_digit;
 
 const TAB_COLUMNS: usize = 8;
 /// The stars of a masked card number end within this many characters.

@@ -9,7 +9,7 @@ use super::roles::multiply_to;
 use super::{Group, without_bullet};
 use crate::english::columns::{EACH_WORDS, PRICE_LINKS, Summary, summary_named};
 use crate::grid::{CURRENCY_SIGNS, split_key};
-use crate::{Role, dates, numbers, pattern, range_of};
+use crate::{Role, dates, has_digit, letter_count, numbers, pattern, range_of};
 
 const PARTS: [(&str, Role); 4] = [
     ("thing", Role::Thing),
@@ -63,7 +63,7 @@ struct Purchase {
 }
 
 fn purchase(text: &str, line: &str) -> Option<Purchase> {
-    (line.len() <= MAX_LINE_BYTES && line.contains(|c: char| c.is_ascii_digit())).then_some(())?;
+    (line.len() <= MAX_LINE_BYTES && has_digit(line)).then_some(())?;
     let is_sound = |found: &Captures| {
         let number = |name| {
             let written = found.name(name)?.as_str();
@@ -81,7 +81,7 @@ fn purchase(text: &str, line: &str) -> Option<Purchase> {
     let is_thing = |thing: &str| {
         let words = thing.split(' ');
         words.clone().count() <= MAX_THING_WORDS
-            && thing.chars().filter(|c| c.is_alphabetic()).count() > 1
+            && letter_count(thing) > 1
             && !words.take(1).any(|first| first.len() > 4 && dates::is_moment(first))
             && !thing.contains('@')
             && split_key(thing).is_none()
@@ -100,7 +100,7 @@ pub fn groups(text: &str, lines: &[&str]) -> Vec<Group> {
         let previous = above.replace(line).map(|line| range_of(text, line));
         let Some(mut own) = purchase(text, line) else {
             is_summed |= remark_count <= MAX_REMARK_LINES
-                && line.contains(|c: char| c.is_ascii_digit())
+                && has_digit(line)
                 && summary_named(line) == Some(Summary::Sum);
             remark_count = remark_count.saturating_add(1);
             continue;

@@ -6,11 +6,11 @@ use super::scale::{Scale, scale, smaller_parts};
 use super::sign;
 use super::spelled::{added_part, continuation, spelled};
 use super::units::{Measure, inches_after_feet, smaller_part, unit};
-use crate::Kind;
-use crate::cursor::{Cursor, is_among, is_letter};
+use crate::cursor::{Cursor, is_letter};
 use crate::english::amounts::{
     AND, BETWEEN, HUNDREDTHS, NEAR_WEIGHT, PERCENT_WORDS, POUND, SHORT_HUNDREDTHS,
 };
+use crate::{Kind, is_among};
 
 /// As many as "1 day 2 hours 3 minutes 4 seconds" has.
 const MAX_SMALLER_UNITS: usize = 3;

@@ -1,7 +1,8 @@
 //! Currencies, by their signs, codes and names.
 
-use crate::cursor::{Cursor, is_among, is_letter, scan};
+use crate::cursor::{Cursor, is_letter, scan};
 use crate::english::amounts::{CURRENCY_NAMES, DOLLARS, RUPEES};
+use crate::is_among;
 
 /// With the ISO codes that each may mean. Their case matters.
 const SIGNS: [(&str, &str); 50] = [

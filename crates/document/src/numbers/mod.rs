@@ -17,9 +17,9 @@ pub use self::currency::{Currency, currencies};
 use self::numeral::{EXACT_DIGITS, Form, Numeral, numeral};
 use self::scale::Scale;
 pub use self::units::Measure;
-use crate::Kind;
-use crate::cursor::{Cursor, DASHES, is_among, is_letter, scan};
+use crate::cursor::{Cursor, DASHES, is_letter, scan};
 use crate::english::calendar::UNTIL;
+use crate::{Kind, is_among};
 
 /// More than one end of a range takes, with what joins it to the other.
 const MAX_END_BYTES: usize = 48;

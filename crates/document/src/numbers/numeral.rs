@@ -1,7 +1,8 @@
 //! The grammar of a number in digits, without its sign or its unit.
 
-use crate::cursor::{Cursor, SPACES, digit, is_among, is_letter};
+use crate::cursor::{Cursor, SPACES, digit, is_letter};
 use crate::english::amounts::BEFORE_NO_FRACTION;
+use crate::is_among;
 
 /// A longer number would lose its last digits.
 pub const EXACT_DIGITS: usize = 15;

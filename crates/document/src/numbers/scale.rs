@@ -3,10 +3,11 @@
 use super::currency::{self, Currency};
 use super::numeral::{Form, Numeral, numeral};
 use super::spelled::{added_part, continuation, spelled};
-use crate::cursor::{Cursor, is_among};
+use crate::cursor::Cursor;
 use crate::english::amounts::{
     MONEY_MULTIPLIERS, MULTIPLIERS, NEAR_METRE, NEAR_MILLION, NEAR_NO_THOUSAND, RUPEES,
 };
+use crate::is_among;
 
 /// More than any number has, from trillions down.
 const MAX_PARTS: usize = 8;

@@ -1,8 +1,9 @@
 //! The ways to say that a number is negative, and the dashes that do not say it.
 
 use super::numeral::{Form, Numeral};
-use crate::cursor::{Cursor, is_among};
+use crate::cursor::Cursor;
 use crate::english::amounts::{BEFORE_MINUS, MINUS_WORDS};
+use crate::is_among;
 
 const MINUSES: &str = "-−–‐‑－";
 

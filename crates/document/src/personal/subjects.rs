@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use super::form::Form::{self, *};
 use crate::english::personal::{self as words, Spellings};
 use crate::english::{is_listed, is_party, kind_asked_by};
-use crate::{Kind, range_of};
+use crate::{Kind, letter_runs, range_of};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
@@ -118,7 +118,7 @@ static PHRASES: LazyLock<HashMap<&str, Vec<Phrase>>> = LazyLock::new(|| {
 
 /// Runs of letters, with `homePhone` as two.
 pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    let mut runs = text.split(|c: char| !c.is_alphabetic()).filter(|run| !run.is_empty());
+    let mut runs = letter_runs(text);
     let mut rest = "";
     std::iter::from_fn(move || {
         let run = if rest.is_empty() { runs.next()? } else { rest };

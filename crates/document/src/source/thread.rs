@@ -13,7 +13,7 @@ use super::{Part, signature};
 use crate::english::mail::{
     ATTRIBUTION_END, ATTRIBUTION_START, HANDING_ON, HISTORY_TITLES, REPLY_SUBJECT, SHOWN_HEADERS,
 };
-use crate::{pattern, range_of};
+use crate::{is_among, pattern, range_of};
 
 /// A text in which so many ages say nothing is read as one message.
 const MAX_SILENT_AGES: usize = 6;
@@ -296,10 +296,9 @@ fn parts_at(lines: &[Line], age: usize) -> Option<Vec<Part>> {
 }
 
 fn says_something(line: &Line) -> bool {
-    let is_handing_on = |word: &str| HANDING_ON.iter().any(|it| it.eq_ignore_ascii_case(word));
     let mut words = line.words.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric());
     !line.is_frame
         && !signature::is_greeting(line.words)
         && !signature::is_full_name(line.words)
-        && words.any(|word| !word.is_empty() && !is_handing_on(word))
+        && words.any(|word| !word.is_empty() && !is_among(word, &HANDING_ON))
 }

@@ -6,7 +6,8 @@ use super::wraps::{Loose, Wraps, goes_on};
 use super::{Block, Role, Row};
 use crate::dates::is_moment;
 use crate::english::columns::{Summary, is_balance, summary_named};
-use crate::grid::{Break, Cell, Line, Separator, has_digit, is_amount};
+use crate::grid::{Break, Cell, Line, Separator, is_amount};
+use crate::has_digit;
 
 /// A table may go on after this many other lines, or after a page's foot and the next one's head.
 const MAX_STRAY_LINES: usize = 3;

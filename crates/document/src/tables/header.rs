@@ -4,7 +4,8 @@ use super::Row;
 use super::columns::{Column, Columns};
 use crate::english::columns::{heads_a_party, role_of, titles_a_document};
 use crate::english::kind_asked_by;
-use crate::grid::{Break, Cell, Line, MAX_COLUMNS, Separator, has_digit, is_amount, is_year};
+use crate::grid::{Break, Cell, Line, MAX_COLUMNS, Separator, is_amount, is_year};
+use crate::has_digit;
 
 const MAX_HEADER_LINES: usize = 3;
 /// The first row may stand under a heading or two, or under the start of its own description.

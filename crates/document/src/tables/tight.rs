@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Role;
 use crate::english::columns::{MAX_NAME_WORDS, role_named, summary_named};
-use crate::grid::{CURRENCY_SIGNS, Cell, Line, Separator, has_digit, is_amount};
+use crate::grid::{CURRENCY_SIGNS, Cell, Line, Separator, is_amount};
 use crate::patterns::values;
-use crate::{Kind, dates};
+use crate::{Kind, dates, has_digit};
 
 const MAX_HEADER_WORDS: usize = 24;
 const MAX_DATE_WORDS: usize = 3;
