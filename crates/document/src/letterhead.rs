@@ -102,11 +102,14 @@ fn head_lines(text: &str) -> impl Iterator<Item = &str> {
     text.split('\n').filter(|line| !line.is_empty()).take(HEAD_LINES)
 }
 
+fn head_cells(text: &str) -> impl Iterator<Item = &str> {
+    head_lines(text).flat_map(|line| line.split(COLUMN_GAP))
+}
+
 impl Letterhead {
     /// Whether a line near the top calls the document an invoice, a statement or the like.
     pub fn is_of_a_bill(text: &str) -> bool {
-        let mut cells = head_lines(text).flat_map(|line| line.split(COLUMN_GAP));
-        cells.any(|cell| {
+        head_cells(text).any(|cell| {
             let words: Vec<&str> = cell.split(' ').take(TITLE_WORDS_READ).collect();
             words.first().is_some_and(|first| is_title(first) && !has_phrase(first, GREETINGS))
                 && has_phrase(&words.join(" "), BILL_TITLES)
@@ -115,10 +118,9 @@ impl Letterhead {
 
     /// Who writes the document and who reads it. Most are written by the seller.
     pub fn sides(text: &str) -> [Term; 2] {
-        let cells = || head_lines(text).flat_map(|line| line.split(COLUMN_GAP));
         let is_order =
             |cell: &str| BUYERS_TITLES.iter().any(|title| cell.to_lowercase().starts_with(title));
-        match cells().any(is_order) && !Self::is_of_a_bill(text) {
+        match head_cells(text).any(is_order) && !Self::is_of_a_bill(text) {
             true => [Term::Buyer, Term::Seller],
             false => [Term::Seller, Term::Buyer],
         }
@@ -126,10 +128,9 @@ impl Letterhead {
 
     /// `text` ends before any party's block, and `address_start` is that of its first address.
     pub fn of(text: &str, address_start: Option<usize>, writer: Term) -> Self {
-        let own: Vec<&str> = head_lines(text).collect();
-        let end = own.last().map_or(0, |line| range_of(text, line).end);
+        let end = head_lines(text).last().map_or(0, |line| range_of(text, line).end);
         let address_start = address_start.filter(|start| *start < end);
-        let names: Vec<Range<usize>> = (own.iter().flat_map(|line| line.split(COLUMN_GAP)))
+        let names: Vec<Range<usize>> = head_cells(text)
             .map(name_in)
             .filter(|name| is_name(name))
             .map(|name| range_of(text, name))

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod address_blocks;
-pub mod addresses;
+mod addresses;
 pub mod bounds;
 pub mod checkboxes;
 mod cursor;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::is_listed;
+use super::{is_listed, kind_asked_by};
 use crate::{Role, has_digit, letter_runs};
 
 const NAMES: [(Role, &str); 13] = [
@@ -111,6 +111,11 @@ pub fn role_of(name: &str) -> Option<Role> {
         let clue = CLUES.iter().find(|(_, clues)| words.iter().any(|word| is_listed(clues, word)));
         role_of_words(&words).or(clue.map(|(role, _)| *role))
     })
+}
+
+/// Whether a name says what stands under it or beside it.
+pub(crate) fn is_known_name(name: &str) -> bool {
+    role_of(name).is_some() || kind_asked_by(name).is_some()
 }
 
 /// Whether a name leaves it open if it is the price of one or of all.

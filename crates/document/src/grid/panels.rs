@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Break, Cell, Line, Separator, is_amount, split_key};
-use crate::english::columns::{heads_a_party, role_of};
-use crate::english::kind_asked_by;
+use crate::english::columns::{heads_a_party, is_known_name};
 
 const MAX_PANEL_LINES: usize = 24;
 const MIN_GUTTER_SPACES: usize = 3;
@@ -60,8 +59,7 @@ fn unzipped(lines: Vec<Line<'_>>, most_panels: usize) -> Vec<Line<'_>> {
 fn starts_a_panel(cells: &[Cell], gap: usize) -> bool {
     let (before, cell) = (&cells[gap - 1], &cells[gap]);
     let is_heading = |cell: &Cell| cell.is_label() && heads_a_party(cell.text);
-    let is_known =
-        cell.is_label() && (kind_asked_by(cell.text).is_some() || role_of(cell.text).is_some());
+    let is_known = cell.is_label() && is_known_name(cell.text);
     let is_name =
         is_known && (is_heading(before) || cells.get(gap + 1).is_some_and(Cell::is_figure));
     let wants_value = before.text.ends_with(':') && !is_heading(before);

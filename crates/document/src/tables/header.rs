@@ -2,8 +2,7 @@
 
 use super::Row;
 use super::columns::{Column, Columns};
-use crate::english::columns::{heads_a_party, role_of, titles_a_document};
-use crate::english::kind_asked_by;
+use crate::english::columns::{heads_a_party, is_known_name, role_of, titles_a_document};
 use crate::grid::{Break, Cell, Line, MAX_COLUMNS, Separator, is_amount, is_year};
 use crate::has_digit;
 
@@ -21,10 +20,6 @@ pub struct Header<'text> {
     pub line_count: usize,
     /// Its words or its separators leave no doubt that it is one.
     pub is_plain: bool,
-}
-
-fn is_known(name: &str) -> bool {
-    role_of(name).is_some() || kind_asked_by(name).is_some()
 }
 
 fn is_marked(line: &Line) -> bool {
@@ -177,7 +172,7 @@ fn extends_names(line: &Line, main: &Line, model: Option<&Line>) -> bool {
     let figures = || model.iter().flat_map(|it| &it.cells).filter(|it| it.is_figure());
     let is_partial =
         line.cells.len() < main.cells.len() && line.cells[0].left > main.cells[0].right;
-    let is_worded = |cell: &Cell| is_known(cell.text) || cell.text.starts_with('(');
+    let is_worded = |cell: &Cell| is_known_name(cell.text) || cell.text.starts_with('(');
     line.cells.iter().all(|cell| main.cells.iter().any(|name| is_over(cell, name)))
         && line.cells.iter().any(|cell| figures().any(|figure| is_over(cell, figure)))
         && !line.cells.iter().any(Cell::has_key)
@@ -216,8 +211,8 @@ fn stands_over_rows(names: &Line, body: &[Line], is_plain: bool) -> bool {
             || (!has_amounts && 2 * parties().count() >= names.cells.len()));
     let is_list_of_keys = names.cells.len().is_multiple_of(2)
         && next.cells[0].is_label()
-        && (is_known(next.cells[0].text) || heads_a_party(next.cells[0].text))
-        && names.cells.iter().skip(1).step_by(2).all(|name| !is_known(name.text));
+        && (is_known_name(next.cells[0].text) || heads_a_party(next.cells[0].text))
+        && names.cells.iter().skip(1).step_by(2).all(|name| !is_known_name(name.text));
     let has_figures = next.cells.iter().any(Cell::is_figure);
     let has_digits = names.cells.iter().any(|name| has_digit(name.text));
     // The first column may have no name.
