@@ -91,6 +91,7 @@ mod tests {
             ("It costs over $40", "Room 7 costs $55.", vec![true]),
             ("It costs no more than $40", "It is $40, or $41 with tax", vec![true, false]),
             ("It weighs 1 kg or more", "A 950 g loaf for 3 days", vec![false]),
+            ("It costs over $40", "The bill is $55 and overdue", vec![true]),
             ("The total is under 9", "items: 12.\ntotal: 8.", vec![true]),
             ("It costs over $40", "price cents: 900", vec![false]),
             ("It costs over $40", "It is €55, and up to $90 later", vec![]),

@@ -52,7 +52,10 @@ fn ending(before: &str, phrases: &str) -> Option<usize> {
 /// From the words on either side of an amount.
 pub fn comparison(before: &str, after: &str) -> Option<Comparison> {
     BOUNDS.iter().find_map(|(orders, leading, trailing)| {
-        let follows = |phrase: &&str| !phrase.is_empty() && after.trim_start().starts_with(phrase);
+        let follows = |phrase: &&str| {
+            let rest = after.trim_start().strip_prefix(*phrase);
+            !phrase.is_empty() && rest.is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+        };
         if let Some(phrase) = trailing.split('|').find(follows) {
             let bytes = after.len() - after.trim_start().len() + phrase.len();
             return Some(Comparison { orders: orders.to_vec(), bytes: [0, bytes] });
