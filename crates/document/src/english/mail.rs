@@ -4,7 +4,8 @@ use super::{is_function_word, is_listed};
 use crate::letter_runs;
 
 /// The headers that a mail program shows.
-pub const SHOWN_HEADERS: &str = "from|to|cc|bcc|reply-to|date|sent|subject|importance|attachments?";
+pub const SHOWN_HEADERS: &str =
+    "from|to|cc|bcc|reply-to|date|sent|subject|importance|attachment|attachments";
 pub const REPLY_SUBJECT: &str = r"subject:\s*(?:\[[^\]]*\]\s*)?re\s*:";
 /// Alone on a line, each says that an earlier message follows.
 pub const HISTORY_TITLES: &str = "original (?:message|appointment|e-?mail)|reply message\
@@ -101,7 +102,11 @@ mod tests {
 
     #[test]
     fn only_a_reply_without_a_topic_leans_on_its_history() {
-        for reply in ["Yes, please do that.", "Hi Tom,\nI haven't heard back. Any news?\n\nIda"] {
+        for reply in [
+            "Yes, please do that.",
+            "Attachments: lease.pdf\nYes, please do that.",
+            "Hi Tom,\nI haven't heard back. Any news?\n\nIda",
+        ] {
             assert!(leans_on_history(reply), "{reply}");
         }
         for reply in ["Thanks!", "Yes, it is mended.", "Where is my parcel?", "Bitte stornieren?"] {
