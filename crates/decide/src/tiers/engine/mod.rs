@@ -38,11 +38,11 @@ impl Tier for EngineTier {
         Self::NAME
     }
 
-    /// It would overrule examples that it has not seen.
     fn is_engine(&self) -> bool {
         true
     }
 
+    /// It would overrule examples that it has not seen.
     fn takes(&self, task: Task<'_>) -> bool {
         task.teaching().is_none()
     }

@@ -39,11 +39,11 @@ impl Tier for ServerTier {
         EngineTier::NAME
     }
 
-    /// It only weighs options, and it would overrule examples that it has not seen.
     fn is_engine(&self) -> bool {
         true
     }
 
+    /// It only weighs options, and it would overrule examples that it has not seen.
     fn takes(&self, task: Task<'_>) -> bool {
         task.judged_text().is_some() && task.teaching().is_none()
     }

@@ -19,8 +19,7 @@ const CHECKED_CANDIDATES: usize = 4;
 const CHECKED_VALUE_BYTES: usize = 600;
 const CHECK_MARGIN_BYTES: usize = 220;
 
-/// Checks each open field's best candidate, and then the rivals that could
-/// still pass it.
+/// Checks each open field's best candidate, and then the rivals that could still pass it.
 pub async fn check(
     primitives: &Primitives<'_>,
     sheet: &Sheet<'_>,
