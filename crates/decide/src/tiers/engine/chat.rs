@@ -52,6 +52,17 @@ pub fn or_null(schema: Value) -> Value {
     json!({ "anyOf": [schema, { "type": "null" }] })
 }
 
+/// The request holds no slot meanwhile, and the wait counts as its inference.
+pub async fn await_engine<Output>(
+    turns: &Turns<'_>,
+    timeout: Duration,
+    call: impl Future<Output = Result<Output, DecideError>>,
+) -> Result<Output, DecideError> {
+    turns.release_kept_slot();
+    let answered = turns.count_time(CALL_TOKENS, tokio::time::timeout(timeout, call)).await;
+    answered.map_err(|_| DecideError::EngineFailed("the engine timed out"))?
+}
+
 impl Chat<'_> {
     /// Any words of a caller's in `task` are [`quoted`].
     pub async fn ask(
@@ -86,13 +97,8 @@ impl Chat<'_> {
             "logprobs": true,
             "top_logprobs": TOP_LOGPROBS,
         });
-        self.turns.release_kept_slot();
         let completing = self.engine.complete(self.turns.organization(), body);
-        let completed = self
-            .turns
-            .count_time(CALL_TOKENS, tokio::time::timeout(self.timeout, completing))
-            .await;
-        Reply::read(completed.map_err(|_| DecideError::EngineFailed("the engine timed out"))??)
+        Reply::read(await_engine(self.turns, self.timeout, completing).await?)
     }
 }
 

@@ -14,8 +14,8 @@ mod spans;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::chat::Chat;
-pub use self::chat::{CALL_TOKENS, ChatEngine};
+use self::chat::{CALL_TOKENS, Chat};
+pub use self::chat::{ChatEngine, await_engine};
 use super::{Means, Tier};
 use crate::DecideError;
 use crate::profile::sections::Shapes;

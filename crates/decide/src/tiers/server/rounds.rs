@@ -6,7 +6,7 @@ use weirgate_slots::Turns;
 
 use super::ServerTier;
 use crate::tasks::with_distinct_keys;
-use crate::tiers::engine::CALL_TOKENS;
+use crate::tiers::engine::await_engine;
 use crate::{DecideError, Distribution};
 
 type Named = (String, Value);
@@ -78,12 +78,8 @@ impl Rounds<'_> {
         let sent = with_distinct_keys(questions.into_iter().filter(is_open));
         let mut scores = Vec::new().into_iter();
         if !sent.is_empty() {
-            self.turns.release_kept_slot();
             let asking = self.tier.server.ask(self.turns.organization(), self.state, &sent);
-            let asking = tokio::time::timeout(self.tier.timeout, asking);
-            let answered = self.turns.count_time(CALL_TOKENS, asking).await;
-            let timed_out = DecideError::EngineFailed("the engine timed out");
-            scores = answered.map_err(|_| timed_out)??.into_iter();
+            scores = await_engine(self.turns, self.tier.timeout, asking).await?.into_iter();
         }
         let next = |is_open| if is_open { scores.next() } else { Some(vec![1.0]) };
         let all: Option<_> = are_open.into_iter().map(next).collect();
