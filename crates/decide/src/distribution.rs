@@ -17,6 +17,11 @@ impl Distribution {
         Self(weights)
     }
 
+    /// Yes, and then no.
+    pub(crate) fn of_yes(yes: f64) -> Self {
+        Self::from_weights(vec![yes, 1.0 - yes])
+    }
+
     pub(crate) fn even(option_count: usize) -> Self {
         Self::from_weights(vec![1.0; option_count])
     }
@@ -57,7 +62,7 @@ impl Distribution {
     }
 
     /// The weighted geometric mean of the two, where `other` has `weight`.
-    pub fn blended(&self, other: &Self, weight: f64) -> Self {
+    pub(crate) fn blended(&self, other: &Self, weight: f64) -> Self {
         let logit = |(own, other): (&f64, &f64)| {
             let [own, other] = [own, other].map(|share| share.max(LEAST_SHARE).ln());
             (own + weight * (other - own)) as f32

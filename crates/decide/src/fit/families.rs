@@ -149,17 +149,18 @@ fn extract_knobs(profile: &mut Profile) -> Vec<Knob<'_>> {
 
 /// The probability of each proposal.
 pub fn distribution(scores: &Scores, profile: &Profile) -> Distribution {
-    let or_not = |yes: f64| Distribution::from_weights(vec![yes, 1.0 - yes]);
     let or_none = |mut odds: Vec<f32>| {
         odds.push(0.0);
         Distribution::from_logits(&odds)
     };
     match scores {
-        Scores::Statement(statement) => or_not(statement.probability(&profile.yes_no)),
+        Scores::Statement(statement) => {
+            Distribution::of_yes(statement.probability(&profile.yes_no))
+        }
         Scores::Labels(labels) => scores::tempered(labels, profile.classify.temperature),
         Scores::Levels(levels) => scores::of_levels(levels, &profile.rate),
         Scores::Hard(hardness, logits) => hardness.tempered(logits, &profile.hardness),
-        Scores::Span(odds) => or_not(scores::of_span(*odds, &profile.answer)),
+        Scores::Span(odds) => Distribution::of_yes(scores::of_span(*odds, &profile.answer)),
         Scores::Mention(origin, types) => {
             or_none(scores::of_types(*origin, types, &profile.entities))
         }

@@ -161,7 +161,7 @@ pub struct Verdict {
 /// With the confidence that the outcome's own probabilities give.
 impl From<Outcome> for Verdict {
     fn from(outcome: Outcome) -> Self {
-        let of_yes = |yes: f64| Distribution::from_weights(vec![yes, 1.0 - yes]).confidence();
+        let of_yes = |yes: f64| Distribution::of_yes(yes).confidence();
         let confidence = match &outcome {
             Outcome::YesNo(yes) => of_yes(*yes),
             Outcome::Choice(options) => options.confidence(),

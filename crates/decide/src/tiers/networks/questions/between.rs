@@ -46,6 +46,16 @@ async fn support(
     Ok(Findings { share, ..Findings::of(each[weakest]) })
 }
 
+async fn unrelatedness(
+    primitives: &Primitives<'_>,
+    left: &str,
+    right: &str,
+) -> Result<f64, DecideError> {
+    let (profile, alike) =
+        (&primitives.profile.questions, likeness(primitives, left, right).await?);
+    Ok(logistic((profile.unrelated_similarity - alike) * profile.similarity_odds * 2.0))
+}
+
 /// That a claim which does not follow is not denied either, and that it is about something else.
 async fn with_doubts(
     primitives: &Primitives<'_>,
@@ -55,10 +65,8 @@ async fn with_doubts(
 ) -> Result<Findings, DecideError> {
     let profile = &primitives.profile.questions;
     let denial = odds_of(primitives, ground, &[negated(claim)]).await?[0];
-    let alike = likeness(primitives, ground, claim).await?;
+    let unrelated = unrelatedness(primitives, ground, claim).await?;
     let unknown = logistic((profile.even_denial_odds - denial) / profile.support_temperature);
-    let unrelated =
-        logistic((profile.unrelated_similarity - alike) * profile.similarity_odds * 2.0);
     Ok(Findings { unknown, unrelated, ..findings })
 }
 
@@ -187,10 +195,9 @@ async fn own_question(
         }
     }
     let holds = stated * logistic(lead / profile.support_temperature);
-    let alike = likeness(primitives, &all, &question.text).await?;
     Ok(Some(Findings {
         unknown: (1.0 - stated) / (1.0 - holds),
-        unrelated: logistic((profile.unrelated_similarity - alike) * profile.similarity_odds * 2.0),
+        unrelated: unrelatedness(primitives, &all, &question.text).await?,
         share: holds / stated,
         ..Findings::of(holds)
     }))

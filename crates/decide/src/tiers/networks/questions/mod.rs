@@ -111,7 +111,7 @@ async fn structured_yes(
             (plain_yes(primitives, &text, statement, hints).await?, text)
         }
     };
-    let answer = Distribution::from_weights(vec![yes, 1.0 - yes]);
+    let answer = Distribution::of_yes(yes);
     let proposals = [true, false].into_iter().map(Proposal::Flag);
     Ok(Some(
         honest(primitives, answer, hardness(asked, &state, &text), proposals).probabilities()[0],
