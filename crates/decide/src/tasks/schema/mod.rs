@@ -69,6 +69,16 @@ impl Shape {
         if let Self::Ruled(shape, _) = self { shape.without_rules() } else { self }
     }
 
+    /// That of an array's items, or else itself.
+    pub(crate) fn item(&self) -> &Self {
+        if let Self::Array(item) = self { item } else { self }
+    }
+
+    /// Whether its value is read from one stretch of a text.
+    pub(crate) fn is_span(&self) -> bool {
+        matches!(self, Self::Text | Self::Formatted(_) | Self::Number | Self::Integer)
+    }
+
     pub fn is_scalar(&self) -> bool {
         match self.without_rules() {
             Self::Union { sought, .. } => sought.is_scalar(),

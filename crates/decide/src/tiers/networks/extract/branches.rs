@@ -7,20 +7,17 @@ use serde_json::Value;
 
 use crate::{Extraction, Field, Shape};
 
-fn is_span(field: &Field) -> bool {
-    matches!(field.shape, Shape::Text | Shape::Formatted(_) | Shape::Number | Shape::Integer)
-}
-
 /// The spans of each object in which a field is missing while one that was dropped had a value.
 /// `kept` is what became of `filled`.
 pub fn to_seek_again(sought: &[Field], kept: &Value, filled: &Value) -> Vec<Field> {
     let has_lost = |it: &Field| kept.get(&it.name).is_none() && !filled[&it.name].is_null();
-    let is_missing = |it: &Field| is_span(it) && kept.get(&it.name).is_some_and(Value::is_null);
+    let is_missing =
+        |it: &Field| it.shape.is_span() && kept.get(&it.name).is_some_and(Value::is_null);
     let is_in_doubt = sought.iter().any(has_lost) && sought.iter().any(is_missing);
     let again = |field: &Field| {
         let own = kept.get(&field.name)?;
         let Shape::Object(children) = &field.shape else {
-            return (is_in_doubt && is_span(field)).then(|| field.clone());
+            return (is_in_doubt && field.shape.is_span()).then(|| field.clone());
         };
         let children = to_seek_again(children, own, &filled[&field.name]);
         (!children.is_empty()).then(|| Field { shape: Shape::Object(children), ..field.clone() })

@@ -53,8 +53,8 @@ struct Scope<'a> {
 impl Leaf<'_> {
     fn is_span(&self) -> bool {
         let shape = &self.field.shape;
-        let item = if let Shape::Array(item) = shape { item } else { shape };
-        matches!(item, Shape::Text | Shape::Formatted(_) | Shape::Number | Shape::Integer)
+        let item = shape.item();
+        item.is_span()
             || matches!((shape, item), (Shape::Tuple { .. }, _) | (Shape::Array(_), Shape::Boolean))
     }
 

@@ -70,7 +70,7 @@ impl Reader<'_> {
     fn value_of(&self, leaf: &Leaf, ranked: &Ranked) -> Option<Read> {
         let Leaf { wanted, field, .. } = leaf;
         let range = wanted.narrow(self.text(), ranked.range.clone())?;
-        let item: &Shape = if let Shape::Array(item) = &field.shape { item } else { &field.shape };
+        let item = field.shape.item();
         let ticked = || self.ticked(self.whole_around(&range).unwrap_or(range.clone()), &range);
         if let Some(labels) = (*item == Shape::Text).then(ticked).flatten() {
             let read = self.list(item, labels)?;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use weirgate_document::layout::Group;
 use weirgate_document::{COLUMN_GAP, Kind, Role, range_of, words_of_name};
 
-use super::candidates::Candidate;
+use super::candidate::Candidate;
 use super::named_columns::NamedColumn;
-use super::rank::{Fits, Seek, rank_candidates};
+use super::rank::{Fits, rank_candidates};
+use super::seek::Seek;
 use super::{Ranked, Sheet, Wanted};
 use crate::DecideError;
 use crate::tiers::networks::primitives::Primitives;

@@ -5,7 +5,8 @@ use weirgate_document::english::term_phrases::DIRECTIONS;
 use weirgate_document::terms::Relation;
 use weirgate_document::{Kind, layout, overlaps};
 
-use super::candidates::{Candidate, Sheet};
+use super::candidate::Candidate;
+use super::candidates::Sheet;
 use super::key_fit::{KeyFit, best_fit};
 use super::rivals::Rivals;
 use super::{Wanted, flag};

@@ -9,7 +9,6 @@ use super::candidate::Candidate;
 use crate::profile::sections;
 use crate::tiers::networks::primitives::{Vector, similarity};
 
-/// How well one key of the document names one field.
 #[derive(Clone, Copy, Default)]
 pub struct KeyFit {
     pub to_name: f32,

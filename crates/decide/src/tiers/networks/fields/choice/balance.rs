@@ -4,7 +4,7 @@
 use weirgate_document::english::answers::{OWED_WORDS, PAID, Stance, Words};
 
 use super::{Choice, Chosen, View};
-use crate::tiers::networks::fields::candidates::Candidate;
+use crate::tiers::networks::fields::candidate::Candidate;
 
 impl Choice<'_> {
     /// The last sum under a key that has one of `words`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use weirgate_document::checkboxes::{self, Checkbox, Question};
 use weirgate_document::english::answers::{TICKED_NAMES, Words, bare_answer};
-use weirgate_document::english::{content_words, is_catch_all};
+use weirgate_document::english::content_words;
 
 use super::{Choice, Chosen, View, shared};
 use crate::tiers::networks::fields::Sheet;
@@ -200,7 +200,7 @@ impl Choice<'_> {
         };
         let place = first.place(text).start..last.place(text).end;
         let mut chosen = Chosen::at(None, profile.stated_probability, &place);
-        let other = self.names.iter().position(|name| is_catch_all(name, self.names.len()));
+        let other = self.catch_all();
         for checkbox in &ticked {
             let unknown = || Chosen::at(other, profile.doubtful_probability, &place);
             let own = self.member_labelled(checkbox).unwrap_or_else(unknown);

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use weirgate_document::english::answers::{Stance, Words};
 use weirgate_document::english::words::CONDITION_LEADS;
-use weirgate_document::english::{
-    as_property, as_statement, content_words, is_catch_all, lower_first, negated,
-};
+use weirgate_document::english::{as_property, as_statement, content_words, lower_first, negated};
 
 use super::{Choice, Chosen, shared};
 use crate::scores::{logistic, tempered};
@@ -73,8 +71,7 @@ impl Choice<'_> {
         }
         let mut chosen = self.likeliest(&odds, profile.silent_enum_odds, &named);
         if chosen.indexes.is_empty() {
-            let other = self.names.iter().position(|name| is_catch_all(name, self.names.len()));
-            chosen.indexes.extend(other);
+            chosen.indexes.extend(self.catch_all());
         }
         Ok(chosen)
     }

@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 use weirgate_document::english::answers::{Words, have_one_stem};
+use weirgate_document::english::is_catch_all;
 use weirgate_document::{Part, words_of_name};
 
 pub use self::boxes::Form;
@@ -79,7 +80,7 @@ impl<'a> Choice<'a> {
         (wanted, fits): (&'a Wanted, &'a Fits),
         shape: &'a Shape,
     ) -> Option<Self> {
-        let members = match if let Shape::Array(item) = shape { item } else { shape } {
+        let members = match shape.item() {
             Shape::Boolean => &BOOLEANS[..],
             Shape::Enum(members) => members,
             _ => return None,
@@ -163,6 +164,10 @@ impl<'a> Choice<'a> {
             None if self.units.is_some() => Ok(self.named_unit(view, view.scope)),
             None => self.judge(primitives, &self.premise(view)).await,
         }
+    }
+
+    fn catch_all(&self) -> Option<usize> {
+        self.names.iter().position(|name| is_catch_all(name, self.names.len()))
     }
 
     fn is_in(&self, view: &View, range: &Range<usize>) -> bool {

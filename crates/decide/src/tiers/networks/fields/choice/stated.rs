@@ -7,7 +7,7 @@ use weirgate_document::{COLUMN_GAP, checkboxes, range_of};
 
 use super::{Choice, Chosen, View, shared};
 use crate::DecideError;
-use crate::tiers::networks::fields::candidates::Candidate;
+use crate::tiers::networks::fields::candidate::Candidate;
 use crate::tiers::networks::primitives::Primitives;
 
 /// A longer value is prose, in which a word does not state an option.
