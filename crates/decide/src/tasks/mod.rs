@@ -10,7 +10,7 @@ use std::slice::from_ref;
 use std::sync::Arc;
 
 pub use self::choices::{Framing, Hints, Label, Level, Node, StatePart};
-pub use self::schema::{Evidence, Extraction, Field, Shape, number_value};
+pub use self::schema::{Evidence, Extraction, Field, Shape, number_value, words_of_member};
 pub use self::spans::{Answer, Entity};
 pub use self::verification::Verification;
 pub use self::wording::{Wording, with_distinct_keys};

@@ -12,6 +12,7 @@ mod tests;
 use std::ops::Range;
 
 use serde_json::{Value, json};
+use weirgate_document::words_of_name;
 
 pub use self::conform::conform;
 pub use self::format::{Format, Pattern};
@@ -104,6 +105,12 @@ pub struct Evidence {
 pub struct Extraction {
     pub data: Value,
     pub evidence: Vec<Evidence>,
+}
+
+/// An enum's member as a text would write it. A short member's sign is a part of it, as in "B-".
+pub fn words_of_member(member: &Value) -> String {
+    let name = member.as_str().map_or_else(|| member.to_string(), str::to_owned);
+    if name.len() > 3 { words_of_name(&name) } else { name }
 }
 
 pub fn number_value(number: f64) -> Value {

@@ -81,3 +81,9 @@ fn a_scalar_takes_the_first_type_of_its_union_that_fits() {
     let (data, _) = conformed(&fields, json!({ "gate": "B-12", "row": "7" }));
     assert_eq!(data, json!({ "gate": "B-12", "row": 7 }));
 }
+
+#[test]
+fn a_short_member_keeps_its_sign() {
+    let members = [json!("A-"), json!("A"), json!("in-progress"), json!(7)];
+    assert_eq!(members.each_ref().map(words_of_member), ["A-", "A", "in progress", "7"]);
+}

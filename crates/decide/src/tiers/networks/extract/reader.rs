@@ -6,11 +6,9 @@ use std::sync::OnceLock;
 use serde_json::{Map, Value};
 use weirgate_document::dates::DayOrder;
 use weirgate_document::english::answers::{Words, answer_in};
-use weirgate_document::{
-    COLUMN_GAP, checkboxes, entries, layout, numbers, patterns, range_of, words_of_name,
-};
+use weirgate_document::{COLUMN_GAP, checkboxes, entries, layout, numbers, patterns, range_of};
 
-use crate::tasks::number_value;
+use crate::tasks::{number_value, words_of_member};
 use crate::tiers::networks::fields::Sheet;
 use crate::{Field, Shape};
 
@@ -58,8 +56,7 @@ impl Reader<'_> {
             }
             Shape::Enum(members) => {
                 let words = Words::new(written);
-                let name = |it: &Value| it.as_str().map_or_else(|| it.to_string(), words_of_name);
-                let name = |it: &Value| self.sheet.text.document.in_own_terms(&name(it));
+                let name = |it: &Value| self.sheet.text.document.in_own_terms(&words_of_member(it));
                 members.iter().find(|member| Words::new(&name(member)).spells(&words))?.clone()
             }
             _ if self.is_blank(&range) => return None,

@@ -10,13 +10,14 @@ mod units;
 use std::ops::Range;
 
 use serde_json::Value;
+use weirgate_document::Part;
 use weirgate_document::english::answers::{Words, have_one_stem};
 use weirgate_document::english::is_catch_all;
-use weirgate_document::{Part, words_of_name};
 
 pub use self::boxes::Form;
 use self::units::Unit;
 use super::{Fits, Sheet, Wanted};
+use crate::tasks::words_of_member;
 use crate::tiers::networks::primitives::Primitives;
 use crate::{DecideError, Shape};
 
@@ -85,10 +86,7 @@ impl<'a> Choice<'a> {
             Shape::Enum(members) => members,
             _ => return None,
         };
-        let name = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
-        // A short member's sign is a part of it, as in "B-".
-        let spaced = |name: String| if name.len() > 3 { words_of_name(&name) } else { name };
-        let spelt = |member| sheet.text.document.in_own_terms(&spaced(name(member)));
+        let spelt = |member| sheet.text.document.in_own_terms(&words_of_member(member));
         let spellings: Vec<String> = members.iter().map(spelt).collect();
         let own_words = Words::new(&wanted.name);
         Some(Self {
