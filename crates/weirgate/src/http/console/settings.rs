@@ -70,7 +70,7 @@ fn as_json(name: &str, text: &str) -> Value {
 
 /// The body of the `PATCH`, or the name of a setting that someone else has changed too.
 fn changes<'a>(sent: &Fields, current: &'a Fields) -> Result<Value, &'a str> {
-    let typed = |name: &str| sent.get(name).map_or("", String::as_str);
+    let typed = |name: &str| super::sent(sent, name);
     let shown = |name: &str| typed(&format!("shown_{name}"));
     let is_edited = |name: &str| typed(name) != shown(name);
     let mut body = json!({});

@@ -5,10 +5,10 @@ use weirgate_accounts::{Key, KeyKind};
 use weirgate_api::classifiers::{Findings, NAME_LENGTH, Report, Summary};
 
 use crate::http::console::fields::alert;
-use crate::http::console::key_choice::{key_field, usual_key};
+use crate::http::console::key_choice::KeyChoice;
 use crate::http::console::layout::{count, day, figure, table};
 use crate::http::console::visit::Member;
-use crate::http::console::{Failure, Fields, Page};
+use crate::http::console::{Failure, Fields, Page, sent};
 
 const TITLE: &str = "Classifiers";
 
@@ -29,14 +29,8 @@ async fn sending(
 ) -> Result<Markup, Failure> {
     let mut keys = member.keys().await?;
     keys.retain(suit);
-    let now = member.0.app.accounts.now();
-    let valid: Vec<&Key> = keys.iter().filter(|key| key.is_valid_at(now)).collect();
-    let chosen = fields.get("key").map_or(usual_key(&keys, &valid), |id| id.parse().ok());
-    Ok(html! { @if valid.is_empty() {
-        p { a href=(member.url("keys")) { "Create a key" } " that may do this." }
-    } @else {
-        div.row { (key_field(&valid, chosen)) (member.0.stamp()) (button) }
-    } })
+    let choice = KeyChoice::new(member, keys, fields.get("key").map(String::as_str));
+    Ok(choice.in_form(member, "that may do this", button))
 }
 
 pub async fn list(member: &Member, fields: &Fields) -> Page {
@@ -112,7 +106,7 @@ pub async fn one(member: &Member, fields: &Fields, outcome: Option<Markup>) -> P
             section { form.stack method="post" action={ (url) "#result" } {
                 // A text area drops its first line end.
                 label { "Text to try" textarea name="text" rows="3" required {
-                    "\n" (fields.get("text").map_or("", String::as_str))
+                    "\n" (sent(fields, "text"))
                 } }
                 (trying)
             } }

@@ -10,7 +10,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::Value;
-use weirgate_accounts::Key;
 use weirgate_api::{
     AUDIO_MODEL, ApiError, CAPABILITIES, Capability, Decision, Form, Limits, MODEL, SampleInput,
     Transcribe, TranscriptFormat,
@@ -20,7 +19,7 @@ use weirgate_meter::tenant_of;
 use self::attachment::Attachment;
 use self::snippets::Sent;
 use super::fields::alert;
-use super::key_choice::{key_field, usual_key};
+use super::key_choice::KeyChoice;
 use super::layout::tab;
 use super::visit::{Member, Visit};
 use super::{Failure, Page, results};
@@ -181,14 +180,9 @@ async fn call(member: &Member, trial: &Trial) -> Result<Markup, Failure> {
 }
 
 async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
-    let all_keys = member.keys().await?;
-    let now = member.0.app.accounts.now();
-    let keys: Vec<&Key> = all_keys.iter().filter(|key| key.is_valid_at(now)).collect();
-    let chosen_key = match trial.fields.contains_key("key") {
-        true => trial.typed("key", "").parse().ok(),
-        false => usual_key(&all_keys, &keys),
-    };
-    let query = chosen_key.map(|id| format!("?key={id}")).unwrap_or_default();
+    let typed_key = trial.fields.contains_key("key").then(|| trial.typed("key", ""));
+    let keys = KeyChoice::new(member, member.keys().await?, typed_key.as_deref());
+    let query = keys.chosen.map(|id| format!("?key={id}")).unwrap_or_default();
     let snippets = trial.snippets(&member.0.client.origin);
     let tabs = CAPABILITIES.iter().map(|capability| capability.name).chain([TRANSCRIBE]);
     let content = html! {
@@ -198,11 +192,7 @@ async fn page(member: &Member, trial: &Trial, outcome: Markup) -> Page {
         div.halves {
             section { form.stack method="post" enctype="multipart/form-data" action="#outcome" {
                 (trial.inputs(&member.0))
-                @if keys.is_empty() {
-                    p { a href=(member.url("keys")) { "Create a key" } " to run this." }
-                } @else {
-                    div.row { (key_field(&keys, chosen_key)) (member.0.stamp()) button { "Run" } }
-                }
+                (keys.in_form(member, "to run this", html! { button { "Run" } }))
             } }
             section #result {
                 // The form leads to its error if there is one, and else here.
