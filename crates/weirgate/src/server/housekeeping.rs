@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use weirgate_accounts::CACHE_STALENESS_BOUND;
 use weirgate_limits::Scope;
 
+use super::store_care::ago;
 use crate::app::App;
 
 const LIMITS_CHECK_INTERVAL: Duration = Duration::from_secs(5);
@@ -104,7 +104,7 @@ async fn keep_books(app: Arc<App>) {
     loop {
         synchronize_billing(&app, Duration::ZERO).await;
         let expiring = async {
-            app.accounts.expire_calls(ago(&app, app.config.store.keep_calls)).await?;
+            app.accounts.expire_calls(ago(&app.accounts, app.config.store.keep_calls)).await?;
             app.accounts.expire_post().await
         };
         if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, expiring).await {
@@ -121,12 +121,8 @@ fn billing_interval(app: &App) -> Duration {
 }
 
 async fn synchronize_billing(app: &App, older_than: Duration) {
-    let synchronizing = app.accounts.synchronize_billing(ago(app, older_than));
+    let synchronizing = app.accounts.synchronize_billing(ago(&app.accounts, older_than));
     if let Err(error) = app.accounts.within(UPKEEP_DEADLINE, synchronizing).await {
         tracing::error!("billing was not synchronized: {error}");
     }
-}
-
-fn ago(app: &App, duration: Duration) -> Timestamp {
-    app.accounts.now().checked_sub(duration).unwrap_or(Timestamp::UNIX_EPOCH)
 }

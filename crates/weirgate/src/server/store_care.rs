@@ -29,14 +29,17 @@ pub struct StoreCare {
     given_up: OnceCell<()>,
 }
 
+pub(super) fn ago(accounts: &Accounts, duration: Duration) -> Timestamp {
+    accounts.now().checked_sub(duration).unwrap_or(Timestamp::UNIX_EPOCH)
+}
+
 /// Records what an earlier server left in `file`.
 pub async fn record_unconfirmed(
     accounts: &Accounts,
     file: &UnconfirmedCalls,
     config: &Config,
 ) -> Result<(), AccountsError> {
-    let kept_since = accounts.now().checked_sub(config.store.keep_calls);
-    accounts.record_unconfirmed(file, kept_since.unwrap_or(Timestamp::UNIX_EPOCH)).await
+    accounts.record_unconfirmed(file, ago(accounts, config.store.keep_calls)).await
 }
 
 impl StoreCare {

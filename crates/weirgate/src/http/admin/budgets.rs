@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use axum::Json;
 use axum::extract::State;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -12,7 +11,7 @@ use weirgate_accounts::{
 use weirgate_api::ApiError;
 
 use super::input::Segment;
-use super::{Admin, List, Reply};
+use super::{Admin, List, Reply, unpaged};
 
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct BudgetView {
@@ -74,6 +73,5 @@ impl BudgetView {
 pub async fn list(State(admin): State<Admin>, path: Segment) -> Reply<List<BudgetView>> {
     let organization = admin.accounts.organization(path.id()?).await?;
     let keys = admin.accounts.newest_keys(organization.id).await?;
-    let data = BudgetView::all_of(&admin.accounts, &organization, &keys).await?;
-    Ok(Json(List { data, has_more: false, next: None }))
+    Ok(unpaged(BudgetView::all_of(&admin.accounts, &organization, &keys).await?))
 }

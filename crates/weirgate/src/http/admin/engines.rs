@@ -1,10 +1,9 @@
 use axum::Json;
 use axum::extract::State;
-use weirgate_accounts::Page;
 use weirgate_engines::EngineStatus;
 
-use super::{Admin, List, paged};
+use super::{Admin, List, unpaged};
 
 pub async fn list(State(admin): State<Admin>) -> Json<List<EngineStatus>> {
-    paged(Page { items: (admin.engine_statuses)(), next: None })
+    unpaged((admin.engine_statuses)())
 }

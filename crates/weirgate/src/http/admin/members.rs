@@ -3,11 +3,11 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use serde::Deserialize;
-use weirgate_accounts::{Membership, Page, Party};
+use weirgate_accounts::{Membership, Party};
 use weirgate_api::ApiError;
 
 use super::input::{Fields, Segment};
-use super::{Actor, Admin, List, Reply, paged};
+use super::{Actor, Admin, List, Reply, unpaged};
 
 type Ids = Segment<(String, String)>;
 
@@ -18,7 +18,7 @@ pub struct Invitee {
 }
 
 pub async fn list(State(admin): State<Admin>, path: Segment) -> Reply<List<Membership>> {
-    Ok(paged(Page { items: admin.accounts.members(path.id()?).await?, next: None }))
+    Ok(unpaged(admin.accounts.members(path.id()?).await?))
 }
 
 pub async fn add(

@@ -155,3 +155,8 @@ pub struct List<T> {
 fn paged<T>(Page { items, next }: Page<T>) -> Json<List<T>> {
     Json(List { data: items, has_more: next.is_some(), next: next.map(|id| id.to_string()) })
 }
+
+/// A list that has only one page.
+fn unpaged<T>(items: Vec<T>) -> Json<List<T>> {
+    paged(Page { items, next: None })
+}
