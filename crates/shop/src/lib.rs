@@ -1,5 +1,5 @@
 //! What lets a stranger become a customer: the [`Till`] takes cards, and the [`Post`] sends mails
-//! and webhooks. Whatever either sends out is first a row in the store.
+//! and webhooks. A saved card's charge, a mail or a webhook is first a row in the store.
 #![forbid(unsafe_code)]
 
 mod error;

@@ -4,7 +4,7 @@
 pub mod app;
 mod batch;
 mod calls;
-pub mod catalog;
+mod catalog;
 pub mod cli;
 pub mod config;
 mod deciding_engine;

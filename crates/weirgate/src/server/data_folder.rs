@@ -12,7 +12,7 @@ use crate::config::Config;
 
 const STORE: &str = "weirgate.db";
 const CONFIG_PATH: &str = "config-path.txt";
-/// Every release writes it once it has a store, so it also shows that the folder has been used.
+/// A server writes it once it has a store, so it also shows that the folder has been used.
 const URL: &str = "url.txt";
 const CLUSTER: &str = "valkey-cluster.txt";
 const OPEN_FILES: &str = "open-files.txt";

@@ -4,7 +4,7 @@ pub(crate) mod data_folder;
 pub(crate) mod first_start;
 mod housekeeping;
 pub mod limits_store;
-pub mod listener;
+mod listener;
 mod reload;
 mod shopkeeping;
 mod signals;
