@@ -108,7 +108,7 @@ fn is_inline(raw: &str, slot: Slot) -> bool {
     // Base64 has slashes, so a short string of it can be a path. A JPEG's always starts with one.
     let could_be_a_path = || {
         let start = raw.get(..raw.len().min(8)).unwrap_or_default().replace('\\', "");
-        raw.len() - raw.matches('\\').count() * 2 <= MAX_PATH_BYTES
+        raw.len().saturating_sub(raw.matches('\\').count() * 2) <= MAX_PATH_BYTES
             && (slot == Slot::Url || start.starts_with('/') && !start.starts_with("/9j/"))
     };
     raw.is_empty() || raw.starts_with("data:") || is_base64() && !could_be_a_path()
@@ -236,5 +236,17 @@ impl Screening<'_> {
         while edits.pop_if(|(inner, _)| value.contains(&inner.start)).is_some() {}
         let floor = edits.last().map(|(range, _)| range.end).filter(|end| *end <= value.start);
         edits.push((json::with_comma(self.body, value, floor.unwrap_or(0)), "".into()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_that_is_mostly_backslashes_is_no_inline_file() {
+        for raw in [r"\\", r"\\\\host\\a"] {
+            assert!(!is_inline(raw, Slot::Url), "{raw}");
+        }
     }
 }
