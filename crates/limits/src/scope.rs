@@ -8,7 +8,7 @@ use crate::plan::Plan;
 use crate::pool::{Pool, Shortage};
 use crate::{
     Admission, BucketClaim, BucketId, CallId, Decision, Demand, Meter, PerMinute, PlanReading,
-    PoolId, PoolReading, Reading, Refusal, Settlement,
+    PoolId, PoolReading, Refusal, Settlement,
 };
 
 /// The arithmetic that every [`Store`](crate::Store) follows.
@@ -114,10 +114,6 @@ impl ScopeState {
 
     pub fn read_plan(&mut self, now_ms: u64) -> PlanReading {
         self.plan.reading(now_ms)
-    }
-
-    pub fn read_bucket(&mut self, id: BucketId, per_minute: PerMinute, now_ms: u64) -> Reading {
-        self.bucket(id, per_minute, now_ms).reading()
     }
 
     pub fn read_pool(&self, id: PoolId) -> PoolReading {

@@ -48,6 +48,14 @@ impl Schedule {
         }
     }
 
+    /// The request bucket and the token bucket, as a call that demands nothing finds them.
+    fn read(&self, state: &mut ScopeState, now_ms: u64) -> (Reading, Option<Reading>) {
+        let mut nothing = self.admission(0, Demand::Nothing);
+        nothing.requests.demand = Demand::Nothing;
+        let decision = state.admit(&nothing, now_ms);
+        (decision.requests, decision.tokens)
+    }
+
     /// Each call's admission, with its time.
     fn timed(&self) -> Vec<(Admission, u64)> {
         let mut now_ms = 0;
@@ -96,9 +104,8 @@ proptest! {
             if decision.refusal.is_none() {
                 prop_assert_eq!(without.admit(&admission, now_ms), decision);
             } else {
-                let requests = without.read_bucket(REQUESTS, schedule.requests_per_minute, now_ms);
-                let tokens = without.read_bucket(TOKENS, schedule.tokens_per_minute, now_ms);
-                prop_assert_eq!((requests, Some(tokens)), (decision.requests, decision.tokens));
+                let readings = schedule.read(&mut without, now_ms);
+                prop_assert_eq!(readings, (decision.requests, decision.tokens));
             }
         }
     }
@@ -144,7 +151,7 @@ proptest! {
             }
         }
         open.iter().for_each(|settlement| state.settle(settlement, now_ms));
-        let reading = state.read_bucket(TOKENS, schedule.tokens_per_minute, now_ms);
+        let reading = schedule.read(&mut state, now_ms).1.unwrap();
         prop_assert_eq!(reading.full_in_ms, expected_parts.div_ceil(rate));
     }
 }

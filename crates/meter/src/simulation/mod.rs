@@ -88,6 +88,13 @@ impl crate::Fault for Broken {
     }
 }
 
+/// Nobody watches.
+impl crate::Observer for () {
+    fn count_usage(&self, _: &str, _: &Usage) {}
+
+    fn count_wait(&self, _: &'static str, _: Duration) {}
+}
+
 impl Customer {
     fn paced_at(&self, now_ms: i64) -> i64 {
         (self.paced.0 - (now_ms - self.paced.1) * 25).max(0)
