@@ -4,7 +4,7 @@ use futures_util::TryStreamExt;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
-use crate::database::{Write, WriteKind};
+use crate::database::Write;
 use crate::{Accounts, AccountsError, Usd};
 
 /// Each after those that it refers to.
@@ -33,7 +33,7 @@ pub struct Copied {
 impl Accounts {
     /// Nothing is committed unless each balance, and the sum of its ledger, is the same in both.
     pub async fn copy_into(&self, target: &Self) -> Result<Copied, AccountsError> {
-        let mut write = target.database.write(WriteKind::Change).await?;
+        let mut write = target.begin_change().await?;
         let changes: i64 =
             sqlx::query_scalar("SELECT COUNT(*) FROM audit").fetch_one(&mut *write).await?;
         if changes > 0 {

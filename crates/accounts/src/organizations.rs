@@ -174,7 +174,21 @@ pub(crate) async fn load(
     Ok(Organization::read(&row)?)
 }
 
+/// The least and the greatest id, of one organization or of all.
+pub(crate) fn id_range(only: Option<OrganizationId>) -> [i64; 2] {
+    only.map_or([0, i64::MAX], |id| [id.0; 2])
+}
+
+async fn is_empty(executor: impl AnyExecutor<'_>) -> sqlx::Result<bool> {
+    let first = sqlx::query("SELECT id FROM organizations LIMIT 1");
+    Ok(first.fetch_optional(executor).await?.is_none())
+}
+
 impl Accounts {
+    pub async fn is_empty(&self) -> Result<bool, AccountsError> {
+        Ok(is_empty(&self.database.readers).await?)
+    }
+
     pub async fn create_organization(
         &self,
         actor: &str,
@@ -190,13 +204,10 @@ impl Accounts {
         settings: &OrganizationSettings,
     ) -> Result<Option<Organization>, AccountsError> {
         let mut write = self.begin_change().await?;
-        match sqlx::query("SELECT id FROM organizations LIMIT 1")
-            .fetch_optional(&mut *write)
-            .await?
-        {
-            Some(_) => Ok(None),
-            None => self.commit_organization(write, actor, settings).await.map(Some),
+        if !is_empty(&mut *write).await? {
+            return Ok(None);
         }
+        self.commit_organization(write, actor, settings).await.map(Some)
     }
 
     pub(crate) async fn insert_organization(
@@ -274,7 +285,7 @@ impl Accounts {
                  AND revoked_ms IS NULL AND COALESCE(expires_ms > $4, TRUE))
              ORDER BY id LIMIT 5",
         );
-        let (ids, now) = (only.map_or([0, i64::MAX], |id| [id.0; 2]), self.now());
+        let (ids, now) = (id_range(only), self.now());
         let stale_before = now.checked_sub(self.rules.status_lifetime).unwrap_or(Timestamp::MIN);
         let query = query
             .bind(ids[0])

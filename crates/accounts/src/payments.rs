@@ -101,11 +101,11 @@ impl Payment {
 }
 
 pub(crate) async fn find_payment(
-    write: &mut Write<'_>,
+    executor: impl sqlx::AnyExecutor<'_>,
     reference: &str,
 ) -> sqlx::Result<Option<Payment>> {
     let query = sqlx::query("SELECT * FROM payments WHERE reference = $1").bind(reference);
-    query.fetch_optional(&mut **write).await?.as_ref().map(Payment::read).transpose()
+    query.fetch_optional(executor).await?.as_ref().map(Payment::read).transpose()
 }
 
 /// The id of the refunded payment, and the amount.
@@ -152,7 +152,7 @@ impl Accounts {
     ) -> Result<(Payment, bool), AccountsError> {
         check(&new.reference, new.amount)?;
         let organization = organizations::load(&mut **write, id).await?;
-        if let Some(known) = find_payment(write, &new.reference).await? {
+        if let Some(known) = find_payment(&mut **write, &new.reference).await? {
             let is_repeat =
                 (known.organization_id, known.amount, known.kind) == (id, new.amount, new.kind);
             return if is_repeat { Ok((known, false)) } else { Err(reference_taken()) };
@@ -204,8 +204,9 @@ impl Accounts {
     ) -> Result<Payment, AccountsError> {
         check_text("reference", reference)?;
         let mut write = self.begin_change().await?;
-        let mut payment =
-            find_payment(&mut write, reference).await?.ok_or(AccountsError::NotFound("payment"))?;
+        let mut payment = find_payment(&mut *write, reference)
+            .await?
+            .ok_or(AccountsError::NotFound("payment"))?;
         let left = Usd(payment.amount.0 - payment.refunded.0);
         if let Some(part) = part {
             check(&part.reference, part.amount)?;
@@ -216,7 +217,7 @@ impl Accounts {
                     Err(reference_taken())
                 };
             }
-            if find_payment(&mut write, &part.reference).await?.is_some() {
+            if find_payment(&mut *write, &part.reference).await?.is_some() {
                 return Err(reference_taken());
             }
             if part.amount > left {
@@ -304,10 +305,8 @@ impl Accounts {
 
     pub async fn payment(&self, reference: &str) -> Result<Payment, AccountsError> {
         check_text("reference", reference)?;
-        let query = sqlx::query("SELECT * FROM payments WHERE reference = $1").bind(reference);
-        let found = async { Ok(query.fetch_optional(&self.database.readers).await?) };
-        let row = self.database.promptly(found).await?;
-        Ok(Payment::read(&row.ok_or(AccountsError::NotFound("payment"))?)?)
+        let finding = async { Ok(find_payment(&self.database.readers, reference).await?) };
+        self.database.promptly(finding).await?.ok_or(AccountsError::NotFound("payment"))
     }
 
     /// Of every organization, each with that one's name. Oldest first.

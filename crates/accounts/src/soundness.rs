@@ -55,9 +55,4 @@ impl Accounts {
         let Some(watch) = &self.database.watch else { return Ok(None) };
         watch.rescue().await
     }
-
-    pub async fn is_empty(&self) -> Result<bool, AccountsError> {
-        let first = sqlx::query("SELECT id FROM organizations LIMIT 1");
-        Ok(first.fetch_optional(&self.database.readers).await?.is_none())
-    }
 }

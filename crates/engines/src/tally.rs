@@ -106,6 +106,10 @@ impl Tally {
         &mut self.choices[index.min(last)]
     }
 
+    fn sum(&self, part: fn(&Choice) -> u64) -> u64 {
+        self.choices.iter().map(part).sum()
+    }
+
     pub fn add_text(&mut self, choice: usize, text: &str) {
         let choice = self.choice(choice);
         choice.estimated += estimate::of_output(text);
@@ -185,8 +189,7 @@ impl Tally {
     /// Whether the engine has ignored its cap. An estimate must be far over, since it may be high.
     pub fn is_over_cap(&self) -> bool {
         let allowed = self.cap * self.choices.len() as u64 + CAP_SLACK_TOKENS;
-        let sum = |part: fn(&Choice) -> u64| self.choices.iter().map(part).sum::<u64>();
-        sum(|choice| choice.reported + choice.deltas.max(choice.estimated / MAX_OVERESTIMATE))
+        self.sum(|choice| choice.reported + choice.deltas.max(choice.estimated / MAX_OVERESTIMATE))
             > allowed
     }
 
@@ -212,17 +215,16 @@ impl Tally {
 
     pub fn counts(&self) -> Counts {
         let (input, cached, is_input_estimated) = self.input();
-        let sum = |part: fn(&Choice) -> u64| self.choices.iter().map(part).sum::<u64>();
         // An estimate alone never charges for more than the cap.
         let most = (self.cap * self.choices.len() as u64)
-            .max(sum(|choice| choice.reported + choice.deltas));
-        let output = sum(|choice| choice.reported + choice.estimated).min(most);
+            .max(self.sum(|choice| choice.reported + choice.deltas));
+        let output = self.sum(|choice| choice.reported + choice.estimated).min(most);
         Counts {
             input,
             cached: self.own_part.map_or(cached, |own| cached.min(own.tokens(input))),
             output,
             is_input_estimated,
-            is_output_estimated: sum(|choice| choice.estimated) > 0,
+            is_output_estimated: self.sum(|choice| choice.estimated) > 0,
         }
     }
 }

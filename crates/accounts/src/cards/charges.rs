@@ -10,6 +10,7 @@ use super::wallets::{self, TopUp, Wallet};
 use crate::chores::next_try_ms;
 use crate::database::Write;
 use crate::notices::{self, NoticeKind};
+use crate::organizations::id_range;
 use crate::rows::Columns;
 use crate::subscriptions::{self, Subscription};
 use crate::time::DAY_MS;
@@ -95,10 +96,6 @@ fn next_at_spent(organization: &Organization, top_up: TopUp) -> i64 {
         _ => top_up.amount.0,
     };
     organization.books.spent.0 + more
-}
-
-fn id_range(only: Option<OrganizationId>) -> [i64; 2] {
-    only.map_or([0, i64::MAX], |id| [id.0; 2])
 }
 
 impl Accounts {

@@ -107,7 +107,9 @@ impl Accounts {
         let update = update.bind(refunded + disputed).bind(reference);
         let card: Option<(i64, i64, Option<String>)> = update.fetch_optional(&mut **write).await?;
         let Some((taken_cents, gross_cents, None)) = card else { return Ok(None) };
-        let Some(mut payment) = find_payment(write, reference).await? else { return Ok(None) };
+        let Some(mut payment) = find_payment(&mut **write, reference).await? else {
+            return Ok(None);
+        };
         // Tax goes back in proportion, and was never credit.
         let amount = Usd(payment.amount.share(taken_cents, gross_cents).0 - payment.refunded.0);
         let kind = match amount.0 {

@@ -170,7 +170,7 @@ impl Accounts {
         payment: Payment,
     ) -> Result<Payment, AccountsError> {
         self.settle_claims(&mut write, &payment.reference).await?;
-        let payment = find_payment(&mut write, &payment.reference).await?.unwrap_or(payment);
+        let payment = find_payment(&mut *write, &payment.reference).await?.unwrap_or(payment);
         let change = Change::to(payment.organization_id, "payment.create", json!(payment));
         self.commit_billing_change(write, actor, change).await?;
         Ok(payment)
