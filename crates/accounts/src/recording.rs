@@ -1,5 +1,5 @@
-//! Recording usage. One transaction holds a group's calls, their daily totals, and for each
-//! organization one ledger entry and its new balance.
+//! Recording usage. One transaction holds a group's calls, their daily totals, the spending that
+//! budgets count, and for each organization one ledger entry and its new balance.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;

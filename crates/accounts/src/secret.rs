@@ -1,4 +1,4 @@
-//! Keys and admin tokens. They are random enough that a plain hash is safe to store.
+//! Keys, admin tokens, links and sessions. They are random enough that a plain hash is safe to store.
 
 mod of_store;
 
@@ -11,7 +11,7 @@ const RANDOM_CHARACTERS: usize = 40;
 
 pub type SecretHash = [u8; 32];
 
-/// A new key or token. It has no `Display`, and its `Debug` hides it.
+/// A new secret. It has no `Display`, and its `Debug` hides it.
 pub struct Secret(String);
 
 impl Secret {

@@ -55,7 +55,7 @@ pub struct BillingRules {
     /// An older saved status gives no access.
     pub status_lifetime: Duration,
     pub test_tokens_per_month: u64,
-    /// Its place is taken by this while an organization is on trial.
+    /// The test tokens of a month while an organization is on trial.
     pub trial_tokens_per_month: u64,
     /// Below this balance a customer is warned.
     pub low_credit: Usd,

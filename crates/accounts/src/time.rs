@@ -10,7 +10,7 @@ use crate::AccountsError;
 
 pub const DAY_MS: i64 = 86_400_000;
 
-/// Tells the time. Servers pass [`Timestamp::now`].
+/// Tells the time: the system's, or PostgreSQL's where the store is there.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
 /// A calendar month, counted from January of the year 0.

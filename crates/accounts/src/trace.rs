@@ -48,7 +48,7 @@ pub(crate) fn arrival_of(request_id: &str) -> Option<Timestamp> {
     let digits =
         Some(digits).filter(|it| is_whole && it.bytes().all(|it| it.is_ascii_hexdigit()))?;
     let milliseconds = i64::from_str_radix(&digits[..TIME_DIGITS], 16).ok()?;
-    // A call's id has room for 43 bits of time.
+    // A call's id has room for 43 bits of time, and a search looks past this one.
     (milliseconds < 1 << 42).then(|| time::from_ms(milliseconds))
 }
 

@@ -1,8 +1,8 @@
 //! Exact admission control.
 //!
-//! A call claims request units, tokens, credit and a place in one [`Admission`]. A [`Store`] grants
-//! all of it or none of it, and remembers what is only held until the call's [`Settlement`]. All
-//! arithmetic is in integers and takes the time as an argument.
+//! A call claims request units, tokens, credit, budgets and a place in one [`Admission`]. A
+//! [`Store`] grants all of it or none of it, and remembers what is only held until the call's
+//! [`Settlement`]. All arithmetic is in integers and takes the time as an argument.
 //!
 //! ```
 //! use weirgate_limits::*;
