@@ -84,6 +84,11 @@ impl<'body> Checker<'body> {
         self.problem(path, wrong_type(expected, value));
     }
 
+    pub fn wrong_option(&mut self, path: Path, options: &[&str]) {
+        let listed = options.join("\"|\"");
+        self.problem(path, format_args!("Invalid option: expected one of \"{listed}\""));
+    }
+
     pub fn string(
         &mut self,
         path: Path,
@@ -173,11 +178,7 @@ impl<'body> Checker<'body> {
         let value = self.field(name)?;
         let index = options.iter().position(|option| value == option);
         if index.is_none() {
-            let listed = options.join("\"|\"");
-            self.problem(
-                Path::Field(name),
-                format_args!("Invalid option: expected one of \"{listed}\""),
-            );
+            self.wrong_option(Path::Field(name), options);
         }
         index
     }

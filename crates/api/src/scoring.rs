@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use weirgate_decide::Proposal;
 
+use crate::spellings::spelling_key;
+
 pub enum Expected {
     Flag {
         field: &'static str,
@@ -130,7 +132,7 @@ pub fn words_of(value: &Value) -> String {
 /// The name that `value` spells, exactly if there is one and else in any letter case.
 pub fn find(names: &[&str], value: &Value) -> Option<usize> {
     let text = words_of(value);
-    let loosely = |name: &&str| name.trim().to_lowercase() == text.trim().to_lowercase();
+    let loosely = |name: &&str| spelling_key(name) == spelling_key(&text);
     names.iter().position(|name| *name == text).or_else(|| names.iter().position(loosely))
 }
 

@@ -14,8 +14,6 @@ use super::example_set::ExampleSet;
 use crate::ApiError;
 use crate::rounded::Rounded;
 
-const PRECISION: f64 = 0.95;
-
 #[derive(Serialize, JsonSchema)]
 pub struct Listing {
     pub data: Vec<Summary>,
@@ -124,7 +122,7 @@ impl Findings {
             confusions: confusions.collect(),
             suspects: suspects.collect(),
             threshold: assessment.threshold.as_ref().map(|it| Threshold {
-                precision: Rounded(PRECISION),
+                precision: Rounded(weirgate_decide::Threshold::PRECISION),
                 // Downward, so that it shuts out none of the answers that it covers.
                 probability: Rounded((it.probability * 1_000.0).floor() / 1_000.0),
                 coverage: Rounded(it.coverage),

@@ -7,8 +7,9 @@ use weirgate_decide::{Field, Rules, Shape};
 
 use super::keywords::{is_bare, unsupported};
 use super::scalars::unsupported_pattern;
-use super::{BYTES_PER_COUNT, Part, Resolver, Wording, each, invalid, is_object, phrase};
+use super::{BYTES_PER_COUNT, Part, Resolver, Wording, each, is_object, no_object, phrase};
 use crate::ApiError;
+use crate::scoring::words_of;
 
 /// The parts that say something about a value.
 fn telling<'schema>(parts: &[Part<'schema>], keyword: &str) -> Vec<Part<'schema>> {
@@ -72,7 +73,6 @@ impl<'schema> Resolver<'schema> {
         let mut names = Vec::new();
         let mut schemas = HashMap::<&str, Vec<Part>>::new();
         for part in each(parts, "properties").iter().filter(|part| !part.schema.is_null()) {
-            let no_object = || invalid("schema must be an object with properties");
             for (name, schema) in part.schema.as_object().ok_or_else(no_object)? {
                 self.step(1, depth)?;
                 let own = schemas.entry(name).or_default();
@@ -136,10 +136,8 @@ impl<'schema> Resolver<'schema> {
         if let Some(Shape::Enum(names)) = names {
             // Keys that are known beforehand are sought as fields are.
             rules.omits_nulls = each(parts, "required").is_empty();
-            let field = |name: &Value| {
-                let name = name.as_str().map_or_else(|| name.to_string(), str::to_owned);
-                self.field(&name, values.clone(), depth).transpose()
-            };
+            let field =
+                |name: &Value| self.field(&words_of(name), values.clone(), depth).transpose();
             return names.iter().filter_map(field).collect::<Result<_, _>>().map(Shape::Object);
         }
         rules.keys = (keys != Rules::default()).then(|| keys.into());

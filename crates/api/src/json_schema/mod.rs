@@ -63,6 +63,10 @@ fn invalid(message: impl Into<String>) -> ApiError {
     ApiError::InvalidSchema(message.into())
 }
 
+fn no_object() -> ApiError {
+    invalid("schema must be an object with properties")
+}
+
 /// A name, a description or an enum member.
 fn phrase(text: &str) -> Result<&str, ApiError> {
     if utf16_length(text) <= MAX_PHRASE_LENGTH {
@@ -84,7 +88,6 @@ pub fn fields_among_others(
 ) -> Result<Vec<Field>, ApiError> {
     let mut resolver =
         Resolver { root: schema, limits, field_count: 0, member_count: 0, steps: 0, resolved };
-    let no_object = || invalid("schema must be an object with properties");
     let says_what_it_holds = (["properties", "$ref", "allOf", "anyOf", "oneOf"].iter())
         .chain(&["patternProperties", "propertyNames"])
         .any(|key| schema.get(key).is_some())

@@ -9,6 +9,7 @@ use weirgate_engines::{Counts, Decided, Request};
 use super::question::Question;
 use super::{LISTED_QUESTIONS, Protocol, listed_questions, refuse_images, replies, sent_state};
 use crate::checker::{Checker, Path};
+use crate::scoring::words_of;
 use crate::{ApiError, parse_json};
 
 /// What is kept of a call that names a server's model, to write its reply.
@@ -84,22 +85,18 @@ fn known_fields(question: &Value) -> Value {
     known.filter_map(|name| Some((name, question.get(name)?.clone()))).collect()
 }
 
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 /// A question of `/v1/decisions`, with its name.
 fn translated(question: &Value) -> (String, Value) {
     let description = |option: &Value| {
-        Some(&option["description"]).filter(|it| !it.is_null() && *it != "").map(text_of)
+        Some(&option["description"]).filter(|it| !it.is_null() && *it != "").map(words_of)
     };
     let (kind, criteria) = match question["type"].as_str() {
         Some("choice") => {
-            let option = |choice: &Value| (text_of(&choice["value"]), json!(description(choice)));
+            let option = |choice: &Value| (words_of(&choice["value"]), json!(description(choice)));
             ("choice", with_distinct_keys(items(&question["choices"]).map(option)).into())
         }
         Some("score") => {
-            let level = |level: &Value| match (text_of(&level["label"]), description(level)) {
+            let level = |level: &Value| match (words_of(&level["label"]), description(level)) {
                 (label, Some(description)) => format!("{label}: {description}"),
                 (label, None) => label,
             };

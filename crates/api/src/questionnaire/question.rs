@@ -41,11 +41,6 @@ fn rendered(value: &Value) -> Option<String> {
     (!value.is_null()).then(|| render(value))
 }
 
-fn unknown_type(checker: &mut Checker, path: Path, types: [&str; 3]) {
-    let listed = types.join("\"|\"");
-    checker.problem(path.key("type"), format_args!("Invalid option: expected one of \"{listed}\""));
-}
-
 impl Question {
     pub fn effort(&self, state: &Arc<str>) -> Effort {
         let texts = std::slice::from_ref(state);
@@ -166,7 +161,7 @@ impl Question {
                 return None;
             }
             _ => {
-                unknown_type(checker, path, NAMED_TYPES);
+                checker.wrong_option(path.key("type"), &NAMED_TYPES);
                 return None;
             }
         };
@@ -240,7 +235,7 @@ impl Question {
                 )
             }
             _ => {
-                unknown_type(checker, path, LISTED_TYPES);
+                checker.wrong_option(path.key("type"), &LISTED_TYPES);
                 return None;
             }
         };
