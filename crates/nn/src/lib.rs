@@ -2,7 +2,7 @@
 //! MPNet, DeBERTa-v3, BART, Whisper and SmolVLM families built from them.
 //!
 //! Sequences are packed end to end without padding, and every row is quantized on its own, so a
-//! sequence's result never depends on the others in its batch.
+//! sequence's result depends on no other in its batch, except a lead whose reading it shares.
 
 mod approximate;
 mod compute;

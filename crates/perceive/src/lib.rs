@@ -1,4 +1,5 @@
-//! An image, a PDF or a recording becomes text. All of the work takes its turns on the slots.
+//! An image, a PDF or a recording becomes text. The work takes its turns on the slots, or in
+//! their lanes where another process does it.
 #![forbid(unsafe_code)]
 
 mod error;
