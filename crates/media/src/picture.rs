@@ -9,6 +9,8 @@ use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
 const MAX_PIXELS: u64 = 50_000_000;
+/// For a PNG's metadata and one row. Its colour profile is inflated as soon as its header is read.
+const MAX_HEADER_BYTES: u64 = 32 << 20;
 /// Each block of 8 by 8 pixels costs a JPEG at least one bit.
 const MAX_JPEG_PIXELS_PER_BYTE: u64 = 512;
 const JPEG_QUALITY: u8 = 92;
@@ -38,9 +40,10 @@ impl Picture {
         let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
         let format = format.ok_or(ImageError::UnknownFormat)?;
         let picture = Self { format, bytes: bytes.into(), pixel_count: 0 };
-        let mut reader = picture.reader();
-        reader.no_limits();
-        let (width, height) = reader.into_dimensions().map_err(|_| ImageError::Damaged)?;
+        let (width, height) = picture.reader().into_dimensions().map_err(|error| match error {
+            image::ImageError::Limits(_) => ImageError::TooManyPixels,
+            _ => ImageError::Damaged,
+        })?;
         let (pixels, bytes) = (u64::from(width) * u64::from(height), &picture.bytes[..]);
         if pixels > MAX_PIXELS {
             return Err(ImageError::TooManyPixels);
@@ -67,7 +70,11 @@ impl Picture {
     }
 
     fn reader(&self) -> ImageReader<Cursor<&[u8]>> {
-        ImageReader::with_format(Cursor::new(&self.bytes[..]), self.format)
+        let mut limits = image::Limits::default();
+        limits.max_alloc = Some(MAX_HEADER_BYTES);
+        let mut reader = ImageReader::with_format(Cursor::new(&self.bytes[..]), self.format);
+        reader.limits(limits);
+        reader
     }
 
     pub fn decode(&self) -> Result<Pixels, ImageError> {

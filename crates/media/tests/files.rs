@@ -152,3 +152,18 @@ fn cut_and_overstated_images_are_refused_from_their_headers() {
         Some(ImageError::UnknownFormat)
     );
 }
+
+/// The same bound holds for a colour profile, which takes long to compress here.
+#[test]
+fn a_png_header_may_ask_for_only_so_much_memory() {
+    let claiming = |width: u32| {
+        let mut png = encoded(RgbaImage::new(1, 1), ImageFormat::Png);
+        png[16..20].copy_from_slice(&width.to_be_bytes());
+        let checksum = !png[12..29].iter().fold(u32::MAX, |sum, byte| {
+            (0..8).fold(sum ^ u32::from(*byte), |sum, _| (sum >> 1) ^ (0xEDB8_8320 * (sum & 1)))
+        });
+        png[29..33].copy_from_slice(&checksum.to_be_bytes());
+        Picture::inspect(png).err()
+    };
+    assert_eq!([claiming(100_000), claiming(10_000_000)], [None, Some(ImageError::TooManyPixels)]);
+}
