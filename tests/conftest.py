@@ -15,6 +15,11 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.fixture
+def key(server):
+    return server.customer(credit="10")[1]
+
+
 @pytest.fixture(scope="session")
 def llama_url(tmp_path_factory):
     """A real llama-server with a small model."""

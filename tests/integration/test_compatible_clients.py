@@ -25,11 +25,6 @@ class Lease(pydantic.BaseModel):
 
 
 @pytest.fixture
-def key(server):
-    return server.customer(credit="10")[1]
-
-
-@pytest.fixture
 def client(server, key):
     return openai.OpenAI(api_key=key, base_url=f"{server.url}/v1", max_retries=0)
 

@@ -78,11 +78,6 @@ EXPECTED = Invoice(
 )
 
 
-@pytest.fixture
-def key(server):
-    return server.customer(credit="10")[1]
-
-
 def extract(server, key, pdf):
     body = {"document": data_url(pdf), "schema": TOTAL, "evidence": True}
     return server.call(key, f"POST {EXTRACT}", body)

@@ -137,7 +137,7 @@ async fn cached_tokens_stay_off_the_minute_and_cost_the_cached_price() {
     );
 }
 
-/// The plans page's example: an agent needs room for its whole conversation, and spends little.
+/// An agent needs room for its whole conversation, and spends little.
 #[tokio::test]
 async fn an_agents_turn_holds_150_000_tokens_and_spends_3_000() {
     let script = Script { cached: Some(150_000), ..Script::words(152_000, 1_000) }.stalling(0);
