@@ -299,6 +299,19 @@ async fn every_row_of_a_long_table_is_read_from_the_columns_of_its_first_rows() 
 }
 
 #[tokio::test]
+async fn a_name_counts_where_it_stands_again_in_a_long_text() {
+    let text = format!(
+        "Odalys Wrenfield opened the meeting. {}Tobias Ekwueme read the minutes. {}\
+         The members then elected Odalys Wrenfield as their treasurer. {}",
+        filler(1_200),
+        filler(900),
+        filler(600)
+    );
+    let filled = extract(&text, &[field("treasurer_name", Shape::Text)]).await;
+    assert_eq!(filled, json!({ "treasurer_name": "Odalys Wrenfield" }));
+}
+
+#[tokio::test]
 async fn a_long_list_keeps_every_item() {
     let parts: Vec<String> = (1..=80).map(|number| format!("brass hinge size {number}")).collect();
     let text = format!("Parts:\n- {}", parts.join("\n- "));

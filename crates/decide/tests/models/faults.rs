@@ -30,6 +30,26 @@ async fn option_order_does_not_decide() {
     }
 }
 
+/// The hypotheses of each share one reading of the text.
+#[tokio::test]
+async fn order_decides_neither_among_few_labels_nor_on_a_scale() {
+    let text = "The soup was cold, though the waiter was kind about it.";
+    let mut names = vec!["food", "service", "price", "noise"];
+    let mut scale = ["awful", "poor", "good", "superb"].map(String::from);
+    let mut runs = Vec::new();
+    for _ in 0..2 {
+        let rated = inquiry().await.rate(&[text.into()], &scale, &Framing::default()).await;
+        runs.push([classify(text, &labels(&names)).await, rated.unwrap().remove(0)]);
+        names.reverse();
+        scale.reverse();
+    }
+    for (forwards, backwards) in runs[0].iter().zip(&runs[1]) {
+        for (a, b) in forwards.probabilities().iter().zip(backwards.probabilities().iter().rev()) {
+            assert!((a - b).abs() < 1e-6, "{forwards:?} against {backwards:?}");
+        }
+    }
+}
+
 #[tokio::test]
 async fn batch_mates_do_not_decide() {
     let (text, labels) =

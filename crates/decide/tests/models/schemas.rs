@@ -25,6 +25,13 @@ async fn extract(text: &str, fields: &[Field]) -> Extraction {
 }
 
 #[tokio::test]
+async fn a_sign_tells_a_dictionarys_members_apart() {
+    let grades = field("grades", Shape::Dictionary(members(&["A-", "A"]).into()));
+    let filled = extract("Grades:\nMath: A\nArt: A-", &[grades]).await;
+    assert_eq!(filled.data, json!({ "grades": { "Math": "A", "Art": "A-" } }));
+}
+
+#[tokio::test]
 async fn a_denial_or_a_placeholder_is_not_taken_for_its_word() {
     let fields = [
         field("decision", members(&["accepted", "declined", "pending"])),

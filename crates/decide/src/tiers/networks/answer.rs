@@ -35,15 +35,16 @@ pub async fn answer(
     let profile = &primitives.profile.answer;
     let own = own_words(document);
     let asked: Vec<_> = questions.iter().map(|it| (one_line(it).into(), own.clone())).collect();
-    let is_own = |span: &Span| own == text.all() || is_senders(document, span.range.start);
+    let is_all_own = own == text.all();
+    let is_own = |span: &Span| is_all_own || is_senders(document, span.range.start);
     // Beside a history, even a faint answer in the message counts.
-    let needed = if own == text.all() { Needed::BestSpan } else { Needed::FaintSpansToo };
+    let needed = if is_all_own { Needed::BestSpan } else { Needed::FaintSpansToo };
     let found = find_spans(primitives, &text, &asked, needed).await?;
     let mut best: Vec<_> = found.into_iter().map(|it| it.into_iter().find(is_own)).collect();
 
     let is_open = |&at: &usize| best[at].as_ref().is_none_or(|it| it.odds <= profile.even_odds);
     let open: Vec<usize> = (0..best.len()).filter(is_open).collect();
-    if own != text.all() && !open.is_empty() {
+    if !is_all_own && !open.is_empty() {
         let again: Vec<_> = open.iter().map(|&at| (Arc::clone(&asked[at].0), text.all())).collect();
         for (at, spans) in
             open.into_iter().zip(find_spans(primitives, &text, &again, needed).await?)

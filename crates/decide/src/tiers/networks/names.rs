@@ -149,5 +149,12 @@ async fn tag(
             _ => {}
         }
     }
+    whole.iter_mut().for_each(|it| it.range.end = end_of_compound(&text.readable, it.range.end));
     Ok(whole)
+}
+
+/// A name goes on through a hyphen before a capital, as "Nord-Leasing" does and "Oslo-based" not.
+fn end_of_compound(text: &str, end: usize) -> usize {
+    let rest = text[end..].strip_prefix('-').filter(|it| it.starts_with(char::is_uppercase));
+    rest.map_or(end, |it| text.len() - it.trim_start_matches(char::is_alphanumeric).len())
 }

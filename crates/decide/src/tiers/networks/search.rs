@@ -119,7 +119,8 @@ pub async fn searchable_document(
     document: Document,
 ) -> Result<Searchable, DecideError> {
     let readable = readable(&document.text);
-    let parts = if readable.len() > WHOLE_BYTES { passages::split(&readable) } else { Vec::new() };
+    let is_long = Searchable::is_long(&(0..readable.len()));
+    let parts = if is_long { passages::split(&readable) } else { Vec::new() };
     let vectors =
         primitives.embed(Encoder::Fast, parts.iter().map(|&part| part.into()).collect()).await?;
     let passages = parts.iter().map(|part| range_of(&readable, part)).zip(vectors).collect();

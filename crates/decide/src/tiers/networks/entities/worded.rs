@@ -123,11 +123,9 @@ async fn with_closest_types(
             .enumerate()
             .filter(|(_, kind)| kind.is_worded)
             .map(|(index, kind)| (index, similarity(&vector, &kind.vector)));
-        // The word "drug" is not a drug.
-        let is_type_word = |index: usize| {
-            types[index].name.contains(written[range.clone()].to_lowercase().trim_end_matches('s'))
-        };
         let words = written[range.clone()].to_lowercase();
+        // The word "drug" is not a drug.
+        let is_type_word = |index: usize| types[index].name.contains(words.trim_end_matches('s'));
         let is_everyday = |word: &str| {
             let rank = lexicon.as_ref().and_then(|lexicon| lexicon.rank(word));
             rank.is_some_and(|rank| rank < EVERYDAY_WORDS)

@@ -1,5 +1,5 @@
-//! Puts fields to the span model. In a long text a few sentences are tried first, and a field that
-//! none of them settles is asked of the text.
+//! Puts fields to the span model. Of a long text it reads only the sentences that promise the most
+//! for a field: first a few that name it, and the others unless one of those settles it.
 
 use std::ops::Range;
 
@@ -15,6 +15,7 @@ use crate::tiers::networks::primitives::{Needed, Primitives};
 use crate::tiers::networks::search::{Searchable, find_spans};
 
 const TRIED_SENTENCES: usize = 3;
+const READ_BYTES: usize = 1_300;
 
 pub struct Asking {
     /// Among the fields that are sought.
@@ -23,8 +24,10 @@ pub struct Asking {
     pub spans: Vec<Span>,
     /// Those of the most promising that name the field.
     sentences: Vec<Range<usize>>,
+    /// What is read if those settle nothing.
+    stretches: Vec<Range<usize>>,
     /// One sentence gives its best candidate, and no other has an answer.
-    pub is_settled: bool,
+    is_settled: bool,
 }
 
 impl Asking {
@@ -36,7 +39,8 @@ impl Asking {
         ranking: &[Ranked],
     ) -> Self {
         if !Searchable::is_long(&seek.scope) {
-            return Self { index, spans: Vec::new(), sentences: Vec::new(), is_settled: false };
+            let (sentences, stretches) = (Vec::new(), vec![seek.scope.clone()]);
+            return Self { index, spans: Vec::new(), sentences, stretches, is_settled: false };
         }
         let (profile, weight) =
             (&sheet.profile.extract, sheet.profile.passages.shared_words_weight);
@@ -54,9 +58,11 @@ impl Asking {
             *relevance = f32::MAX;
         }
         passages.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = passages.into_iter().take(TRIED_SENTENCES);
-        let sentences = best.map(|(_, range)| range).filter(names_it).collect();
-        Self { index, spans: Vec::new(), sentences, is_settled: false }
+        let best_first = || passages.iter().map(|(_, range)| range.clone());
+        let sentences: Vec<_> = best_first().take(TRIED_SENTENCES).filter(names_it).collect();
+        let mut stretches = stretches_of(&sheet.text.readable, best_first());
+        stretches.retain(|it| !sentences.contains(it));
+        Self { index, spans: Vec::new(), sentences, stretches, is_settled: false }
     }
 
     /// `ranking` is what the sentences make of the candidates.
@@ -69,10 +75,29 @@ impl Asking {
     }
 }
 
+/// The first passages, until they reach [`READ_BYTES`], in the text's order. Neighbours are joined.
+fn stretches_of(text: &str, passages: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut bytes = 0;
+    let has_room = |it: &Range<usize>| {
+        bytes += it.len();
+        bytes - it.len() < READ_BYTES
+    };
+    let mut stretches: Vec<_> = passages.take_while(has_room).collect();
+    stretches.sort_by_key(|it| it.start);
+    stretches.dedup_by(|next, last| {
+        let are_neighbours = text[last.end..next.start].trim_start().is_empty();
+        if are_neighbours {
+            last.end = next.end;
+        }
+        are_neighbours
+    });
+    stretches
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Round {
     Sentences,
-    Scope,
+    Stretches,
 }
 
 /// Returns the fields that were asked anything.
@@ -85,12 +110,11 @@ pub async fn ask<'all>(
 ) -> Result<Vec<&'all mut Asking>, DecideError> {
     let (mut questions, mut asked) = (Vec::new(), Vec::new());
     for asking in all.iter_mut().filter(|it| !it.is_settled) {
-        let Seek { wanted, scope } = &seeks[asking.index];
         let places = match round {
             Round::Sentences => asking.sentences.clone(),
-            Round::Scope => vec![scope.clone()],
+            Round::Stretches => asking.stretches.clone(),
         };
-        let question = wanted.question(&primitives.profile.prompts);
+        let question = seeks[asking.index].wanted.question(&primitives.profile.prompts);
         asked.extend((!places.is_empty()).then_some((asking, places.len())));
         questions.extend(places.into_iter().map(|place| (question.clone(), place)));
     }
@@ -101,4 +125,17 @@ pub async fn ask<'all>(
         spans.sort_by(|a, b| b.odds.total_cmp(&a.odds));
     }
     Ok(asked.into_iter().map(|(asking, _)| asking).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_passages_are_read_in_order_and_neighbours_together() {
+        let text = format!("{}\n", "x".repeat(399)).repeat(8);
+        let best_first = [5, 0, 4, 7, 1].map(|line| line * 400..line * 400 + 399);
+        let stretches = stretches_of(&text, best_first.into_iter());
+        assert_eq!(stretches, [0..399, 1_600..2_399, 2_800..3_199]);
+    }
 }

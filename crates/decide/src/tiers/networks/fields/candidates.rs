@@ -16,7 +16,7 @@ use weirgate_document::{
     COLUMN_GAP, Document, Kind, labels, numbers, patterns, personal, range_of,
 };
 
-pub use super::candidate::Candidate;
+use super::candidate::Candidate;
 use super::counts::count_repeats;
 use super::survey::{Reader, Survey, read_parties, survey};
 use crate::profile::Profile;

@@ -12,6 +12,7 @@ use super::seek::{Reach, Seek};
 use crate::DecideError;
 use crate::models::Claim;
 use crate::tiers::networks::primitives::{Primitives, SizedClaim};
+use crate::tiers::networks::search::Searchable;
 use crate::work::estimated_tokens;
 
 const CHECKED_CANDIDATES: usize = 4;
@@ -29,7 +30,7 @@ pub async fn check(
 ) -> Result<(), DecideError> {
     let profile = &primitives.profile.extract;
     let mut doubtful = Vec::new();
-    for &Asking { index, is_settled, .. } in open {
+    for &Asking { index, .. } in open {
         let ranking = &mut rankings[index];
         let best = ranking.first().map_or(0.0, |best| best.score.max(0.0));
         ranking.truncate(CHECKED_CANDIDATES);
@@ -38,15 +39,15 @@ pub async fn check(
             [only] => best > profile.check_lead && !only.scores.is_sibling,
             others => others.is_empty(),
         };
-        doubtful.extend((!is_clear && reach != Reach::Row).then_some((index, is_settled)));
+        doubtful.extend((!is_clear && reach != Reach::Row).then_some(index));
     }
     for places in [0..1, 1..CHECKED_CANDIDATES] {
         let (mut checked, mut claims) = (Vec::new(), Vec::new());
-        for &(index, is_settled) in &doubtful {
+        for &index in &doubtful {
             let to_pass = rankings[index][0].score.max(0.0) - profile.most_check_gain;
             for (place, ranked) in rankings[index].iter().enumerate() {
                 if places.contains(&place) && (place == 0 || ranked.score > to_pass) {
-                    claims.push(claim_of(sheet, &seeks[index], ranked.range.clone(), is_settled));
+                    claims.push(claim_of(sheet, &seeks[index], ranked.range.clone()));
                     checked.push((index, place));
                 }
             }
@@ -58,17 +59,13 @@ pub async fn check(
     Ok(())
 }
 
-/// That the words at `range` are the field's value, by what stands around them.
-fn claim_of(
-    sheet: &Sheet,
-    seek: &Seek,
-    Range { start, end }: Range<usize>,
-    in_its_sentence: bool,
-) -> SizedClaim {
+/// That the words at `range` are the field's value, by what stands around them. In a long text that
+/// is their sentence.
+fn claim_of(sheet: &Sheet, seek: &Seek, Range { start, end }: Range<usize>) -> SizedClaim {
     let (text, scope) = (&sheet.text.readable, &seek.scope);
     let head = start..text.floor_char_boundary(end.min(start + CHECKED_VALUE_BYTES));
     let mut near = sheet.text.document.around(&head, CHECK_MARGIN_BYTES);
-    if in_its_sentence {
+    if Searchable::is_long(scope) {
         near = passages::widened(&head, &passages::joined(text, passages::cut(&text[near]), 0));
     }
     let premise: Arc<str> = text[near.start.max(scope.start)..near.end.min(scope.end)].into();

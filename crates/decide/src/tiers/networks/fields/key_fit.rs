@@ -104,6 +104,11 @@ impl KeyFit {
     }
 }
 
+/// Whether a marked key of the candidate is the field's very name.
+pub fn is_named_exactly(candidate: &Candidate, fits: &[KeyFit]) -> bool {
+    candidate.explicit_keys.iter().any(|&key| fits[key].is_exact())
+}
+
 pub fn best_fit(candidate: &Candidate, fits: &[KeyFit]) -> (KeyFit, bool) {
     let best =
         candidate.keys.iter().max_by(|&&a, &&b| fits[a].strength().total_cmp(&fits[b].strength()));

@@ -225,7 +225,7 @@ impl Sheet<'_> {
 
 /// A feature's value for what holds or does not.
 fn flag(holds: bool) -> f32 {
-    f32::from(u8::from(holds))
+    holds.into()
 }
 
 /// "3 x chairs" and "3 chairs" without their "3".

@@ -12,14 +12,14 @@ use std::sync::Arc;
 use weirgate_document::terms::Family;
 
 use super::asking::{Asking, Round, ask};
-use super::candidates::Candidate;
+use super::candidate::Candidate;
 use super::checks::check;
 use super::features::Context;
-use super::key_fit::{KeyFit, best_fit};
+use super::key_fit::{KeyFit, best_fit, is_named_exactly};
 use super::ranked::{Ranked, fill_in, settle_rivals, sort};
 use super::rivals::Rivals;
-use super::seek::Reach;
-pub(super) use super::seek::Seek;
+use super::seek::{Reach, Seek};
+
 use super::{Sheet, Wanted, flag};
 use crate::DecideError;
 use crate::models::{Encoder, Span};
@@ -125,7 +125,7 @@ async fn rank_within(
             primitives.turns.pause().await;
         }
     }
-    for round in [Round::Sentences, Round::Scope] {
+    for round in [Round::Sentences, Round::Stretches] {
         for asking in ask(primitives, sheet, &seeks, &mut open, round).await? {
             let index = asking.index;
             rankings[index] = score(sheet, (&seeks[index], reach), fields[index].1, &asking.spans);
@@ -168,7 +168,7 @@ fn score(
     let best_strength = candidates.iter().map(strength).fold(0.0, f32::max);
     let context = Context { sheet, wanted, vector, fits, spans, best_strength, rivals };
     // A thread has its newest quote first.
-    let is_named = |it: &Candidate| it.explicit_keys.iter().any(|&key| fits[key].is_exact());
+    let is_named = |it: &Candidate| is_named_exactly(it, fits);
     let newest = candidates.iter().find(|it| reach == Reach::Quoted && is_named(it));
     let mut places = Vec::new();
     // A row has no other evidence against a like key.

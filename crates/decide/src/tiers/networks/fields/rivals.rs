@@ -10,7 +10,7 @@ use weirgate_document::{Kind, Part, numbers, overlaps};
 
 use super::candidate::Candidate;
 use super::candidates::Sheet;
-use super::key_fit::KeyFit;
+use super::key_fit::{KeyFit, is_named_exactly};
 use super::survey::letters_and_digits;
 use super::{Wanted, flag};
 use crate::profile::Features;
@@ -51,7 +51,7 @@ impl<'a> Rivals<'a> {
         fits: &[KeyFit],
     ) -> Self {
         let (sought, document) = (&wanted.sought, &sheet.text.document);
-        let is_named = |it: &Candidate| it.explicit_keys.iter().any(|&key| fits[key].is_exact());
+        let is_named = |it: &Candidate| is_named_exactly(it, fits);
         let is_in_prose = |it: &Candidate| {
             let before = document.text[..it.range.start].strip_suffix(' ').unwrap_or_default();
             let mut word = before.rsplit([' ', '\n']).take(1);

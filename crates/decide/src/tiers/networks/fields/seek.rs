@@ -6,8 +6,9 @@ use weirgate_document::terms::Relation;
 use weirgate_document::{Kind, Part, numbers, overlaps};
 
 use super::Wanted;
-use super::candidates::{Candidate, Sheet};
-use super::key_fit::KeyFit;
+use super::candidate::Candidate;
+use super::candidates::Sheet;
+use super::key_fit::{KeyFit, is_named_exactly};
 use super::survey::{is_quoted, letters_and_digits};
 use crate::models::Span;
 
@@ -41,8 +42,8 @@ impl Wanted {
             Some(Kind::Person | Kind::Date | Kind::Phone) => candidate.kind.is_none_or(|kind| {
                 Some(kind) == self.kind
                     || kind == Kind::Number
- // The tagger often takes a tenant or a sender for a company, and may be right.
- || (self.kind == Some(Kind::Person) && kind.is_name() && candidate.is_whole)
+                    // The tagger often takes a tenant or a sender for a company, and may be right.
+                    || (self.kind == Some(Kind::Person) && kind.is_name() && candidate.is_whole)
                     || (kind, self.kind) == (Kind::Identifier, Some(Kind::Phone))
             }),
             Some(Kind::Organization | Kind::Place) => !candidate.kind.is_some_and(Kind::is_numeric),
@@ -100,8 +101,7 @@ impl Sheet<'_> {
         candidates: impl Iterator<Item = &'c Candidate>,
     ) -> Option<&'c Candidate> {
         let mut named = candidates.filter(|candidate| {
-            candidate.explicit_keys.iter().any(|&key| fits[key].is_exact())
-                && self.is_plain(wanted, candidate)
+            is_named_exactly(candidate, fits) && self.is_plain(wanted, candidate)
         });
         named.next().filter(|first| {
             !wanted.is_list && named.all(|it| it.number.is_some() && it.number == first.number)
