@@ -54,9 +54,11 @@ impl Picture {
                 pixels <= bytes.len() as u64 * MAX_JPEG_PIXELS_PER_BYTE && has_jpeg_end(bytes)
             }
             ImageFormat::Png => memchr::memmem::rfind(bytes, b"IEND").is_some(),
-            _ => bytes[4..]
-                .first_chunk()
-                .is_some_and(|size| (u32::from_le_bytes(*size) as usize) < bytes.len()),
+            _ => {
+                let size = bytes[4..].first_chunk().map(|size| u32::from_le_bytes(*size) as usize);
+                size.is_some_and(|size| size < bytes.len())
+                    && webp_frame_pixels(bytes).all(|frame| frame <= pixels)
+            }
         };
         if is_whole && pixels > 0 {
             Ok(Self { pixel_count: pixels, ..picture })
@@ -104,6 +106,15 @@ fn in_eight_bits(decoder: impl ImageDecoder) -> Option<DynamicImage> {
         ColorType::Rgb16 => RgbImage::from_raw(width, height, bytes).map(DynamicImage::from),
         _ => RgbaImage::from_raw(width, height, bytes).map(DynamicImage::from),
     }
+}
+
+/// Of each lossy frame. The decoder compares one with its canvas only after it has decoded it.
+fn webp_frame_pixels(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    let side = |low, high| u64::from(u16::from_le_bytes([low, high]) & 0x3FFF);
+    memchr::memmem::find_iter(bytes, b"VP8 ").filter_map(move |at| match *bytes.get(at + 11..)? {
+        [0x9D, 0x01, 0x2A, a, b, c, d, ..] => Some(side(a, b) * side(c, d)),
+        _ => None,
+    })
 }
 
 /// Whether the end marker follows the first scan. A thumbnail in the header has markers of its own.

@@ -167,3 +167,14 @@ fn a_png_header_may_ask_for_only_so_much_memory() {
     };
     assert_eq!([claiming(100_000), claiming(10_000_000)], [None, Some(ImageError::TooManyPixels)]);
 }
+
+#[test]
+fn a_webp_frame_may_not_be_larger_than_its_canvas() {
+    let with_frame = |side: u16| {
+        let canvas_of_one_pixel = [&b"VP8X\x0A\0\0\0"[..], &[0; 10]].concat();
+        let side = side.to_le_bytes();
+        let frame = [&b"VP8 \x0A\0\0\0\0\0\0\x9D\x01\x2A"[..], &side, &side].concat();
+        Picture::inspect([&b"RIFF\x28\0\0\0WEBP"[..], &canvas_of_one_pixel, &frame].concat()).err()
+    };
+    assert_eq!([with_frame(1), with_frame(16_383)], [None, Some(ImageError::Damaged)]);
+}

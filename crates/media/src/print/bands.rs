@@ -12,8 +12,7 @@ use super::words::{Word, lines_in};
 use super::{OcrError, tesseract};
 use crate::scan::{Plane, runs};
 
-/// About 1,500 letters. With fewer, a second process saves little more than its start costs.
-const LEAST_DIVIDED_INK_PIXELS: usize = 200_000;
+/// A page with less ink, such as a receipt, is read whole.
 const BAND_INK_PIXELS: usize = 450_000;
 const MAX_BANDS: usize = 16;
 /// A narrower gap may be that under an accent.
@@ -31,7 +30,7 @@ fn bands_of(ink: &Plane) -> Vec<Range<usize>> {
     let inked: Vec<usize> = ink.rows().map(|row| runs(row).map(|it| it.len()).sum()).collect();
     let total: usize = inked.iter().sum();
     let count = match total {
-        ..LEAST_DIVIDED_INK_PIXELS => 1,
+        ..BAND_INK_PIXELS => 1,
         _ => total.div_ceil(BAND_INK_PIXELS).next_multiple_of(2).min(MAX_BANDS),
     };
     // For each cut, the widest gap within a quarter of a band of its place.

@@ -250,6 +250,23 @@ mod tests {
     }
 
     #[test]
+    fn of_a_long_line_only_the_doubtful_words_and_their_neighbours_are_cut_out() {
+        let line = |word_count: usize| {
+            let word = |at: usize| Word {
+                text: "word".into(),
+                area: Mark::area([0.0, 80.0].map(|edge| 100.0 * at as f32 + edge), [0.0, 20.0]),
+                score: if at == 4 { 40.0 } else { 99.0 },
+            };
+            let area = Mark::area([0.0, 100.0 * word_count as f32 - 20.0], [0.0, 20.0]);
+            let words = (0..word_count).map(word).collect();
+            Line { words, baseline: 20.0, height: 20.0, breadth: 0.6, area, is_level: true }
+        };
+        assert_eq!(columns_to_cut(&line(20), false), 290.0..590.0);
+        assert_eq!(columns_to_cut(&line(20), true), -10.0..1_990.0);
+        assert_eq!(columns_to_cut(&line(10), false), -10.0..990.0);
+    }
+
+    #[test]
     fn agreement_settles_a_word_and_a_dispute_leaves_it_in_doubt() {
         let readings = [
             reading([("Total", 70.0), ("93.60", 96.0)]),
