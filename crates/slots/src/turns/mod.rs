@@ -120,6 +120,22 @@ struct TurnState {
     waited: Duration,
 }
 
+/// Counts a model call until it has ended, whether it succeeds, fails or is dropped.
+struct InFlight<'a>(&'a Mutex<TurnState>);
+
+impl<'a> InFlight<'a> {
+    fn begin(state: &'a Mutex<TurnState>) -> Self {
+        state.lock().calls_in_flight += 1;
+        Self(state)
+    }
+}
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.lock().calls_in_flight -= 1;
+    }
+}
+
 impl Turns<'_> {
     pub fn organization(&self) -> u64 {
         self.tenant.organization
@@ -198,7 +214,7 @@ impl Turns<'_> {
         call: impl Fn() -> Result<Output, ModelFault> + Send + Sync + 'static,
     ) -> Result<Output, SlotError> {
         let call = Arc::new(call);
-        self.state.lock().calls_in_flight += 1;
+        let in_flight = InFlight::begin(&self.state);
         for _attempt in 0..2 {
             let (slot, place, compute) = if cost_tokens < LONG_CALL_TOKENS {
                 (Some(self.take_slot(cost_tokens).await?), None, &self.slots.compute)
@@ -219,6 +235,7 @@ impl Turns<'_> {
             });
             match receiver.await {
                 Ok((Ok(output), elapsed, slot)) => {
+                    drop(in_flight);
                     self.end_call(elapsed, slot, cost_tokens);
                     self.return_to_desk().await;
                     return Ok(output);
@@ -233,7 +250,6 @@ impl Turns<'_> {
     fn end_call(&self, elapsed: Duration, slot: Option<(Slot, usize)>, cost_tokens: usize) {
         let mut state = self.state.lock();
         state.inference += elapsed;
-        state.calls_in_flight -= 1;
         if state.calls_in_flight == 0 && state.desk_turn_start.is_none() {
             let rest = slot.filter(|(_, turn_tokens)| *turn_tokens > cost_tokens);
             state.kept = rest.map(|(slot, turn_tokens)| (slot, turn_tokens - cost_tokens));

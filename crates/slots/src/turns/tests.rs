@@ -64,7 +64,9 @@ async fn a_failed_or_panicking_call_is_retried_once() {
                 _ if panics => panic!("a test's model call panics"),
                 _ => Err(ModelFault("a test's model call fails")),
             };
-            assert_eq!(slots.enter(1).run(1, call).await, expected);
+            let turns = slots.enter(1);
+            assert_eq!(turns.run(1, call).await, expected);
+            assert_eq!(turns.state.lock().calls_in_flight, 0);
         }
     }
 }
