@@ -1,12 +1,16 @@
 //! A text with its known words in English, which remembers what each of them stands for.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::glossary::{Found, Glossary, Sense, Sort};
 use super::tokens::{stands_alone, tokens};
 use crate::english::glosses::{HEADS, MODIFIERS, NUMBER, OF, TITLES};
 use crate::english::is_listed;
 use crate::english::words::LEGAL_FORMS;
+use crate::spelling::pattern;
 
 /// A shorter word in capitals is an abbreviation, and not shouted.
 const LEAST_SHOUTED_LETTERS: usize = 5;
@@ -91,8 +95,9 @@ impl Place<'_> {
 
     /// As "Lieferant" is in "Lieferant GmbH".
     fn is_in_a_name(&self) -> bool {
-        let mut rests = LEGAL_FORMS.split('|').filter_map(|form| self.after().strip_prefix(form));
-        self.is_next(Sort::LegalForm) || rests.any(|rest| !rest.starts_with(char::is_alphabetic))
+        static LEGAL_FORM: LazyLock<Regex> =
+            LazyLock::new(|| pattern(&format!(r"^(?:{LEGAL_FORMS})(?:\P{{Alphabetic}}|$)")));
+        self.is_next(Sort::LegalForm) || LEGAL_FORM.is_match(self.after())
     }
 
     fn allows(&self, sort: Sort) -> bool {
