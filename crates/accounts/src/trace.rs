@@ -27,7 +27,7 @@ pub struct Trace {
     pub first_token_ms: Option<i64>,
     /// From its arrival to its end.
     pub duration_ms: Option<i64>,
-    /// `builtin`, `engine` or both.
+    /// `builtin`, `engine`, both, or `learnt`.
     pub decided_by: Option<Cow<'static, str>>,
     /// The last that was tried. Only the operator sees it.
     pub replica: Option<String>,

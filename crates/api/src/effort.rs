@@ -9,6 +9,7 @@ use weirgate_decide::work::{
 use weirgate_decide::{Field, Hints, Inquiry, Label, Node, Shape, Teaching, plain};
 
 use crate::ApiError;
+use crate::error::too_big;
 use crate::json::{compact_length, utf16_length};
 
 const MAX_CELLS: usize = 1_000_000;
@@ -41,10 +42,6 @@ pub struct Effort {
     reply_bytes: usize,
     /// Of the part that takes the most.
     memory_bytes: usize,
-}
-
-fn too_big(problem: String) -> ApiError {
-    ApiError::InvalidRequest(format!("body: Too big: {problem}. Split the request."))
 }
 
 pub fn check_reply(bytes: usize) -> Result<(), ApiError> {

@@ -192,6 +192,10 @@ impl Fault for ApiError {
     }
 }
 
+pub(crate) fn too_big(problem: impl std::fmt::Display) -> ApiError {
+    ApiError::InvalidRequest(format!("body: Too big: {problem}. Split the request."))
+}
+
 impl From<DecideError> for ApiError {
     fn from(error: DecideError) -> Self {
         match error {
@@ -212,9 +216,7 @@ impl From<DecideError> for ApiError {
             DecideError::Pdf(error) => error.into(),
             DecideError::Ocr(OcrError::NotInstalled) => Self::NoOcr,
             DecideError::TooMuchPrint(_) => Self::ImageTooLarge(error.to_string()),
-            DecideError::TooMuchWork => {
-                Self::InvalidRequest(format!("body: Too big: {error}. Split the request."))
-            }
+            DecideError::TooMuchWork => too_big(error),
             DecideError::UnknownLanguage => Self::InvalidRequest(format!("language: {error}")),
             DecideError::EngineRefused(message) => Self::InvalidRequest(message),
             DecideError::ContextFull(message) => Self::ContextLengthExceeded(message),

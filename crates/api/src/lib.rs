@@ -41,5 +41,5 @@ pub use json::parse_json;
 pub use limits::Limits;
 pub use questionnaire::{Forwarded, Protocol};
 pub use request::Request;
-pub use scoring::{Expected, Grade};
+pub use scoring::{Expected, Grade, words_of};
 pub use service::{Answer, Decision, Service};

@@ -55,6 +55,10 @@ async fn organization(
         return Ok(accounts.organization(id).await?);
     }
     let mut found = accounts.organizations(chosen, PageRequest::default()).await?.items;
+    // Anyone may sign up under a name that the operator's scripts use.
+    if chosen.is_some() && found.iter().any(|it| !it.is_self_made) {
+        found.retain(|it| !it.is_self_made);
+    }
     match found.pop() {
         Some(only) if found.is_empty() => Ok(only),
         Some(_) => Err(StartCallsError::SeveralOrganizations),

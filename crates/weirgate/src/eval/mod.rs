@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use indicatif::ProgressIterator;
 use serde_json::Value;
 use tokio::time::Instant;
-use weirgate_api::{Expected, Limits};
+use weirgate_api::{Expected, Limits, words_of};
 use weirgate_nn::LoadError;
 
 pub use self::calibration::parse_share;
@@ -99,8 +99,8 @@ fn check(
 /// A label that the classifier lacks is a wrong answer.
 fn expected_label(expected: &Value, result: &Value) -> Expected {
     let names = result["scores"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-    let unknown = || expected.as_str().map_or_else(|| expected.to_string(), str::to_owned);
-    Expected::label(names.collect(), expected).unwrap_or_else(|| Expected::Label(unknown()))
+    Expected::label(names.collect(), expected)
+        .unwrap_or_else(|| Expected::Label(words_of(expected)))
 }
 
 /// Every case is checked before any model is loaded.

@@ -27,7 +27,7 @@ pub const RESPONSE_HEADERS: [(&str, &str); 17] = [
     ("x-input-chars", "The length of the text."),
     ("x-input-tokens", "The tokens that a built-in model billed."),
     ("x-inference-ms", "The time of its model calls, summed."),
-    ("x-decided-by", "`builtin`, `engine` or both."),
+    ("x-decided-by", "`builtin`, `engine`, both, or `learnt`."),
     ("x-typesafe-request-id", "The request's id, on systemone."),
     ("retry-after", "Seconds until a retry can succeed."),
     ("x-should-retry", "`false` where a retry cannot help."),

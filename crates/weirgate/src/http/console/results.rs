@@ -2,14 +2,11 @@
 
 use maud::{Markup, html};
 use serde_json::Value;
+use weirgate_api::words_of;
 
 use super::layout::{bar, table};
 
 const LIKELIEST_LABELS: usize = 5;
-
-fn words(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
@@ -55,9 +52,12 @@ fn verdict(result: &Value) -> Option<(String, Option<&'static str>)> {
         (None, Some(true)) => ("It matches", "match"),
         (None, Some(false)) => ("It does not match", "match"),
         (None, None) if result["path"].is_array() => {
-            return Some((items(&result["path"]).map(words).collect::<Vec<_>>().join(" › "), None));
+            return Some((
+                items(&result["path"]).map(words_of).collect::<Vec<_>>().join(" › "),
+                None,
+            ));
         }
-        (None, None) => return Some((words(result.get("label")?), None)),
+        (None, None) => return Some((words_of(result.get("label")?), None)),
     };
     Some((said.to_owned(), Some(of)))
 }
@@ -68,17 +68,17 @@ pub fn likeliest(result: &Value) -> Markup {
     let share = |score: &Value| score.as_f64().unwrap_or(0.0);
     scores.sort_by(|(_, a), (_, b)| share(b).total_cmp(&share(a)));
     scores.truncate(LIKELIEST_LABELS);
-    html! { p.verdict { (words(&result["label"])) } (bars(scores)) }
+    html! { p.verdict { (words_of(&result["label"])) } (bars(scores)) }
 }
 
 /// It goes by the result's fields, so it shows any capability's.
 pub fn of(request: &Value, result: &Value) -> Markup {
     let text = request["text"].as_str().unwrap_or_default();
-    let entities = || items(&result["entities"]).map(|entity| (words(&entity["type"]), entity));
+    let entities = || items(&result["entities"]).map(|entity| (words_of(&entity["type"]), entity));
     let spans = entities().chain(entries(&result["evidence"])).chain([(String::new(), result)]);
-    let row = |(name, value): (String, &Value)| html! { td { (name) } td { (words(value)) } };
+    let row = |(name, value): (String, &Value)| html! { td { (name) } td { (words_of(value)) } };
     let segment = |segment: &Value| {
-        html! { td.number { (segment["start"]) " s" } td { (words(&segment["text"])) } }
+        html! { td.number { (segment["start"]) " s" } td { (words_of(&segment["text"])) } }
     };
     html! {
         @if let Some((said, probability_of)) = verdict(result) {
@@ -86,11 +86,11 @@ pub fn of(request: &Value, result: &Value) -> Markup {
             @if let Some(name) = probability_of { (bars([(name.into(), &result["probability"])])) }
         }
         @for level in items(&result["levels"]).chain([result]) { @match &level["scores"] {
-            Value::Array(scores) => (bars(items(&request["scale"]).map(words).zip(scores))),
+            Value::Array(scores) => (bars(items(&request["scale"]).map(words_of).zip(scores))),
             scores @ Value::Object(_) => (bars(entries(scores))),
             _ => {}
         } }
-        @for found in items(&result["found"]) { p { "Found " mark { (words(found)) } } }
+        @for found in items(&result["found"]) { p { "Found " mark { (words_of(found)) } } }
         @if let Some(data) = result.get("data") {
             (table(&["Field", "Value"], "", entries(data).map(row)))
         }
