@@ -23,6 +23,7 @@ CONFIG = (
     GATEWAY_ONLY + "store.keep_calls = '200d'\nlimits.tier4.requests_per_minute = 1_000_000_000"
 )
 DAY_MS = 86_400_000
+COUNTS = "requests, input_tokens, cached_tokens, output_tokens, cost, test_tokens"
 FILL = """
 CREATE TEMP TABLE days AS
     WITH RECURSIVE n(day) AS (SELECT {today} - 99 UNION ALL SELECT day + 1 FROM n LIMIT 100)
@@ -35,9 +36,11 @@ WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {keys})
 INSERT INTO api_keys (organization_id, hash, last_four, kind, name, created_ms)
     SELECT 2 + i / 10, sha256(printf('prod_sk-%040d', i)), '0000', 'production', '', 0 FROM n;
 INSERT INTO usage_days
+    (organization_id, day, key_id, model, calls, estimated_calls, {counts})
     SELECT organization_id, day, id, 'decision-machine-1', 1, 0, 1, 200, 0, 0, 8000, 0
     FROM api_keys CROSS JOIN days;
 INSERT INTO calls
+    (id, organization_id, key_id, model, outcome, estimated, {counts})
     SELECT (day * 86400000 - id) << 20, organization_id, id, 'decision-machine-1',
            'completed', 0, 1, 200, 0, 0, 8000, 0
     FROM days CROSS JOIN api_keys ORDER BY 1;
@@ -59,7 +62,8 @@ def filled(folder: Path, keys: int) -> Weirgate:
     with closing(sqlite3.connect(server.data / "weirgate.db")) as store:
         store.create_function("sha256", 1, lambda text: hashlib.sha256(text.encode()).digest())
         store.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000;")
-        store.executescript(FILL.format(keys=keys, now_ms=now_ms, today=now_ms // DAY_MS))
+        today = now_ms // DAY_MS
+        store.executescript(FILL.format(keys=keys, now_ms=now_ms, today=today, counts=COUNTS))
         store.executescript("PRAGMA journal_mode = WAL")
     (folder / "keys.lua").write_text(EVERY_KEY_IN_TURN % keys)
     return server

@@ -116,7 +116,10 @@ def resident_mb(pid):
         own = Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]
         lists = Path(f"/proc/{pid}/task").glob("*/children")
         children = [child for listed in lists for child in listed.read_text().split()]
-        return int(own) / 1024 + sum(map(resident_mb, children))
+        # Until a child has started its own program, it shares the parent's memory and shows it all.
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
+        started = [it for it in children if Path(f"/proc/{it}/cmdline").read_bytes() != command]
+        return int(own) / 1024 + sum(map(resident_mb, started))
     return 0
 
 
