@@ -33,7 +33,12 @@ async fn option_order_does_not_decide() {
 /// The hypotheses of each share one reading of the text.
 #[tokio::test]
 async fn order_decides_neither_among_few_labels_nor_on_a_scale() {
-    let text = "The soup was cold, though the waiter was kind about it.";
+    let review = "The soup was cold, though the waiter was kind about it.";
+    assert_order_does_not_decide(review).await;
+    assert_order_does_not_decide(&format!("{}{review} {}", filler(1_500), filler(900))).await;
+}
+
+async fn assert_order_does_not_decide(text: &str) {
     let mut names = vec!["food", "service", "price", "noise"];
     let mut scale = ["awful", "poor", "good", "superb"].map(String::from);
     let mut runs = Vec::new();

@@ -192,7 +192,16 @@ pub async fn odds_of_rivals(
             None => topics.next().iter().flat_map(|topic| text.views(topic, profile)).collect(),
         };
         let lead_views = next_views();
-        let views_of = |probe| if probe == lead { lead_views.clone() } else { next_views() };
+        let views_of = |probe| {
+            let mut views = if probe == lead { lead_views.clone() } else { next_views() };
+            // The lead's digest is read anyway, and serves a rival whose closest passage it holds.
+            if let ([closest, digest], [_, shared]) = (&mut views[..], &lead_views[..])
+                && shared.text.contains(&*closest.text)
+            {
+                digest.clone_from(shared);
+            }
+            views
+        };
         let views: Vec<Vec<Passage>> = probes.iter().map(views_of).collect();
         for (at, lead_view) in lead_views.iter().enumerate() {
             for (probe, views) in probes.iter().zip(&views) {
