@@ -166,6 +166,17 @@ pub fn is_common_verb(word: &str) -> bool {
     is_listed(VERBS, word)
 }
 
+/// Whether a word is an adverb or a joining word that a noun phrase never ends in.
+pub fn ends_no_noun_phrase(word: &str) -> bool {
+    const WORDS: &str = "again already just still then too ever even only quite rather really \
+        almost perhaps maybe however instead anyway yet here else together otherwise therefore \
+        thus indeed soon later now afterwards meanwhile actually probably certainly finally \
+        because although though while whereas unless whether nor either neither without within \
+        through throughout between among against toward towards upon onto across along despite \
+        via under itself himself herself myself yourself themselves ourselves";
+    is_listed(WORDS, word)
+}
+
 pub fn is_function_word(word: &str) -> bool {
     const OTHERS: &[&str] = &[
         "of", "and", "or", "but", "if", "so", "not", "be", "been", "being", "its", "me", "us",

@@ -19,8 +19,8 @@ pub mod term_phrases;
 pub mod words;
 
 pub use grammar::{
-    as_property, as_statement, content_words, is_all_clear, is_catch_all, is_common_verb,
-    is_function_word, lower_first, negated, precedes_verb, with_article,
+    as_property, as_statement, content_words, ends_no_noun_phrase, is_all_clear, is_catch_all,
+    is_common_verb, is_function_word, lower_first, negated, precedes_verb, with_article,
 };
 pub use lexicon::{address_part_named, is_party, kind_asked_by};
 pub use meanings::{has_phrase, meanings};

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use weirgate_document::english::{is_common_verb, is_function_word, precedes_verb};
+use weirgate_document::english::{
+    ends_no_noun_phrase, is_common_verb, is_function_word, precedes_verb,
+};
 use weirgate_document::personal::whole_names;
 use weirgate_document::{Kind, patterns, range_of};
 
@@ -48,7 +50,8 @@ fn extended(text: &str, Name { mut range, class }: Name, types: &[Type]) -> Name
     Name { range, class }
 }
 
-/// Every run of up to three content words that holds no known mention and no verb.
+/// Every run of up to three content words that holds no known mention and no verb, and could end
+/// in a noun.
 fn phrases(text: &str, is_taken: &[bool]) -> Vec<Range<usize>> {
     let words = text
         .split(|c: char| !c.is_alphanumeric() && c != '-' && c != '\'')
@@ -70,6 +73,7 @@ fn phrases(text: &str, is_taken: &[bool]) -> Vec<Range<usize>> {
     let parts =
         runs.flat_map(|run| (1..=MAX_PHRASE_WORDS).flat_map(move |length| run.windows(length)));
     parts
+        .filter(|words| !ends_no_noun_phrase(&text[words[words.len() - 1].clone()]))
         .map(|words| words[0].start..words[words.len() - 1].end)
         .filter(|range| range.len() < 80)
         .collect()
