@@ -30,8 +30,8 @@ impl Matrix {
     }
 
     pub fn select_rows(&self, indexes: impl Iterator<Item = usize>) -> Self {
-        let values = indexes.flat_map(|index| self.row(index)).copied().collect();
-        Self { values, columns: self.columns }
+        let rows: Vec<&[f32]> = indexes.map(|index| self.row(index)).collect();
+        Self { values: rows.concat(), columns: self.columns }
     }
 
     /// Splits the matrix into strips of `width` columns; the last may be narrower.

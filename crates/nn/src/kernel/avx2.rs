@@ -4,7 +4,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Sums, Tile, Words};
+use super::{Positions, Sums, Tables, Tile, Words};
 
 const VECTORS: usize = 8;
 
@@ -62,20 +62,21 @@ unsafe fn tile<const IS_PAIRS: bool, const ROWS: usize, const WIDTH: usize, Left
     }
 }
 
-/// See [`super::Kernel::multiply_positions`].
-///
+pub fn positions_for(columns: usize) -> Positions {
+    if columns <= 32 { positions::<4> } else { positions::<VECTORS> }
+}
+
 /// # Safety
-/// The processor has AVX2, and each table has a whole row of columns for each of `keys`.
+/// See [`Positions`].
 #[target_feature(enable = "avx2")]
-pub unsafe fn positions(
+unsafe fn positions<const COUNT: usize>(
     query: &[[i16; 2]],
     keys: &[Words<[i16; 2]>],
-    (tables, stride): ([&[[i16; 2]]; 2], usize),
-    columns: usize,
+    (tables, stride): Tables,
     sums: &mut [Sums; 2],
 ) {
     const WIDTH: usize = 4;
-    for first in (0..columns.div_ceil(8).min(VECTORS)).step_by(WIDTH) {
+    for first in (0..COUNT).step_by(WIDTH) {
         let mut totals = [[_mm256_setzero_si256(); WIDTH]; 2];
         for (row, (&[low, high], keys)) in query.iter().zip(keys).enumerate() {
             let word = _mm256_set1_epi32(i32::from(high) << 16 | i32::from(low as u16));

@@ -101,16 +101,19 @@ impl Kernel {
         self,
         query: &[[i16; 2]],
         keys: &[Words<[i16; 2]>],
-        (tables, stride): ([&[[i16; 2]]; 2], usize),
+        (tables, stride): Tables,
         columns: usize,
         sums: &mut [Sums; 2],
     ) {
         assert!(tables.iter().all(|table| table.len() + stride >= keys.len() * stride + COLUMNS));
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: Every kernel proves AVX2, and the tables' size was asserted above.
-        unsafe {
-            avx2::positions(query, keys, (tables, stride), columns.min(COLUMNS), sums);
-        }
+        let positions: Positions = match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Vnni => vnni::positions_for(columns),
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => avx2::positions_for(columns),
+        };
+        // SAFETY: `self` proves the instructions, and the tables' size was asserted above.
+        unsafe { positions(query, keys, (tables, stride), sums) };
     }
 
     #[allow(unsafe_code)]
@@ -149,6 +152,16 @@ impl Kernel {
 /// The processor has its instructions, both words are four plain bytes, and each row on the left
 /// has a word for each one on the right.
 type Tile<Left, Right> = unsafe fn(&[Left], &[Words<Right>], *const i8, &mut [Sums]);
+
+/// Two tables of positions, and how many words apart their rows start.
+type Tables<'a> = ([&'a [[i16; 2]]; 2], usize);
+
+/// Multiplies the columns that it was chosen for. See [`Kernel::multiply_positions`].
+///
+/// # Safety
+/// The processor has its instructions, and each table has a whole row of columns for each row of
+/// the keys.
+type Positions = unsafe fn(&[[i16; 2]], &[Words<[i16; 2]>], Tables, &mut [Sums; 2]);
 
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests {
@@ -201,10 +214,17 @@ mod tests {
         let keys: [Words<[i16; 2]>; 3] = from_fn(|row| Words(from_fn(|c| word(9 + 64 * row + c))));
         let tables: [[[i16; 2]; 204]; 2] = from_fn(|side| from_fn(|at| word(300 * side + at)));
         let product = |a: [i16; 2], b: [i16; 2]| (0..2).map(move |i| a[i] as i32 * b[i] as i32);
-        for kernel in Kernel::available() {
+        for (kernel, count) in Kernel::available().flat_map(|k| (1..=COLUMNS).map(move |n| (k, n)))
+        {
             let mut sums = [Words([0; COLUMNS]); 2];
-            kernel.multiply_positions(&query, &keys, ([&tables[0], &tables[1]], 70), 41, &mut sums);
-            for (side, column) in (0..2).flat_map(|side| (0..41).map(move |c| (side, c))) {
+            kernel.multiply_positions(
+                &query,
+                &keys,
+                ([&tables[0], &tables[1]], 70),
+                count,
+                &mut sums,
+            );
+            for (side, column) in (0..2).flat_map(|side| (0..count).map(move |c| (side, c))) {
                 let left = |row: usize| [query[row], keys[row].0[column]][side];
                 let rows =
                     (0..3).flat_map(|row| product(left(row), tables[side][70 * row + column]));

@@ -3,7 +3,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Sums, Tile, Words};
+use super::{Positions, Sums, Tables, Tile, Words};
 
 pub fn tile_for<const IS_PAIRS: bool, Left, Right>(rows: usize) -> Tile<Left, Right> {
     match rows {
@@ -48,4 +48,40 @@ unsafe fn tile<const IS_PAIRS: bool, const ROWS: usize, Left, Right>(
         // SAFETY: Both are 64 integers.
         *sums = unsafe { std::mem::transmute::<[__m512i; 4], Sums>(totals) };
     }
+}
+
+pub fn positions_for(columns: usize) -> Positions {
+    match columns.div_ceil(16) {
+        1 => positions::<1>,
+        2 => positions::<2>,
+        3 => positions::<3>,
+        _ => positions::<4>,
+    }
+}
+
+/// # Safety
+/// See [`Positions`].
+#[target_feature(enable = "avx512f,avx512vnni")]
+unsafe fn positions<const VECTORS: usize>(
+    query: &[[i16; 2]],
+    keys: &[Words<[i16; 2]>],
+    (tables, stride): Tables,
+    sums: &mut [Sums; 2],
+) {
+    let [mut of_query, mut of_keys] = [[_mm512_setzero_si512(); 4]; 2];
+    for (row, (&[low, high], keys)) in query.iter().zip(keys).enumerate() {
+        let word = _mm512_set1_epi32(i32::from(high) << 16 | i32::from(low as u16));
+        for vector in 0..VECTORS {
+            // SAFETY: The caller vouches for the tables, and `keys` is one such row.
+            let load =
+                |row: *const [i16; 2]| unsafe { _mm512_loadu_si512(row.add(16 * vector).cast()) };
+            let as_keys = load(tables[0].as_ptr().wrapping_add(row * stride));
+            let as_queries = load(tables[1].as_ptr().wrapping_add(row * stride));
+            of_query[vector] = _mm512_dpwssd_epi32(of_query[vector], word, as_keys);
+            of_keys[vector] =
+                _mm512_dpwssd_epi32(of_keys[vector], load(keys.0.as_ptr()), as_queries);
+        }
+    }
+    // SAFETY: Both are twice 64 integers.
+    *sums = unsafe { std::mem::transmute::<[[__m512i; 4]; 2], [Sums; 2]>([of_query, of_keys]) };
 }

@@ -7,7 +7,7 @@ use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
 use super::head::{HeadInputs, Loan, Rows};
-use super::int16_attention;
+use super::int16_attention::{self, Borrowed};
 use super::int16_positions::IntegerPositions;
 use super::position_term::PositionTerm;
 use crate::kernel::Kernel;
@@ -96,15 +96,19 @@ impl Attention {
                 key_row += key_length;
             }
         }
-        tasks.into_par_iter().with_max_len(1).for_each(|(tile, inputs)| {
-            SCRATCH.with_borrow_mut(|room| match self.kernel {
-                Some(kernel) => room.integers.attend(kernel, &inputs, &self.position_term, tile),
-                None => self.attend(&inputs, tile, room),
-            });
+        let groups: Vec<_> = tasks.chunk_by_mut(|a, b| a.1.borrows_like(&b.1)).collect();
+        groups.into_par_iter().with_max_len(1).for_each(|group| {
+            let (term, borrowed) = (&self.position_term, &mut Borrowed::default());
+            for (tile, inputs) in group {
+                SCRATCH.with_borrow_mut(|room| match self.kernel {
+                    Some(kernel) => room.integers.attend((kernel, term), inputs, borrowed, tile),
+                    None => self.attend(inputs, tile, room),
+                });
+            }
         });
     }
 
-    fn attend(&self, inputs: &HeadInputs, mut tile: Tile, room: &mut HeadScratch) {
+    fn attend(&self, inputs: &HeadInputs, tile: &mut Tile, room: &mut HeadScratch) {
         let &HeadInputs { head_size, queries, query_count, .. } = inputs;
         let key_count = inputs.keys.count();
         let HeadScratch { keys, transposed_keys, values, scores, product, .. } = room;

@@ -34,6 +34,11 @@ pub struct Rows<'a> {
 
 impl Loan {
     pub const NONE: &'static Self = &Self { rows: 0..0, own_before: 0, closing_row: None };
+
+    /// Where its rows stand in the sequence.
+    pub fn positions(&self) -> Range<usize> {
+        self.own_before..self.own_before + self.rows.len()
+    }
 }
 
 impl<'a> Rows<'a> {
@@ -59,6 +64,12 @@ impl<'a> Rows<'a> {
 }
 
 impl HeadInputs<'_> {
+    /// Whether both borrow the same rows, for the same head and positions.
+    pub fn borrows_like(&self, other: &Self) -> bool {
+        let loan = |it: &Self| (it.head, it.keys.loan.rows.clone(), it.keys.loan.own_before);
+        !self.keys.loan.rows.is_empty() && loan(self) == loan(other)
+    }
+
     /// Where a query stands among the keys.
     pub fn position(&self, query: usize) -> usize {
         let loan = self.keys.loan;

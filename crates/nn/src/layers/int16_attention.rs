@@ -1,6 +1,7 @@
 //! One head's attention in 16-bit integers, which x86 multiplies twice as fast as floats.
 
 use std::f32::consts::LOG2_E;
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::head::{HeadInputs, Loan, Rows};
@@ -11,6 +12,7 @@ use crate::matrix::Tile;
 use crate::simd::vectorized;
 
 pub const HEAD_SIZE: usize = COLUMNS;
+const LANES: usize = COLUMNS / 4;
 const PAIRS: usize = HEAD_SIZE / 2;
 const QUERIES_PER_BLOCK: usize = 12;
 /// These keep both products' sums inside 31 bits.
@@ -29,22 +31,37 @@ pub struct Room {
     weights: Vec<[i16; 2]>,
 }
 
+/// What the sequences that borrow the same rows, for the same head, need not work out again.
+#[derive(Default)]
+pub struct Borrowed {
+    /// The largest magnitudes among the borrowed keys, and among their values.
+    peaks: Option<[f32; 2]>,
+    /// The factors with which they stand in the [`Room`].
+    factors: [f32; 2],
+}
+
 #[inline(always)]
 fn row<'a>(rows: Rows<'a>, position: usize) -> &'a [f32; HEAD_SIZE] {
     &rows.at(position, HEAD_SIZE).as_chunks().0[0]
 }
 
-/// The factor that brings the rows' largest magnitude to `largest`.
+/// The largest magnitude, which is never zero.
 #[inline(always)]
-fn factor(rows: Rows, count: usize, largest: f32) -> f32 {
+fn peak(rows: Rows, positions: impl Iterator<Item = usize>) -> f32 {
     let mut most = [0; HEAD_SIZE];
-    for index in 0..count {
+    for position in positions {
         // Magnitudes order as their bits do.
-        for (most, value) in most.iter_mut().zip(row(rows, index)) {
+        for (most, value) in most.iter_mut().zip(row(rows, position)) {
             *most = value.abs().to_bits().max(*most);
         }
     }
-    largest / f32::from_bits(most.into_iter().fold(0, u32::max)).max(1e-12)
+    f32::from_bits(most.into_iter().fold(0, u32::max)).max(1e-12)
+}
+
+/// The numbers below `count` that are outside `gap`.
+#[inline(always)]
+fn around(gap: Range<usize>, count: usize) -> impl Iterator<Item = usize> {
+    (0..count - gap.len()).map(move |at| if at < gap.start { at } else { at + gap.len() })
 }
 
 #[inline(always)]
@@ -59,11 +76,26 @@ fn rounded(row: &[f32; HEAD_SIZE], factor: f32) -> [i16; HEAD_SIZE] {
 impl Room {
     /// Returns the factors of the keys and of the values. What pads them is never given weight.
     #[inline(always)]
-    fn pack(&mut self, keys: Rows, values: Rows, count: usize) -> (f32, f32) {
-        let (key_factor, value_factor) =
-            (factor(keys, count, LARGEST_QUERY_OR_KEY), factor(values, count, LARGEST_VALUE));
+    fn pack(&mut self, keys: Rows, values: Rows, borrowed: &mut Borrowed) -> [f32; 2] {
+        let (count, lent) = (keys.count(), keys.loan.positions());
+        let [key_peak, value_peak] = match borrowed.peaks {
+            Some(peaks) => peaks,
+            None => *borrowed.peaks.insert([peak(keys, lent.clone()), peak(values, lent.clone())]),
+        };
+        let own = || around(lent.clone(), count);
+        let factors @ [key_factor, value_factor] = [
+            LARGEST_QUERY_OR_KEY / key_peak.max(peak(keys, own())),
+            LARGEST_VALUE / value_peak.max(peak(values, own())),
+        ];
+        let [old_key_factor, old_value_factor] = std::mem::replace(&mut borrowed.factors, factors);
+        let packed_keys = if key_factor == old_key_factor { lent.clone() } else { 0..0 };
+        let packed_pairs = if value_factor == old_value_factor {
+            lent.start.div_ceil(2)..lent.end / 2
+        } else {
+            0..0
+        };
         self.keys.resize(count.div_ceil(COLUMNS) * PAIRS, Words([[0; 2]; COLUMNS]));
-        for key in 0..count {
+        for key in around(packed_keys, count) {
             let (numbers, block) = (
                 rounded(row(keys, key), key_factor),
                 &mut self.keys[key / COLUMNS * PAIRS..][..PAIRS],
@@ -73,7 +105,8 @@ impl Room {
             }
         }
         self.values.resize(count.div_ceil(2), Words([[0; 2]; COLUMNS]));
-        for (pair, words) in self.values.iter_mut().enumerate() {
+        for pair in around(packed_pairs, count.div_ceil(2)) {
+            let words = &mut self.values[pair];
             let (first, second) = (
                 rounded(row(values, 2 * pair), value_factor),
                 rounded(row(values, (2 * pair + 1).min(count - 1)), value_factor),
@@ -82,7 +115,7 @@ impl Room {
                 words.0[channel] = [first[channel], second[channel]];
             }
         }
-        (key_factor, value_factor)
+        factors
     }
 
     /// Scores a block of rounded queries against every key. `factors` are those of both.
@@ -132,11 +165,11 @@ impl Room {
         let key_blocks = self.keys.len() / PAIRS;
         let blocks = &mut self.powers[query * key_blocks..][..key_blocks];
         let larger = |left: f32, right: f32| if left > right { left } else { right };
-        let top_power = reduced(blocks, larger);
+        let top_power = reduced(blocks, larger)[0];
         for Words(powers) in &mut *blocks {
             powers.iter_mut().for_each(|power| *power = exp2(*power - top_power));
         }
-        let total = reduced(blocks, |left, right| left + right);
+        let total = reduced(blocks, |left, right| left + right)[0];
         let factor = (TOTAL_WEIGHT / total).min(32_000.0);
         let weights =
             self.weights[query * self.values.len()..][..self.values.len()].as_flattened_mut();
@@ -150,10 +183,10 @@ impl Room {
 
     pub fn attend(
         &mut self,
-        kernel: Kernel,
+        (kernel, term): (Kernel, &PositionTerm),
         inputs: &HeadInputs,
-        term: &PositionTerm,
-        mut tile: Tile,
+        borrowed: &mut Borrowed,
+        tile: &mut Tile,
     ) {
         let &HeadInputs { queries, query_count, keys, values, .. } = inputs;
         let key_count = keys.count();
@@ -165,11 +198,11 @@ impl Room {
         vectorized(
             #[inline(always)]
             || {
-                if let PositionTerm::IntegerRelative(positions) = term {
+                if let (PositionTerm::IntegerRelative(positions), None) = (term, borrowed.peaks) {
                     positions.fetch(inputs.head, key_count);
                 }
-                let (key_factor, value_factor) = self.pack(keys, values, key_count);
-                let query_factor = factor(queries, query_count, LARGEST_QUERY_OR_KEY);
+                let [key_factor, value_factor] = self.pack(keys, values, borrowed);
+                let query_factor = LARGEST_QUERY_OR_KEY / peak(queries, 0..query_count);
                 let (mut block, mut totals) =
                     ([[0; HEAD_SIZE]; QUERIES_PER_BLOCK], [0.0; QUERIES_PER_BLOCK]);
                 for first in (0..query_count).step_by(QUERIES_PER_BLOCK) {
@@ -199,19 +232,33 @@ impl Room {
     }
 }
 
-/// Joins all values, lane by lane, since a loop over single floats is not vectorized.
+/// Joins all values, and gives the result in every lane. Asked for one float, the compiler would
+/// join them one by one.
 #[inline(always)]
-fn reduced(blocks: &[Words<f32>], join: impl Fn(f32, f32) -> f32) -> f32 {
-    let mut lanes = blocks[0].0;
+fn reduced(blocks: &[Words<f32>], join: impl Fn(f32, f32) -> f32 + Copy) -> [f32; LANES] {
+    let mut all = blocks[0].0;
     for Words(block) in &blocks[1..] {
         for lane in 0..COLUMNS {
-            lanes[lane] = join(lanes[lane], block[lane]);
+            all[lane] = join(all[lane], block[lane]);
         }
     }
-    for half in [32, 16, 8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] = join(lanes[lane], lanes[lane + half]);
-        }
+    let mut lanes = [0.0; LANES];
+    for (lane, joined) in lanes.iter_mut().enumerate() {
+        let quarter = |index: usize| all[index * LANES + lane];
+        *joined = join(join(quarter(0), quarter(2)), join(quarter(1), quarter(3)));
     }
-    lanes[0]
+    let lanes = with_partner::<4>(with_partner::<8>(lanes, join), join);
+    black_box(with_partner::<1>(with_partner::<2>(lanes, join), join))
+}
+
+#[inline(always)]
+fn with_partner<const DISTANCE: usize>(
+    lanes: [f32; LANES],
+    join: impl Fn(f32, f32) -> f32,
+) -> [f32; LANES] {
+    let mut joined = [0.0; LANES];
+    for lane in 0..LANES {
+        joined[lane] = join(lanes[lane], lanes[lane ^ DISTANCE]);
+    }
+    joined
 }

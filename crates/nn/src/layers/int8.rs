@@ -10,7 +10,8 @@ use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
 use super::dense::Dense;
-use super::rounding::{ChannelStatistics, Rounding, TILE_COLUMNS, spread};
+use super::hadamard::spread;
+use super::rounding::{ChannelStatistics, Rounding, TILE_COLUMNS};
 use super::{Finish, Precision};
 use crate::approximate::{gelu, nearest};
 use crate::kernel::{GROUP_BYTES, Kernel, Sums, WeightRange, Words};
@@ -129,9 +130,9 @@ impl Int8Linear {
                     {
                         *out = (value - mean) * factor;
                     }
-                    spread(&mut smoothed);
                 },
             );
+            spread(&mut smoothed);
             let (least, most) = MinMax::new(&smoothed).dispatch();
             let (least, most) = (least.min(0.0), most.max(0.0));
             let scale = ((most - least) / 255.0).max(f32::MIN_POSITIVE);

@@ -9,6 +9,7 @@ mod distance_bias;
 mod embedding;
 mod feed_forward;
 mod finish;
+mod hadamard;
 mod head;
 mod int16_attention;
 mod int16_positions;

@@ -10,13 +10,13 @@
 use rten_simd::SimdOp;
 use rten_vecmath::MinMax;
 
+use super::hadamard::spread;
 use crate::approximate::nearest;
 use crate::kernel::{GROUP_BYTES, WeightRange};
 use crate::matrix::Matrix;
 use crate::simd::vectorized;
 
 pub const TILE_COLUMNS: usize = crate::kernel::COLUMNS;
-const LANES: usize = 16;
 const SKETCH_ROWS: usize = 32;
 /// Cancelling the sample's error in full at each step would add error on all other text.
 const DAMPING: f32 = 10.0;
@@ -173,73 +173,6 @@ fn add_scaled(sums: &mut [f32; TILE_COLUMNS], values: &[f32; TILE_COLUMNS], fact
     for output in 0..TILE_COLUMNS {
         sums[output] += values[output] * factor;
     }
-}
-
-/// A Walsh-Hadamard transform, over as large a power of two as divides the row's length. Applied to
-/// both sides of a dot product, it multiplies the product by the gain that it returns.
-#[inline(always)]
-pub fn spread(row: &mut [f32]) -> f32 {
-    let (mut width, mut gain) = (row.len(), 1.0);
-    // Two steps at once halve the loads and stores.
-    while width.is_multiple_of(4 * LANES) {
-        for part in row.chunks_exact_mut(width) {
-            let (low, high) = part.as_chunks_mut::<LANES>().0.split_at_mut(width / LANES / 2);
-            let ((first, second), (third, fourth)) =
-                (low.split_at_mut(width / LANES / 4), high.split_at_mut(width / LANES / 4));
-            for ((a, b), (c, d)) in first.iter_mut().zip(second).zip(third.iter_mut().zip(fourth)) {
-                let ((top_sum, top_difference), (bottom_sum, bottom_difference)) =
-                    (butterfly(*one_at_a_time(a), *c), butterfly(*b, *d));
-                ((*a, *b), (*c, *d)) =
-                    (butterfly(top_sum, bottom_sum), butterfly(top_difference, bottom_difference));
-            }
-        }
-        (width, gain) = (width / 4, gain * 4.0);
-    }
-    if width.is_multiple_of(2 * LANES) {
-        for part in row.chunks_exact_mut(width) {
-            let (low, high) = part.split_at_mut(width / 2);
-            for (low, high) in
-                low.as_chunks_mut::<LANES>().0.iter_mut().zip(high.as_chunks_mut::<LANES>().0)
-            {
-                (*low, *high) = butterfly(*one_at_a_time(low), *high);
-            }
-        }
-        gain *= 2.0;
-    }
-    let (vectors, rest) = row.as_chunks_mut::<LANES>();
-    if !rest.is_empty() {
-        return gain;
-    }
-    for vector in vectors {
-        *vector = mix::<1>(mix::<2>(mix::<4>(mix::<8>(*one_at_a_time(vector)))));
-    }
-    gain * LANES as f32
-}
-
-/// Keeps the compiler from vectorizing across a loop's vectors, which it does with slow gathers.
-#[inline(always)]
-fn one_at_a_time(vector: &[f32; LANES]) -> &[f32; LANES] {
-    std::hint::black_box(());
-    vector
-}
-
-#[inline(always)]
-fn butterfly(mut sum: [f32; LANES], mut difference: [f32; LANES]) -> ([f32; LANES], [f32; LANES]) {
-    for (left, right) in sum.iter_mut().zip(&mut difference) {
-        (*left, *right) = (*left + *right, *left - *right);
-    }
-    (sum, difference)
-}
-
-/// One step of the transform within a vector, between the lanes that are `DISTANCE` apart.
-#[inline(always)]
-fn mix<const DISTANCE: usize>(vector: [f32; LANES]) -> [f32; LANES] {
-    let mut mixed = [0.0; LANES];
-    for lane in 0..LANES {
-        mixed[lane] =
-            vector[lane ^ DISTANCE] + if lane & DISTANCE == 0 { 1.0 } else { -1.0 } * vector[lane];
-    }
-    mixed
 }
 
 #[cfg(test)]
