@@ -1,11 +1,13 @@
 //! A page is read in bands, side by side. That uses every core, and Tesseract's time grows faster
 //! than the words that it is given at once.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use tokio::sync::Semaphore;
 
 use super::words::{Word, lines_in};
@@ -25,8 +27,13 @@ static FURTHER_PROCESSES: LazyLock<Semaphore> = LazyLock::new(|| {
     Semaphore::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get) - 1)
 });
 
-/// The rows of each band. They depend on the page alone, so the machine does not change its text.
-fn bands_of(ink: &Plane) -> Vec<Range<usize>> {
+struct Band {
+    rows: Range<usize>,
+    ink_pixels: usize,
+}
+
+/// They depend on the page alone, so the machine does not change its text.
+fn bands_of(ink: &Plane) -> Vec<Band> {
     let inked: Vec<usize> = ink.rows().map(|row| runs(row).map(|it| it.len()).sum()).collect();
     let total: usize = inked.iter().sum();
     let count = match total {
@@ -47,7 +54,8 @@ fn bands_of(ink: &Plane) -> Vec<Range<usize>> {
     let wide = gaps[1..].iter().filter(|gap| gap.len() >= LEAST_GAP_PIXELS);
     let cuts: Vec<usize> =
         [0].into_iter().chain(wide.map(|it| it.start.midpoint(it.end))).chain([row]).collect();
-    cuts.windows(2).map(|ends| ends[0]..ends[1]).collect()
+    let band = |rows: Range<usize>| Band { ink_pixels: inked[rows.clone()].iter().sum(), rows };
+    cuts.windows(2).map(|ends| band(ends[0]..ends[1])).collect()
 }
 
 async fn read_band(ink: &Plane, rows: Range<usize>, black: u8) -> Result<Vec<Vec<Word>>, OcrError> {
@@ -66,9 +74,18 @@ async fn read_band(ink: &Plane, rows: Range<usize>, black: u8) -> Result<Vec<Vec
 
 /// The words of each line. Ink of the level `black` and over counts as black.
 pub async fn read_lines(ink: &Plane, black: u8) -> Result<Vec<Vec<Word>>, OcrError> {
-    let bands: Vec<_> = bands_of(ink).into_iter().map(|it| read_band(ink, it, black)).collect();
+    let mut bands = bands_of(ink);
+    // With the fullest first, the processes end at about the same time.
+    bands.sort_by_key(|band| Reverse(band.ink_pixels));
     let further: Vec<_> = (1..bands.len()).flat_map(|_| FURTHER_PROCESSES.try_acquire()).collect();
-    stream::iter(bands).buffered(1 + further.len()).try_concat().await
+    let read = |Band { rows, .. }| {
+        let top = rows.start;
+        read_band(ink, rows, black).map_ok(move |lines| (top, lines))
+    };
+    let readings: Vec<_> = bands.into_iter().map(read).collect();
+    let by_top: BTreeMap<_, _> =
+        stream::iter(readings).buffer_unordered(1 + further.len()).try_collect().await?;
+    Ok(by_top.into_values().flatten().collect())
 }
 
 #[cfg(test)]
@@ -82,7 +99,8 @@ mod tests {
 
     #[test]
     fn bands_cover_the_page_and_end_between_its_lines() {
-        let bands = bands_of(&page(|y| y % 40 < 30));
+        let bands: Vec<_> =
+            bands_of(&page(|y| y % 40 < 30)).into_iter().map(|it| it.rows).collect();
         assert_eq!((bands.len(), bands[0].start, bands[3].end), (4, 0, 1_000));
         assert!(bands.windows(2).all(|it| it[0].end == it[1].start && it[0].end % 40 == 35));
     }
@@ -90,7 +108,7 @@ mod tests {
     #[test]
     fn a_page_with_little_print_or_no_clear_gap_is_read_whole() {
         for is_inked in [|y| y % 400 < 30, |y| y % 40 < 37, |_| false] {
-            assert_eq!(bands_of(&page(is_inked)).iter().map(Range::len).max(), Some(1_000));
+            assert_eq!(bands_of(&page(is_inked)).iter().map(|it| it.rows.len()).max(), Some(1_000));
         }
     }
 }

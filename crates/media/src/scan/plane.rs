@@ -25,6 +25,8 @@ fn steps(reach: usize) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Inlined, it no longer knows that two rows of one plane are apart, and goes byte by byte.
+#[inline(never)]
 fn merge(into: &mut [u8], from: &[u8], pick: impl Fn(u8, u8) -> u8) {
     into.iter_mut().zip(from).for_each(|(level, other)| *level = pick(*level, *other));
 }
@@ -150,23 +152,36 @@ impl Plane {
         Self { width, height, levels }
     }
 
+    #[inline(always)]
     fn level_at(&self, [x, y]: [f32; 2]) -> u8 {
-        if x < 0.0 || y < 0.0 || x as usize >= self.width || y as usize >= self.height {
+        // A float becomes 32 bits much faster than 64.
+        let [column, row] = [x, y].map(|at| at as u32);
+        if x < 0.0 || y < 0.0 || column as usize >= self.width || row as usize >= self.height {
             return 0;
         }
+        let square = self.square_at(column as usize, row as usize);
+        // Most of a page is blank.
+        if square[1][1] | square[1][2] | square[2][1] | square[2][2] == 0 {
+            return 0;
+        }
+        let (across, down) = (cubic_weights(x - column as f32), cubic_weights(y - row as f32));
+        let along = |y: usize| (0..4).map(|x| across[x] * f32::from(square[y][x])).sum::<f32>();
+        ((0..4).map(|y| down[y] * along(y)).sum::<f32>() + 0.5) as u8
+    }
+
+    /// Four rows of four levels, from one before the pixel to two after. The edges repeat.
+    #[inline(always)]
+    fn square_at(&self, x: usize, y: usize) -> [[u8; 4]; 4] {
         let around = |at: usize, length: usize| {
             [at.saturating_sub(1), at, (at + 1).min(length - 1), (at + 2).min(length - 1)]
         };
-        let (columns, rows) = (around(x as usize, self.width), around(y as usize, self.height));
-        let level = |x: usize, y: usize| self.levels[y * self.width + x];
-        // Most of a page is blank.
-        if [1, 2].iter().all(|y| level(columns[1], rows[*y]) | level(columns[2], rows[*y]) == 0) {
-            return 0;
+        let mut square = [[0; 4]; 4];
+        for (levels, y) in square.iter_mut().zip(around(y, self.height)) {
+            let row = &self.levels[y * self.width..][..self.width];
+            let inside = row.get(x.wrapping_sub(1)..).and_then(<[u8]>::first_chunk).copied();
+            *levels = inside.unwrap_or_else(|| around(x, self.width).map(|x| row[x]));
         }
-        let across = cubic_weights(x - columns[1] as f32);
-        let down = cubic_weights(y - rows[1] as f32);
-        let along = |y| (0..4).map(|at| across[at] * f32::from(level(columns[at], y))).sum::<f32>();
-        ((0..4).map(|at| down[at] * along(rows[at])).sum::<f32>() + 0.5) as u8
+        square
     }
 }
 
