@@ -81,17 +81,22 @@ impl Reader<'_> {
             _ if is_code => self.labelled(&range),
             _ => Vec::new(),
         };
+        let mut certainty = Certainty::Certain;
         if types.is_empty() {
             types = self.types_where(|it| {
                 it.patterns.contains(&kind) || (is_code && it.patterns.contains(&Kind::Identifier))
             });
+            // Its spelling says that it is a code, and not what of.
+            let is_narrow = |&index: &usize| {
+                let Type { patterns, name, .. } = &self.types[index];
+                patterns.contains(&Kind::Identifier) && !personal::is_any_identifier(name)
+            };
+            if types.iter().all(is_narrow) {
+                certainty = Certainty::Doubtful;
+            }
         }
         let is_no_name = matches!(kind, Kind::Email | Kind::Url | Kind::Money | Kind::Date);
-        (is_no_name || !types.is_empty()).then_some(Reading {
-            range,
-            certainty: Certainty::Certain,
-            types,
-        })
+        (is_no_name || !types.is_empty()).then_some(Reading { range, certainty, types })
     }
 
     /// Of two readings that overlap, the earlier stands.
