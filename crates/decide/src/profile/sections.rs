@@ -213,6 +213,7 @@ pub struct Extract {
     pub most_check_gain: f32,
     pub certain_score: f32,
     pub taken_penalty: f32,
+    pub most_doubted_probability: f32,
     pub synonym_similarity: f32,
     pub key_words_weight: f32,
     pub usual_value_similarity: f32,

@@ -335,3 +335,35 @@ async fn a_range_gives_its_ends_and_a_customers_number_is_not_the_customer() {
     let text = "Harbour Tools Ltd\nInvoice no: 77\nCustomer no: C-17\nTotal: $40.00";
     assert_eq!(extract(text, &[field("customer", Shape::Text)]).await["customer"], Value::Null);
 }
+
+#[tokio::test]
+async fn a_clauses_number_is_no_quantity() {
+    let text = "6. Access. The Owner may enter on notice.\n\
+        7. Cleaning fee. The Hirer shall pay £85 towards the cleaning of the hall.";
+    assert_eq!(extract(text, &[field("cleaning_fee", Shape::Number)]).await["cleaning_fee"], 85);
+}
+
+#[tokio::test]
+async fn a_code_is_surely_of_a_type_only_after_its_label() {
+    let text = "Order A-7731 was for the model K90.";
+    let found = inquiry().await.entities(&text.into(), &labels(&["order number"])).await.unwrap();
+    let sure = found.iter().filter(|it| it.probability >= 0.85).map(|it| it.excerpt.text.as_str());
+    assert_eq!(sure.collect::<Vec<_>>(), ["A-7731"]);
+}
+
+#[tokio::test]
+async fn a_signers_title_names_the_signer_and_not_the_small_print() {
+    let text = "Dear Mr Roe,\n\nYour loan is approved.\n\nYours sincerely,\n\nIda Brandt\n\
+        Branch Manager\n\nHarbour Bank plc is registered in Scotland.";
+    let data = extract(text, &[field("branch_manager", Shape::Text)]).await;
+    assert_eq!(data["branch_manager"], "Ida Brandt");
+}
+
+#[tokio::test]
+async fn a_value_that_is_called_an_earlier_one_is_never_sure() {
+    let text = "This ticket has nothing to do with your earlier ticket TK-88120, which is closed.";
+    let fields = [field("ticket_number", Shape::Text)];
+    let Extraction { data, evidence, .. } =
+        inquiry().await.extract(&text.into(), &fields).await.unwrap();
+    assert!(data["ticket_number"].is_null() || evidence[0].probability < 0.85, "{data}");
+}

@@ -151,8 +151,9 @@ pub const LOW_ENDS: &str = "min|minimum|lower|lowest|low|least";
 pub const HIGH_ENDS: &str = "max|maximum|upper|highest|high|most";
 /// A field with one of these is of whoever signs a mail.
 pub const SIGNERS: &str = "sender|author|from|contact|signature|signer";
-pub const OLDER: &str = "old|former|formerly|originally|original|previously|instead of|rather than\
-    |not|no longer|replaces|supersedes|moved from|changed from|up from|down from";
+pub const OLDER: &str = "old|former|formerly|earlier|originally|original|previous|previously\
+    |instead of|rather than|not|no longer|replaces|supersedes|moved from|changed from|up from\
+    |down from";
 
 /// A line of nothing but these says what a document is, and not whose.
 pub const TITLE_WORDS: &str = "invoice invoices taxinvoice receipt bill statement quote quotation \

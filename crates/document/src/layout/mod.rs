@@ -40,6 +40,14 @@ pub fn without_bullet(line: &str) -> &str {
     &line[BULLET.find(line).map_or(0, |bullet| bullet.end())..]
 }
 
+/// The few words that head a numbered clause, as in "4. Deposit. The Tenant shall pay".
+pub fn clause_heading(line: &str) -> Option<&str> {
+    static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^[0-9]{1,2}(?:\.[0-9]{1,2})*[.)]? (\p{Lu}\p{L}{2,}(?: [\p{L}-]+){0,3})\. \p{Lu}")
+    });
+    Some(CLAUSE.captures(line)?.get(1)?.as_str())
+}
+
 /// The key and the value of "key: value". The value may be empty.
 fn split_key(cell: &str) -> Option<(&str, &str)> {
     grid::split_key(without_bullet(cell))

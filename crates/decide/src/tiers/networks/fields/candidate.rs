@@ -72,6 +72,16 @@ impl Candidate {
         })
     }
 
+    /// Whether it only numbers a clause or a list's item, as in "5. Rent" or "4.2) Notice".
+    pub fn is_enumerator(&self, text: &str) -> bool {
+        let (before, after) = (&text[..self.range.start], &text[self.range.end..]);
+        let item = after.strip_prefix(". ").or(after.strip_prefix(") "));
+        self.kind == Some(Kind::Number)
+            && text[self.range.clone()].split('.').all(|part| part.len() <= 2)
+            && (before.is_empty() || (before.ends_with('\n') && self.explicit_keys.is_empty()))
+            && item.is_some_and(|item| item.starts_with(char::is_uppercase))
+    }
+
     pub fn has_digit(&self, text: &str) -> bool {
         text[self.range.clone()].contains(|c: char| c.is_ascii_digit())
     }

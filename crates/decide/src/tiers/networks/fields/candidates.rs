@@ -13,7 +13,7 @@ use weirgate_document::letterhead::{Letterhead, ends_in_legal_form};
 use weirgate_document::misreadings::without_stray_digits;
 use weirgate_document::terms::{Family, Meaning};
 use weirgate_document::{
-    COLUMN_GAP, Document, Kind, labels, numbers, patterns, personal, range_of,
+    COLUMN_GAP, Document, Kind, Part, labels, numbers, patterns, personal, range_of,
 };
 
 use super::candidate::Candidate;
@@ -103,6 +103,15 @@ impl Proposals {
             .rsplit('|')
             .find(has_words)
             .or(lines.find(|line| line.len() > 2).filter(has_words));
+        // What ends one paragraph does not name who starts the next.
+        let is_apart = |before: &&str| {
+            let line = range_of(text, before);
+            text[range.clone()].starts_with(char::is_uppercase)
+                && !before.ends_with(':')
+                && text[line.end..range.start].contains("\n\n")
+                && text[..line.start].strip_suffix('\n').is_some_and(|it| !it.ends_with('\n'))
+        };
+        let before = before.filter(|it| !is_apart(it));
         self.name(range.clone(), last_words(before.unwrap_or_default().trim_end()), false);
         if text[range.clone()].starts_with(|c: char| !c.is_uppercase()) {
             let after = text[range.start..text.floor_char_boundary(range.end + 40)]
@@ -115,6 +124,24 @@ impl Proposals {
                 .take(3)
                 .take_while(|word| word.starts_with(char::is_alphabetic));
             self.name(range, &words.collect::<Vec<_>>().join(" "), false);
+        }
+    }
+
+    /// A clause's heading names the values in it, and the title under a signature names its signer.
+    fn add_titles(&mut self, document: &Document) {
+        let text = &document.text;
+        let mut lines = text.split('\n').peekable();
+        while let Some(line) = lines.next() {
+            let Range { start, end } = range_of(text, line);
+            let is_signer = document.part_at(start) == Part::Signature
+                && self.by_range.get(&(start, end)).is_some_and(|it| it.kind == Some(Kind::Person));
+            let title = lines.peek().copied().filter(|it| is_signer && !it.contains(':'));
+            let Some(key) = title.or_else(|| layout::clause_heading(line)) else { continue };
+            let first = if title.is_some() { start } else { range_of(text, key).end };
+            let inside = self.by_range.range((first, 0)..(end, 0));
+            for range in inside.map(|(_, it)| it.range.clone()).collect::<Vec<_>>() {
+                self.name(range, last_words(key), false);
+            }
         }
     }
 
@@ -309,6 +336,7 @@ pub async fn read_sheet<'a>(
         (candidate.kind, candidate.has_legal_form) = (kind, has_legal_form);
         proposals.name_by_context(written, range);
     }
+    proposals.add_titles(&text.document);
     proposals.add_labels(written, &spelled);
     proposals.add_addresses(written);
     let address = proposals.by_range.values().find(|it| it.kind == Some(Kind::Address));

@@ -30,6 +30,7 @@ pub fn settle_rivals(rankings: &mut [Vec<Ranked>], profile: &sections::Extract) 
         claims.entry(best.range.start).or_default().push((best.range.end, best.score));
     }
     for ranking in rankings {
+        share_out(ranking, 1.0);
         for ranked in ranking.iter_mut() {
             // A name is the same with its last point and without.
             let is_taken = (claims.get(&ranked.range.start).into_iter().flatten())
@@ -37,8 +38,19 @@ pub fn settle_rivals(rankings: &mut [Vec<Ranked>], profile: &sections::Extract) 
             ranked.revise(profile, |scores| scores.is_taken = is_taken);
         }
         sort(ranking);
-        let total = 1.0 + ranking.iter().map(|ranked| ranked.score.exp()).sum::<f32>();
-        ranking.iter_mut().for_each(|ranked| ranked.probability = ranked.score.exp() / total);
+        share_out(ranking, profile.most_doubted_probability);
+        let is_replaced = |it: &&mut Ranked| it.scores.places.iter().any(|it| it.called_old > 0.0);
+        for ranked in ranking.iter_mut().filter(is_replaced) {
+            ranked.probability = ranked.probability.min(profile.most_doubted_probability);
+        }
+    }
+}
+
+/// No probability rises past `most_raised`.
+fn share_out(ranking: &mut [Ranked], most_raised: f32) {
+    let total = 1.0 + ranking.iter().map(|ranked| ranked.score.exp()).sum::<f32>();
+    for ranked in ranking {
+        ranked.probability = (ranked.score.exp() / total).min(ranked.probability.max(most_raised));
     }
 }
 
@@ -86,5 +98,24 @@ impl Ranked {
         ranking
             .first()
             .filter(|_| ranking.iter().map(|ranked| ranked.probability).sum::<f32>() >= 0.5)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn losing_a_rival_makes_no_value_sure_and_a_sure_one_stays_so() {
+        let after_losing = |rival_score: f32| {
+            let of = |score| Ranked { score, ..Ranked::settled(&Candidate::default(), 0.0) };
+            let mut ranking = [of(6.0), of(rival_score)];
+            share_out(&mut ranking, 1.0);
+            ranking[1].score -= 5.0;
+            share_out(&mut ranking, 0.8);
+            ranking[0].probability
+        };
+        assert_eq!(after_losing(6.0), 0.8);
+        assert!(after_losing(0.0) > 0.99);
     }
 }

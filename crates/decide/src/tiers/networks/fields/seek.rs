@@ -59,8 +59,11 @@ impl Sheet<'_> {
     }
 
     pub(super) fn within(&self, seek: &Seek) -> impl Iterator<Item = &Candidate> {
-        self.starting_in(&seek.scope).iter().filter(|candidate| {
-            candidate.range.end <= seek.scope.end && seek.wanted.accepts(candidate)
+        let seeks_a_quantity = seek.wanted.is_number && !seek.wanted.has_word("number");
+        self.starting_in(&seek.scope).iter().filter(move |candidate| {
+            candidate.range.end <= seek.scope.end
+                && seek.wanted.accepts(candidate)
+                && !(seeks_a_quantity && candidate.is_enumerator(&self.text.document.text))
         })
     }
 
