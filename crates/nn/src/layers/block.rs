@@ -12,6 +12,7 @@ use crate::simd::Strided;
 use crate::weights::Weights;
 
 /// The hidden states of several sequences, end to end.
+#[derive(Clone)]
 pub struct Batch {
     pub hidden: Matrix,
     pub lengths: Vec<usize>,

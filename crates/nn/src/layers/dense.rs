@@ -87,3 +87,9 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     );
     sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(a, b)| a * b)).sum()
 }
+
+/// As a share of the length of `from`.
+pub fn relative_distance(from: &[f32], to: &[f32]) -> f32 {
+    let gap: Vec<f32> = from.iter().zip(to).map(|(from, to)| from - to).collect();
+    (dot(&gap, &gap) / dot(from, from)).sqrt()
+}

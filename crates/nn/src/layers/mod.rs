@@ -25,7 +25,7 @@ mod scratch;
 pub use block::{AttentionBlock, AttentionNames, Batch, Keep, Layer};
 pub use cache::KeyValueCache;
 pub use decoder::{CachedAttention, Decoder, DecoderLayer, DecoderState, Rotary};
-pub use dense::{Dense, dot};
+pub use dense::{Dense, dot, relative_distance};
 pub use distance_bias::DistanceBias;
 pub use embedding::{Embeddings, WordTable};
 pub use feed_forward::FeedForwardBlock;

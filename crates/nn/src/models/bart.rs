@@ -4,9 +4,14 @@ use super::Source;
 use super::encoder::Encoder;
 use crate::layers::{
     AttentionBlock, AttentionNames, Batch, Embeddings, FeedForwardBlock, Keep, Layer, Positions,
+    Scratch, relative_distance,
 };
 use crate::matrix::Matrix;
-use crate::{LoadError, Sequence};
+use crate::{LoadError, Precision, Sequence};
+
+/// Rounding moves most layers' states by 1% of their length. The few of BART's that it moves by
+/// more than this cause half of the error in its odds, and stay in f32.
+const MOST_LAYER_ERROR: f32 = 0.025;
 
 pub struct Bart {
     encoder: Encoder,
@@ -71,12 +76,23 @@ fn load_layers(
         let cross =
             memory.map(|_| AttentionBlock::load_cross(weights, &names("encoder_attn"), geometry));
         let feed_forward = ["fc1", "fc2", "final_layer_norm"].map(name);
-        let layer = Layer {
+        Ok::<_, LoadError>(Layer {
             attention: if memory.is_some() { attention.causal() } else { attention },
             cross_attention: cross.transpose()?,
             feed_forward: FeedForwardBlock::load(weights, feed_forward, geometry)?,
-        };
-        Ok(layer.quantized(*precision, sample, memory))
+        })
     };
-    (0..count).map(load_layer).collect()
+    let quantize_if_precise = |index| {
+        let mut rounded = sample.clone();
+        let layer = load_layer(index)?.quantized(*precision, sample, memory);
+        if *precision == Precision::F32 {
+            return Ok(layer);
+        }
+        layer.apply(&mut rounded, memory, Keep::AllRows, &mut Scratch::default());
+        let errors = (0..sample.hidden.rows())
+            .map(|row| relative_distance(sample.hidden.row(row), rounded.hidden.row(row)));
+        let mean_error = errors.sum::<f32>() / sample.hidden.rows() as f32;
+        if mean_error <= MOST_LAYER_ERROR { Ok(layer) } else { load_layer(index) }
+    };
+    (0..count).map(quantize_if_precise).collect()
 }

@@ -4,7 +4,7 @@ use super::Source;
 use crate::config::Family;
 use crate::layers::{
     AttentionNames, Batch, DistanceBias, Embeddings, Keep, Layer, Positions, RelativePositions,
-    Scratch, dot,
+    Scratch, relative_distance,
 };
 use crate::{LoadError, Precision, Sequence};
 
@@ -90,9 +90,7 @@ impl Encoder {
 /// Whether all sequences have the same first state, and the same last one.
 fn are_markers_blank(batch: &Batch) -> bool {
     let is_same = |left: usize, right: usize| {
-        let (left, right) = (batch.hidden.row(left), batch.hidden.row(right));
-        let gap: Vec<f32> = left.iter().zip(right).map(|(left, right)| left - right).collect();
-        dot(&gap, &gap) < SAME_STATE_DISTANCE.powi(2) * dot(left, left)
+        relative_distance(batch.hidden.row(left), batch.hidden.row(right)) < SAME_STATE_DISTANCE
     };
     (batch.starts().zip(&batch.lengths)).all(|(start, length)| {
         is_same(0, start) && is_same(batch.lengths[0] - 1, start + length - 1)
