@@ -9,6 +9,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use weirgate_decide::{Field, Framing, Inquiry, Label};
 use weirgate_document::english::answers::answer_in;
+use weirgate_document::english::has_phrase;
+use weirgate_document::english::term_phrases::CORRECTIONS;
 
 use super::arguments::{amend, given};
 use super::conversation::Turn;
@@ -173,11 +175,16 @@ impl Reader<'_> {
         if !has_changed || is_answer || own.is_fragment() {
             return Ok(has_changed);
         }
-        // A sentence about something else may well hold a city or a date.
+        // A sentence about something else may well hold a city or a date. So the model must be
+        // sure of a correction, unless the turn has a word for one.
         let profile = self.inquiry.calling_profile();
         let statements = [self.inquiry.calling_prompts().corrects.as_str().to_owned()];
         let corrects = probabilities(self.inquiry, &own.text, &statements).await?;
-        Ok(corrects.iter().all(|probability| *probability >= profile.sure_probability))
+        let least = match has_phrase(&own.text, CORRECTIONS) {
+            true => profile.least_wanted_probability,
+            false => profile.sure_probability,
+        };
+        Ok(corrects.iter().all(|probability| *probability >= least))
     }
 
     /// The tool that stands at the end, and whether the last turn calls for it.
