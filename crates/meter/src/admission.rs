@@ -56,9 +56,8 @@ pub async fn admit(gate: &Arc<Gate>, caller: &Caller, price: Price) -> Verdict<B
         Policy::Builtin => Demand::Overdraw(price.most.input),
         Policy::Engine => Demand::Hold(price.most.input + price.most.output),
     };
-    let (most, now) = (terms.payer.usage(&price, price.most), id.admitted_at());
-    let claims =
-        pools::budget_claims(&gate.accounts, (caller, budgets), price.budget_hold(), now).await;
+    let (most, now) = (price.hold(terms.payer), id.admitted_at());
+    let claims = pools::budget_claims(&gate.accounts, (caller, budgets), most.list_cost, now).await;
     let admission = Admission {
         call: CallId(id.0.cast_unsigned()),
         pool: terms.pool_claim(gate, caller, most, now),

@@ -49,20 +49,20 @@ pub struct Price {
     pub policy: Policy,
     pub units: u64,
     pub tariff: Tariff,
-    /// The most that the call could use.
+    /// The most that the call could use, with an engine's prompt as estimated.
     pub most: Counts,
     pub metering: Metering,
 }
 
 impl Price {
-    /// What it holds of a budget. An engine's prompt is only estimated, and its template adds to
-    /// it, so a burst of calls that held just the estimate could pass the budget together.
-    pub(crate) fn budget_hold(&self) -> Usd {
+    /// What it holds of credit and budgets. An engine's prompt is only estimated, and its template
+    /// adds to it, so a burst of calls that held just the estimate could overdraw them together.
+    pub(crate) fn hold(&self, payer: Payer) -> Usage {
         let input = match self.policy {
             Policy::Builtin => self.most.input,
             Policy::Engine => 2 * self.most.input + TEMPLATE_TOKENS,
         };
-        Payer::Nobody.usage(self, Counts { input, ..self.most }).list_cost
+        payer.usage(self, Counts { input, ..self.most })
     }
 
     pub fn of_engine(model: &Arc<str>, tariff: Tariff, most: Counts, metering: Metering) -> Self {

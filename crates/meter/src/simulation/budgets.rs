@@ -49,7 +49,7 @@ impl World {
         let listed =
             books.listed.iter().filter(|(at, is_test, _)| is_current(*at) && counts(*is_test));
         let running = self.running.iter().filter(|call| call.customer == customer);
-        let running = running.map(|it| (it.admitted_at, it.budgets, it.budget_hold));
+        let running = running.map(|it| (it.admitted_at, it.budgets, it.held_tokens * 40));
         let planned = books.planned.iter().map(|it| (it.admitted_at, it.budgets, PLANNED_HOLD));
         let holds = running
             .chain(planned)

@@ -56,7 +56,7 @@ struct Running {
     admitted_at: Timestamp,
     /// Those that it holds a part of.
     budgets: pools::Budgets,
-    budget_hold: i64,
+    held_tokens: i64,
     most_tokens: u64,
 }
 
@@ -211,14 +211,14 @@ impl World {
         let month = Month::of(self.gate.accounts.now());
         let holds =
             self.running.iter().filter(|call| (call.customer, call.is_test) == (customer, is_test));
-        let held_tokens: u64 =
-            holds.filter(|call| !is_test || call.month == month).map(|call| call.most_tokens).sum();
+        let held_tokens: i64 =
+            holds.filter(|call| !is_test || call.month == month).map(|call| call.held_tokens).sum();
         match is_test {
             true => (
                 ALLOWANCE - if books.test_spent.0 == month { books.test_spent.1 } else { 0 },
-                held_tokens as i64,
+                held_tokens,
             ),
-            false => (books.bought - books.spent, held_tokens as i64 * 40),
+            false => (books.bought - books.spent, held_tokens * 40),
         }
     }
 
@@ -239,8 +239,8 @@ impl World {
         };
         let (left, held) = self.pool(customer, is_test);
         let budgets = caller.budgets();
-        let budget_hold =
-            40 * if policy == Policy::Engine { 2 * most_tokens + 64 } else { most_tokens } as i64;
+        let held_tokens =
+            if policy == Policy::Engine { 2 * most_tokens + 64 } else { most_tokens } as i64;
         match admission::admit(&self.gate, &caller, price).await.unwrap().1 {
             Err(MeterError::BudgetSpent { budget, .. }) => {
                 assert!(self.budget(customer, budget).0 <= 0);
@@ -268,7 +268,7 @@ impl World {
                     month,
                     admitted_at,
                     budgets,
-                    budget_hold,
+                    held_tokens,
                     most_tokens,
                 };
                 self.running.push(call);

@@ -42,6 +42,18 @@ async fn credit_for_one_call_serves_one_of_two() {
 }
 
 #[tokio::test]
+async fn credit_is_held_for_what_a_template_adds_to_the_prompt() {
+    let gateway = Gateway::start("vllm", "", Script::words(60, 1).stalling(0)).await;
+    let gateway = gateway.for_customer(json!({}), "0.000060").await;
+    let running = gateway.spawn_chat(json!({ "max_tokens": 1 }));
+    gateway.wait_for_requests(1).await;
+    assert_eq!(gateway.chat(json!({ "max_tokens": 1 })).await.error(), (429, "rate_limited"));
+    gateway.engine.release();
+    running.await.unwrap().ok();
+    assert_eq!(gateway.last_tokens().await, [60, 0, 1]);
+}
+
+#[tokio::test]
 async fn a_hold_larger_than_the_bucket_needs_a_full_one_and_retry_after_is_exact() {
     let gateway =
         Gateway::start("vllm", "", Script::words(5, 16)).await.with_token_limit(600).await;
