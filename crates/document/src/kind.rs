@@ -27,6 +27,11 @@ impl Kind {
         matches!(self, Self::Organization | Self::Person | Self::Place)
     }
 
+    /// Whether someone is reached by it.
+    pub fn is_contact(self) -> bool {
+        matches!(self, Self::Address | Self::Email | Self::Phone | Self::Url)
+    }
+
     /// Whether a pattern alone finds a value of this kind, whole.
     pub fn is_spelled_out(self) -> bool {
         !self.is_name() && self != Self::Address

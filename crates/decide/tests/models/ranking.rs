@@ -47,6 +47,15 @@ async fn a_rate_and_its_amount_go_to_their_own_fields() {
 }
 
 #[tokio::test]
+async fn the_contacts_at_the_head_of_a_page_are_its_writers() {
+    let note = "Otter Haulage Ltd\nTel 020 7946 0100\n\nDelivery note\nDriver: Ida Brandt";
+    assert_read(note, json!({ "driver_phone": null }), &[]).await;
+    assert_read(note, json!({ "carrier_phone": "020 7946 0100" }), &[]).await;
+    let cv = "Ida Brandt\nida@example.com | 020 7946 0100\n\nExperience\nAnalyst, 2021-2024";
+    assert_read(cv, json!({ "candidate_phone": "020 7946 0100" }), &[]).await;
+}
+
+#[tokio::test]
 async fn a_blank_on_a_form_is_not_filled_from_its_neighbour() {
     let text = "Name: Ida Brandt\nWork phone:\nHome phone: 020 7946 0100";
     assert_read(text, json!({ "work_phone": null, "home_phone": "020 7946 0100" }), &[]).await;

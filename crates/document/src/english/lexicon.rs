@@ -1,5 +1,7 @@
 //! What the words of a field's name, or of an entity type, ask for.
 
+use super::names::TITLES;
+use super::{content_words, is_listed};
 use crate::{AddressPart, Kind};
 
 /// Whether a word names a side of a deal, which may be a person or a company.
@@ -11,6 +13,18 @@ pub fn is_party(word: &str) -> bool {
         cashier doctor driver passenger instructor speaker attendee director supervisor \
         patient guest student insured claimant renter physician inspector recipient retailer";
     word == "name" || PARTIES.split(' ').any(|party| word.ends_with(party))
+}
+
+/// What the name that follows `text` is called: "patient" in "Patient name: ", and "landlord" in
+/// "your landlord, Ms ".
+pub fn role_before_name(text: &str) -> Option<String> {
+    const READ_WORDS: usize = 4;
+    let words = text.rsplit([' ', '\n']).filter(|word| !word.is_empty()).take(READ_WORDS);
+    let role = words.map(|word| word.trim_matches([':', ',', '|', '('])).find(|word| {
+        let is_title = is_listed(TITLES, word.trim_end_matches('.'));
+        !word.is_empty() && !is_title && !is_listed("is name", word)
+    })?;
+    content_words(role).pop().filter(|_| !role.ends_with(['.', '!', '?']))
 }
 
 pub fn address_part_named(name: &str) -> Option<AddressPart> {
@@ -59,6 +73,7 @@ pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
         ["of", "for", "that", "which", "to", "in", "on", "by", "from", "with", "as", "such"];
     const RATED_IN_PERCENT: [&str; 7] =
         ["tax", "vat", "gst", "interest", "discount", "commission", "percentage"];
+    const DIALLED: [&str; 4] = ["callback", "contact", "landline", "whatsapp"];
     let phrase = phrase.to_lowercase();
     let clause = phrase.split([',', ';', ':', '(']).next().unwrap_or_default();
     let words: Vec<&str> =
@@ -79,6 +94,9 @@ pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
     match (*head.last()?, kind_of_word(head.last()?)) {
         ("number", _) if rest.first() == Some(&"of") && rest.get(1) != Some(&"the") => {
             Some(Kind::Number)
+        }
+        ("number" | "no", _) if head.iter().nth_back(1).is_some_and(|it| DIALLED.contains(it)) => {
+            Some(Kind::Phone)
         }
         ("rate", _) if head.iter().any(|word| RATED_IN_PERCENT.contains(word)) => {
             Some(Kind::Percent)
@@ -107,12 +125,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_role_is_the_word_that_leads_up_to_a_name() {
+        for (before, role) in [
+            ("Patient name: ", Some("patient")),
+            ("Your landlord, Ms. ", Some("landlord")),
+            ("Practice manager | ", Some("manager")),
+            ("Welcome to the clinic. Dr ", None),
+        ] {
+            assert_eq!(role_before_name(before).as_deref(), role, "{before}");
+        }
+    }
+
+    #[test]
     fn a_phrase_asks_for_the_kind_of_its_head() {
         for (phrase, kind) in [
             ("email address of the company", Some(Kind::Email)),
             ("name of the company", Some(Kind::Organization)),
             ("total amount paid", Some(Kind::Money)),
             ("order number", Some(Kind::Identifier)),
+            ("best contact number", Some(Kind::Phone)),
             ("number of seats", Some(Kind::Number)),
             ("sales tax rate", Some(Kind::Percent)),
             ("hourly rate", None),

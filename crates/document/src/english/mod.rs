@@ -22,7 +22,7 @@ pub use grammar::{
     as_property, as_statement, content_words, ends_no_noun_phrase, is_all_clear, is_catch_all,
     is_common_verb, is_function_word, lower_first, negated, precedes_verb, with_article,
 };
-pub use lexicon::{address_part_named, is_party, kind_asked_by};
+pub use lexicon::{address_part_named, is_party, kind_asked_by, role_before_name};
 pub use meanings::{has_phrase, meanings};
 
 /// Whether a list that is parted by spaces has the word, in any case.

@@ -151,6 +151,8 @@ pub const LOW_ENDS: &str = "min|minimum|lower|lowest|low|least";
 pub const HIGH_ENDS: &str = "max|maximum|upper|highest|high|most";
 /// A field with one of these is of whoever signs a mail.
 pub const SIGNERS: &str = "sender|author|from|contact|signature|signer";
+/// A page under a person's name, such as a CV, is by this one and never says so.
+pub const SELF_DESCRIBERS: &str = "applicant|candidate";
 pub const OLDER: &str = "old|former|formerly|earlier|originally|original|previous|previously\
     |instead of|rather than|not|no longer|replaces|supersedes|moved from|changed from|up from\
     |down from";

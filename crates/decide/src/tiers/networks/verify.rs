@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weirgate_document::{Kind, overlaps, words_of_name};
 
-use super::fields::{Ranked, key_fits, rank_candidates, read_sheet};
+use super::fields::{Ranked, Wanted, key_fits, rank_candidates, read_sheet};
 use super::primitives::Primitives;
 use crate::tasks::verification::Claimed;
 use crate::{DecideError, Field, Label, Shape, Verification};
@@ -17,7 +17,10 @@ pub async fn verify(
     value: &str,
 ) -> Result<Verification, DecideError> {
     let claimed = Claimed::new(field, value);
-    let sheet = read_sheet(primitives, text, claimed.could_be_name()).await?;
+    let (name, description) = (field.name.clone(), field.description.clone());
+    let field = Field { name, description, shape: Shape::Text };
+    let with_names = claimed.could_be_name() || Wanted::new(&field, "").owner().is_some();
+    let sheet = read_sheet(primitives, text, with_names).await?;
     let document = &sheet.text.document;
     // A foreign text and the caller's words are compared in English, and then as they are written.
     let glossed = document.language().map(|language| {
@@ -33,8 +36,7 @@ pub async fn verify(
         amount.number.is_some() && !(amount.measure.is_some() && has_compound)
     });
     let shape = if is_number { Shape::Number } else { Shape::Text };
-    let field = Field { name: field.name.clone(), description: field.description.clone(), shape };
-    let wanted = sheet.wanted(&field, "");
+    let wanted = sheet.wanted(&Field { shape, ..field }, "");
     let fits = key_fits(primitives, &sheet, &[&wanted]).await?;
     let ranking = rank_candidates(primitives, &sheet, (&[&wanted], &fits), &sheet.text.all())
         .await?

@@ -95,13 +95,14 @@ fn flatten<'schema>(
     object.into()
 }
 
-fn wants_names(fields: &[Field]) -> bool {
+fn wants_names(fields: &[Field], parent: &str) -> bool {
     fields.iter().any(|field| match &field.shape {
-        Shape::Object(children) => wants_names(children),
+        Shape::Object(children) => wants_names(children, &field.name),
         Shape::Array(item) | Shape::Dictionary(item) => {
-            matches!(&**item, Shape::Object(children) if wants_names(children))
+            matches!(&**item, Shape::Object(children) if wants_names(children, ""))
         }
-        Shape::Text => Wanted::new(field, "").kind.is_none_or(Kind::is_name),
+        Shape::Text if Wanted::new(field, "").kind.is_none_or(Kind::is_name) => true,
+        Shape::Text | Shape::Formatted(_) => Wanted::new(field, parent).owner().is_some(),
         _ => false,
     })
 }
@@ -121,7 +122,7 @@ pub async fn extract(
     fields: &[Field],
 ) -> Result<Extraction, DecideError> {
     let sought = plain(fields);
-    let sheet = read_sheet(primitives, text, wants_names(&sought)).await?;
+    let sheet = read_sheet(primitives, text, wants_names(&sought, "")).await?;
     let all = [sheet.text.all()];
     let mut filled = fill(primitives, &sheet, (&[], &sought), &all, None).await?.remove(0);
     if sought == fields {

@@ -8,6 +8,7 @@ mod choice;
 mod columns;
 mod counts;
 mod features;
+mod head;
 mod key_fit;
 mod named_columns;
 mod rank;
@@ -153,6 +154,16 @@ impl Wanted {
         let passage = passage.to_lowercase();
         let mut telling = self.phrase_words.iter().filter(|it| kind_asked_by(it).is_none());
         telling.clone().next().is_none() || telling.any(|word| passage.contains(word))
+    }
+
+    /// The word for whose contact it is, as "patient" in "patient phone number".
+    pub fn owner(&self) -> Option<String> {
+        self.kind.filter(|kind| kind.is_contact())?;
+        let words = content_words(&format!("{} {}", self.parent, self.name));
+        let is_of_the_kind = |word: &String| {
+            kind_asked_by(word).is_some_and(|kind| kind.is_contact() || kind == Kind::Identifier)
+        };
+        words.into_iter().rfind(|word| !is_of_the_kind(word))
     }
 
     fn has_word(&self, word: &str) -> bool {

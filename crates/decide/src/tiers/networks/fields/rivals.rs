@@ -10,6 +10,7 @@ use weirgate_document::{Kind, Part, numbers, overlaps};
 
 use super::candidate::Candidate;
 use super::candidates::Sheet;
+use super::head::Head;
 use super::key_fit::{KeyFit, is_named_exactly};
 use super::survey::letters_and_digits;
 use super::{Wanted, flag};
@@ -29,6 +30,7 @@ pub struct Rivals<'a> {
     /// Numbers and names that are something else's, wherever else they stand.
     claimed: HashSet<String>,
     has_own_side: bool,
+    head: Option<Head>,
     has_newer: bool,
     /// The new message has a value of the field's kind.
     is_message_of_kind: bool,
@@ -93,6 +95,7 @@ impl<'a> Rivals<'a> {
             claimed: others.chain(sided(Relation::Other)).map(value).collect(),
             has_own_side: sided(Relation::Same)
                 .any(|it| wanted.could_be_partys(it, &document.text)),
+            head: wanted.owner().and_then(|owner| Head::of(sheet, &owner)),
             has_newer: of_kind().any(|it| it.standing.is_called_new),
             is_message_of_kind: sheet.candidates.iter().any(is_said_now),
             quoted_values: quoted.map(|it| value(&it)).collect(),
@@ -213,8 +216,13 @@ impl<'a> Rivals<'a> {
         // An addressee without a heading stands under the writer's own address.
         let is_on_top = candidate.range.start < letterhead.end.min(self.first_address_end);
         let is_fit = self.wanted.could_be_partys(candidate, &self.sheet.text.document.text);
-        features.same_side = flag(relation == Some(Relation::Same) && is_fit);
-        features.other_side = flag(relation == Some(Relation::Other));
+        let head = self.head.filter(|it| is_writers.is_none() && candidate.range.start < it.end);
+        let of_head = head.map(|it| if it.is_owners { Relation::Same } else { Relation::Other });
+        let relation = relation.or(of_head);
+        // The models do not see whose a page's head is, so it counts twice.
+        let weight = 1.0 + flag(relation.is_some() && relation == of_head);
+        features.same_side = weight * flag(relation == Some(Relation::Same) && is_fit);
+        features.other_side = weight * flag(relation == Some(Relation::Other));
         features.side_elsewhere = flag(self.has_own_side && relation != Some(Relation::Same));
         // The first name in a letterhead is the writer's beyond doubt, so it counts twice.
         let mut first = letterhead.headings.iter().filter(|it| it.is_first);

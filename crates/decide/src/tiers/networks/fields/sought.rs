@@ -62,9 +62,7 @@ impl Sought {
             None if is_number => Some(Family::Amount),
             _ => None,
         };
-        let is_of_a_party = kind.is_some_and(|kind| {
-            kind.is_name() || matches!(kind, Kind::Address | Kind::Email | Kind::Phone | Kind::Url)
-        });
+        let is_of_a_party = kind.is_some_and(|kind| kind.is_name() || kind.is_contact());
         let side = meaning_of(Family::Party, name, description)
             .filter(|side| !is_number && (is_of_a_party || (kind.is_none() && side.is_plain)));
         let both = format!("{name} {description}");
