@@ -124,6 +124,8 @@ pub struct ValueScores {
     pub entailment: Option<f32>,
     /// Its marked key names something like the field, which may be another thing.
     pub is_sibling: bool,
+    /// It is a contact, and nothing ties it to the party whom the field names.
+    pub is_of_anyone: bool,
     /// Another field has it, and more surely.
     pub is_taken: bool,
 }

@@ -102,7 +102,10 @@ fn ends(run: &[&str]) -> Option<(Range<usize>, usize)> {
         && (run[0].contains(',') || run.len() > 1 || on_first.is_some());
     let below = (1..run.len()).find(|at| postcode_start(run[*at]).is_some());
     let first = is_whole.then_some(0).or(below).or(is_street.then_some(0))?;
-    let all = first..run.len().min(first + MAX_CLOSING_LINES + 1);
+    // One line from the street to the postcode lacks at most its country.
+    let ends_in_postcode = addresses::postcodes(run[0]).any(|it| it.end == run[0].len());
+    let closing_lines = if is_whole && ends_in_postcode { 1 } else { MAX_CLOSING_LINES };
+    let all = first..run.len().min(first + closing_lines + 1);
     let closes = |at: &usize| {
         let is_short = run[*at].split(' ').count() <= MAX_CLOSING_WORDS;
         let is_worded = !run[*at].starts_with(|c: char| c == '(' || c.is_lowercase());
@@ -122,7 +125,11 @@ pub fn address_blocks(text: &str) -> Vec<AddressBlock> {
         let tail = line.rsplit(COLUMN_GAP).next().unwrap_or_default();
         let tail = tail.rsplit(": ").next().unwrap_or_default();
         let head = line.split_once(COLUMN_GAP).map(|(head, _)| (head, &[][..]));
-        for (first, below) in head.into_iter().chain([(tail, &lines[index + 1..])]) {
+        // A footer has it between the name and the phone.
+        let mut inner = line.split(['|', '·', '•']);
+        let _outer = (inner.next(), inner.next_back());
+        let inner = inner.filter(|_| !is_part(line)).map(|cell| (cell.trim(), &[][..]));
+        for (first, below) in head.into_iter().chain(inner).chain([(tail, &lines[index + 1..])]) {
             let start = range_of(text, first).start;
             if start < covered || !is_start(first) {
                 continue;
@@ -152,6 +159,8 @@ mod tests {
             ("24 Hour Tools Ltd\n", "12 Elm Street\nDenver, CO 80202", "\nTel 555-0100"),
             ("Ship to: ", "4 Mill Lane\nBath\nBA1 1AA\nUnited Kingdom", "\n\nTotal 4"),
             ("Otter\n", "Lot 2210, Harbour Road,\n40150 Westport,\nNorth Province", "\nRECEIPT"),
+            ("Otter Ltd · ", "4 Mill Lane, Bath BA1 1AA", " · Tel 020 7946 0100"),
+            ("Bill to: ", "4 Mill Lane, Bath BA1 1AA", "\nAttn Ida Brandt"),
             ("", "9 Pier Street, Boston, MA 02110", " | Date: 3 May"),
         ] {
             let text = [before, address, after].concat();

@@ -56,6 +56,24 @@ async fn the_contacts_at_the_head_of_a_page_are_its_writers() {
 }
 
 #[tokio::test]
+async fn a_contact_under_one_partys_heading_is_not_anothers() {
+    let text = "Pupil details\nName: Ida Brandt\nPhone:\nParent details\nPhone: 020 7946 0100";
+    assert_read(text, json!({ "pupil_phone": null, "parent_phone": "020 7946 0100" }), &[]).await;
+}
+
+#[tokio::test]
+async fn a_contact_that_nothing_ties_to_its_party_is_not_sure() {
+    let text = "The boiler is leaking again. Please ring 020 7946 0100.".into();
+    let probability = async |name: &str| {
+        let field = Field { name: name.into(), description: String::new(), shape: Shape::Text };
+        let extraction = inquiry().await.extract(&text, &[field]).await.unwrap();
+        assert_eq!(extraction.data[name], "020 7946 0100");
+        extraction.evidence[0].probability
+    };
+    assert!(probability("customer_phone").await < 0.85 && probability("phone").await > 0.85);
+}
+
+#[tokio::test]
 async fn a_blank_on_a_form_is_not_filled_from_its_neighbour() {
     let text = "Name: Ida Brandt\nWork phone:\nHome phone: 020 7946 0100";
     assert_read(text, json!({ "work_phone": null, "home_phone": "020 7946 0100" }), &[]).await;

@@ -1,7 +1,5 @@
 //! What the words of a field's name, or of an entity type, ask for.
 
-use super::names::TITLES;
-use super::{content_words, is_listed};
 use crate::{AddressPart, Kind};
 
 /// Whether a word names a side of a deal, which may be a person or a company.
@@ -13,18 +11,6 @@ pub fn is_party(word: &str) -> bool {
         cashier doctor driver passenger instructor speaker attendee director supervisor \
         patient guest student insured claimant renter physician inspector recipient retailer";
     word == "name" || PARTIES.split(' ').any(|party| word.ends_with(party))
-}
-
-/// What the name that follows `text` is called: "patient" in "Patient name: ", and "landlord" in
-/// "your landlord, Ms ".
-pub fn role_before_name(text: &str) -> Option<String> {
-    const READ_WORDS: usize = 4;
-    let words = text.rsplit([' ', '\n']).filter(|word| !word.is_empty()).take(READ_WORDS);
-    let role = words.map(|word| word.trim_matches([':', ',', '|', '('])).find(|word| {
-        let is_title = is_listed(TITLES, word.trim_end_matches('.'));
-        !word.is_empty() && !is_title && !is_listed("is name", word)
-    })?;
-    content_words(role).pop().filter(|_| !role.ends_with(['.', '!', '?']))
 }
 
 pub fn address_part_named(name: &str) -> Option<AddressPart> {
@@ -88,6 +74,14 @@ pub fn kind_asked_by(phrase: &str) -> Option<Kind> {
             return Some(Kind::Date);
         }
         ["by"] => return Some(Kind::Person),
+        // "Ship to address" asks for an address, and "link to the address" for none.
+        ["to" | "from", detail @ ..] if matches!(head, [verb] if kind_of_word(verb).is_none()) => {
+            let kind =
+                detail.iter().find_map(|word| kind_of_word(word).filter(|it| it.is_contact()));
+            if kind.is_some() && !detail.contains(&"the") {
+                return kind;
+            }
+        }
         _ => {}
     }
     let kinds = || head.iter().rev().filter_map(|word| kind_of_word(word));
@@ -125,18 +119,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_role_is_the_word_that_leads_up_to_a_name() {
-        for (before, role) in [
-            ("Patient name: ", Some("patient")),
-            ("Your landlord, Ms. ", Some("landlord")),
-            ("Practice manager | ", Some("manager")),
-            ("Welcome to the clinic. Dr ", None),
-        ] {
-            assert_eq!(role_before_name(before).as_deref(), role, "{before}");
-        }
-    }
-
-    #[test]
     fn a_phrase_asks_for_the_kind_of_its_head() {
         for (phrase, kind) in [
             ("email address of the company", Some(Kind::Email)),
@@ -144,6 +126,7 @@ mod tests {
             ("total amount paid", Some(Kind::Money)),
             ("order number", Some(Kind::Identifier)),
             ("best contact number", Some(Kind::Phone)),
+            ("ship to address", Some(Kind::Address)),
             ("number of seats", Some(Kind::Number)),
             ("sales tax rate", Some(Kind::Percent)),
             ("hourly rate", None),

@@ -15,6 +15,7 @@ mod meanings;
 pub(crate) mod names;
 pub(crate) mod personal;
 pub mod relations;
+mod roles;
 pub mod term_phrases;
 pub mod words;
 
@@ -22,8 +23,9 @@ pub use grammar::{
     as_property, as_statement, content_words, ends_no_noun_phrase, is_all_clear, is_catch_all,
     is_common_verb, is_function_word, lower_first, negated, precedes_verb, with_article,
 };
-pub use lexicon::{address_part_named, is_party, kind_asked_by, role_before_name};
+pub use lexicon::{address_part_named, is_party, kind_asked_by};
 pub use meanings::{has_phrase, meanings};
+pub use roles::{is_role, owner_in, role_before_name, role_of_heading};
 
 /// Whether a list that is parted by spaces has the word, in any case.
 pub(crate) fn is_listed(list: &str, word: &str) -> bool {

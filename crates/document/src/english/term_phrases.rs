@@ -153,6 +153,9 @@ pub const HIGH_ENDS: &str = "max|maximum|upper|highest|high|most";
 pub const SIGNERS: &str = "sender|author|from|contact|signature|signer";
 /// A page under a person's name, such as a CV, is by this one and never says so.
 pub const SELF_DESCRIBERS: &str = "applicant|candidate";
+pub const WRITERS: &str = "sender|author|writer";
+/// None of these is the writer of the page that mentions them.
+pub const THIRD_PARTIES: &str = "recipient|addressee|referee|reference|emergency|kin|witness";
 pub const OLDER: &str = "old|former|formerly|earlier|originally|original|previous|previously\
     |instead of|rather than|not|no longer|replaces|supersedes|moved from|changed from|up from\
     |down from";

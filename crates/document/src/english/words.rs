@@ -12,7 +12,7 @@ pub const BUILDING_WORDS: &str = "suite|floor|unit|lot|box|no";
 pub const FLAT_LEADS: [&str; 4] = ["Flat ", "Unit ", "Suite ", "Apt"];
 /// They mark the lines of a letterhead that are not its address.
 pub const LETTERHEAD_WORDS: &str = "tel|phone|fax|e-?mail|reg|registration|company|co|vat|gst\
-    |tax|id|invoice|receipt|date|bill|order";
+    |tax|id|invoice|receipt|date|bill|order|details|attn";
 
 /// Each says that a value is missing.
 pub const PLACEHOLDERS: [&str; 6] = ["n/a", "none", "tbd", "tbc", "unknown", "unassigned"];

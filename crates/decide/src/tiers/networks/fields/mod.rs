@@ -8,9 +8,9 @@ mod choice;
 mod columns;
 mod counts;
 mod features;
-mod head;
 mod key_fit;
 mod named_columns;
+mod owners;
 mod rank;
 mod ranked;
 mod rivals;
@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use weirgate_document::english::words::{ARTICLE_LEADS, FIRST_NAMES, LAST_NAMES, QUESTION_LEADS};
 use weirgate_document::english::{
-    address_part_named, content_words, is_party, kind_asked_by, lower_first,
+    address_part_named, content_words, is_party, kind_asked_by, lower_first, owner_in,
 };
 use weirgate_document::{
     AddressPart, COLUMN_GAP, Kind, one_line, patterns, range_of, words_of_name,
@@ -159,11 +159,7 @@ impl Wanted {
     /// The word for whose contact it is, as "patient" in "patient phone number".
     pub fn owner(&self) -> Option<String> {
         self.kind.filter(|kind| kind.is_contact())?;
-        let words = content_words(&format!("{} {}", self.parent, self.name));
-        let is_of_the_kind = |word: &String| {
-            kind_asked_by(word).is_some_and(|kind| kind.is_contact() || kind == Kind::Identifier)
-        };
-        words.into_iter().rfind(|word| !is_of_the_kind(word))
+        owner_in(&format!("{} {}", self.parent, self.name))
     }
 
     fn has_word(&self, word: &str) -> bool {

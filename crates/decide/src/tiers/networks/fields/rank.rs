@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use weirgate_document::Kind;
 use weirgate_document::terms::Family;
 
 use super::asking::{Asking, Round, ask};
@@ -181,15 +182,33 @@ fn score(
             && !is_named(it)
             && it.standing.meanings.iter().any(|meaning| meaning.family == Family::Number)
     };
-    let is_kept = |it: &&&Candidate| !context.is_marked(it, is_excluded) && !numbers_a_party(it);
+    // Nor is the customer's name or block a phone or an address.
+    let is_a_party = |it: &Candidate| {
+        let text = &sheet.text.document.text;
+        let is_a_name = matches!(it.kind, Some(Kind::Person | Kind::Organization));
+        match wanted.kind {
+            _ if it.kind == wanted.kind || is_named(it) => false,
+            Some(Kind::Phone) => !it.has_digit(text) || text[it.range.clone()].contains('\n'),
+            Some(Kind::Address) => is_a_name && !it.has_digit(text),
+            _ => false,
+        }
+    };
+    let is_kept = |it: &&&Candidate| {
+        !context.is_marked(it, is_excluded) && !numbers_a_party(it) && !is_a_party(it)
+    };
     for candidate in candidates.iter().filter(is_kept) {
         let mut features = context.features(candidate);
         features.older_quote = flag(
             is_named(candidate) && newest.is_some_and(|it| it.range.end < candidate.range.start),
         );
+        let is_owners = context.rivals.as_ref().and_then(|it| it.is_owners(candidate, &features));
+        // A bare "Phone" in the owner's own part of the page is no other phone.
+        let is_sibling =
+            |fit: &KeyFit| fit.is_sibling && !(is_owners == Some(true) && fit.precision == 1.0);
         let scores = ValueScores {
+            is_of_anyone: is_owners == Some(false),
             places: vec![features],
-            is_sibling: context.is_marked(candidate, |fit| fit.is_sibling),
+            is_sibling: context.is_marked(candidate, is_sibling),
             ..ValueScores::default()
         };
         let ranked =

@@ -39,8 +39,10 @@ pub fn settle_rivals(rankings: &mut [Vec<Ranked>], profile: &sections::Extract) 
         }
         sort(ranking);
         share_out(ranking, profile.most_doubted_probability);
-        let is_replaced = |it: &&mut Ranked| it.scores.places.iter().any(|it| it.called_old > 0.0);
-        for ranked in ranking.iter_mut().filter(is_replaced) {
+        let is_doubted = |it: &&mut Ranked| {
+            it.scores.is_of_anyone || it.scores.places.iter().any(|it| it.called_old > 0.0)
+        };
+        for ranked in ranking.iter_mut().filter(is_doubted) {
             ranked.probability = ranked.probability.min(profile.most_doubted_probability);
         }
     }

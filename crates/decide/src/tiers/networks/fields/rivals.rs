@@ -10,8 +10,8 @@ use weirgate_document::{Kind, Part, numbers, overlaps};
 
 use super::candidate::Candidate;
 use super::candidates::Sheet;
-use super::head::Head;
 use super::key_fit::{KeyFit, is_named_exactly};
+use super::owners::Ownership;
 use super::survey::letters_and_digits;
 use super::{Wanted, flag};
 use crate::profile::Features;
@@ -30,7 +30,7 @@ pub struct Rivals<'a> {
     /// Numbers and names that are something else's, wherever else they stand.
     claimed: HashSet<String>,
     has_own_side: bool,
-    head: Option<Head>,
+    ownership: Option<Ownership<'a>>,
     has_newer: bool,
     /// The new message has a value of the field's kind.
     is_message_of_kind: bool,
@@ -84,7 +84,7 @@ impl<'a> Rivals<'a> {
                 && wanted.is_kind_of(it, &document.text)
                 && (is_named(it) || sought.relation(&it.standing.meanings) == Some(Relation::Same))
         });
-        Self {
+        let mut rivals = Self {
             sheet,
             wanted,
             has_plain_label: related(Relation::Same).any(|it| is_plain(&it)),
@@ -95,7 +95,7 @@ impl<'a> Rivals<'a> {
             claimed: others.chain(sided(Relation::Other)).map(value).collect(),
             has_own_side: sided(Relation::Same)
                 .any(|it| wanted.could_be_partys(it, &document.text)),
-            head: wanted.owner().and_then(|owner| Head::of(sheet, &owner)),
+            ownership: None,
             has_newer: of_kind().any(|it| it.standing.is_called_new),
             is_message_of_kind: sheet.candidates.iter().any(is_said_now),
             quoted_values: quoted.map(|it| value(&it)).collect(),
@@ -113,7 +113,21 @@ impl<'a> Rivals<'a> {
                 .map_or(usize::MAX, |it| it.range.end),
             is_key_blank: sheet.blank_keys.iter().any(|&key| fits[key].is_exact())
                 && !candidates.iter().any(|it| is_named(it)),
-        }
+        };
+        // Any letter is taken for a seller's, but only a bill or an order says so.
+        let is_trade = sheet.survey.is_bill || sheet.survey.letterhead.writer == Term::Buyer;
+        let is_writers = rivals.is_writers().filter(|_| is_trade);
+        rivals.ownership = wanted.owner().map(|owner| Ownership::new(sheet, owner, is_writers));
+        rivals
+    }
+
+    /// If the field asks for someone's contact, whether anything says that this one is theirs.
+    pub fn is_owners(&self, candidate: &Candidate, features: &Features) -> Option<bool> {
+        self.ownership.as_ref().map(|ownership| {
+            features.same_side > 0.0
+                || ownership.relation(candidate) == Some(Relation::Near)
+                || ownership.is_named_near(candidate)
+        })
     }
 
     /// `has_names_words` is set if the candidate's key has every word of the field's name.
@@ -216,11 +230,11 @@ impl<'a> Rivals<'a> {
         // An addressee without a heading stands under the writer's own address.
         let is_on_top = candidate.range.start < letterhead.end.min(self.first_address_end);
         let is_fit = self.wanted.could_be_partys(candidate, &self.sheet.text.document.text);
-        let head = self.head.filter(|it| is_writers.is_none() && candidate.range.start < it.end);
-        let of_head = head.map(|it| if it.is_owners { Relation::Same } else { Relation::Other });
-        let relation = relation.or(of_head);
-        // The models do not see whose a page's head is, so it counts twice.
-        let weight = 1.0 + flag(relation.is_some() && relation == of_head);
+        let ownership = self.ownership.as_ref().filter(|it| !it.is_named_near(candidate));
+        let laid_out = ownership.and_then(|it| it.relation(candidate));
+        let relation = relation.or(laid_out.filter(|it| *it != Relation::Near));
+        // The models do not see in whose part of a page a contact stands, so that counts twice.
+        let weight = 1.0 + flag(relation.is_some() && relation == laid_out);
         features.same_side = weight * flag(relation == Some(Relation::Same) && is_fit);
         features.other_side = weight * flag(relation == Some(Relation::Other));
         features.side_elsewhere = flag(self.has_own_side && relation != Some(Relation::Same));
