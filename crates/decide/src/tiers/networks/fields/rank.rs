@@ -202,9 +202,9 @@ fn score(
             is_named(candidate) && newest.is_some_and(|it| it.range.end < candidate.range.start),
         );
         let is_owners = context.rivals.as_ref().and_then(|it| it.is_owners(candidate, &features));
-        // A bare "Phone" in the owner's own part of the page is no other phone.
+        // A bare "Phone" is no other sort of phone, and its place says whose it is.
         let is_sibling =
-            |fit: &KeyFit| fit.is_sibling && !(is_owners == Some(true) && fit.precision == 1.0);
+            |fit: &KeyFit| fit.is_sibling && !(is_owners.is_some() && fit.precision == 1.0);
         let scores = ValueScores {
             is_of_anyone: is_owners == Some(false),
             places: vec![features],

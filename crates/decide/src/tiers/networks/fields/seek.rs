@@ -46,6 +46,7 @@ impl Wanted {
                     || (self.kind == Some(Kind::Person) && kind.is_name() && candidate.is_whole)
                     || (kind, self.kind) == (Kind::Identifier, Some(Kind::Phone))
             }),
+            Some(Kind::Address) => !matches!(candidate.kind, Some(Kind::Email | Kind::Phone)),
             Some(Kind::Organization | Kind::Place) => !candidate.kind.is_some_and(Kind::is_numeric),
             _ => true,
         }
