@@ -33,6 +33,7 @@ pub struct Ownership<'a> {
     /// The writer's name and contacts, if the page shows whether that is the owner.
     head: Option<(Range<usize>, Relation)>,
     sections: Vec<Section>,
+    has_own_section: bool,
 }
 
 impl<'a> Ownership<'a> {
@@ -59,7 +60,8 @@ impl<'a> Ownership<'a> {
             })?;
             Some((head, if is_owners { Relation::Same } else { Relation::Other }))
         });
-        Self { text, owner, head, sections }
+        let has_own_section = sections.iter().any(|it| it.role == owner);
+        Self { text, owner, head, sections, has_own_section }
     }
 
     /// `None` if the page's layout does not show it.
@@ -71,10 +73,9 @@ impl<'a> Ownership<'a> {
         let before = &self.sections[..self.sections.partition_point(|it| it.range.start <= start)];
         let section = before.last().filter(|it| it.range.contains(&start))?;
         // Without a section of its own, the owner may be this party under another word.
-        let has_own = || self.sections.iter().any(|it| it.role == self.owner);
         match section.role == self.owner {
             true => Some(Relation::Near),
-            false => has_own().then_some(Relation::Other),
+            false => self.has_own_section.then_some(Relation::Other),
         }
     }
 
