@@ -4,6 +4,8 @@ import http.client
 import json
 import signal
 import threading
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from decimal import Decimal
@@ -12,9 +14,10 @@ from mock_engine import TOKEN
 from weirgate_process import GATEWAY_ONLY, Weirgate, engine_config
 
 CHAT = "POST /v1/chat/completions"
-# 10 tokens in and 10 out, which is a little less than the call holds.
+# 10 tokens in and 10 out, which is less than the call holds.
 BODY = {"model": "smol", "max_tokens": 10, "messages": [{"role": "user", "content": "Hi " * 20}]}
 CALL_USD = Decimal("0.00005")
+MAX_TRIES = 30
 
 
 @contextmanager
@@ -40,6 +43,24 @@ def statuses(servers, key, count, at_once=24):
 
     with ThreadPoolExecutor(at_once) as pool:
         return list(pool.map(call, range(count)))
+
+
+def outcomes(servers, key, count, at_once=24):
+    """Counts how calls end, as 200 or a status and code, for callers who obey `retry-after`.
+
+    Running calls hold more than they will cost, so a burst that never retries can leave credit.
+    """
+
+    def call(number):
+        for _ in range(MAX_TRIES):
+            reply = servers[number % len(servers)].call(key, CHAT, BODY)
+            if "retry-after" not in reply.headers:
+                break
+            time.sleep(int(reply.headers["retry-after"]))
+        return 200 if reply.status == 200 else (reply.status, reply.json()["error"]["code"])
+
+    with ThreadPoolExecutor(at_once) as pool:
+        return Counter(pool.map(call, range(count)))
 
 
 def spent_usd(server, organization):

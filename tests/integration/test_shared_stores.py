@@ -3,13 +3,12 @@
 import os
 import subprocess
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from free_port import free_port
-from nodes import BODY, CALL_USD, CHAT, Stream, nodes, running, spent_usd, statuses
+from nodes import BODY, CALL_USD, CHAT, Stream, nodes, outcomes, running, spent_usd, statuses
 from store_processes import PASSWORD, PgBouncer, Postgres, Valkey, store_config
 from weirgate_process import GATEWAY_ONLY, ROOT, Weirgate, wait_until
 
@@ -88,7 +87,7 @@ def test_three_nodes_admit_the_requests_tokens_and_credit_of_one(three):
     assert statuses(three, key_with(tokens_per_minute=30), 60).count(200) == 1
 
     organization, key = three[0].customer(credit=str(100 * CALL_USD), tier_override=1)
-    assert Counter(statuses(three, key, 600)) == {200: 100, 429: 500}
+    assert outcomes(three, key, 600) == {200: 100, (429, "insufficient_quota"): 500}
     assert spent_usd(three[2], organization) == 100 * CALL_USD
 
 
@@ -132,15 +131,12 @@ def test_regions_have_their_own_buckets_and_one_balance(tmp_path, engine_url, po
             )["key"]
             assert statuses(regions, slow, 20).count(200) == 6
             # The bound: the other region's holds, and its last second of spending.
-            served = statuses(regions[:1], key, 60).count(200)
-            # A call that met others' holds was refused, and left its credit unspent.
-            served += sum(statuses(regions[:1], key, 1).count(200) for _ in range(40))
-            assert served <= 34 + 3
+            assert outcomes(regions[:1], key, 100)[200] <= 34 + 3
             time.sleep(1)
             assert statuses(regions, key, 20).count(200) == 0
 
             organization, key = regions[0].customer(credit=str(200 * CALL_USD), tier_override=1)
-            served = statuses(regions, key, 600, at_once=8).count(200)
+            served = outcomes(regions, key, 600, at_once=8)[200]
             print(f"{served - 200} calls past the balance")
             assert (
                 200 <= served <= 200 + 8
