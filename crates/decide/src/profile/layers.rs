@@ -27,6 +27,9 @@ const CALIBRATED: [(&str, &[Role]); 6] = [
     ("extract", &[Role::Embed, Role::Entail, Role::Span, Role::Tag]),
 ];
 
+/// A list of any length. Every other pair of numbers is a range.
+const SHARES_BY_LAYER: &str = "answer.kept_shares";
+
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ProfileError(String);
@@ -65,7 +68,7 @@ fn check_numbers(name: &str, value: &Value) -> Result<(), ProfileError> {
         (Value::Array(items), _) => {
             items.iter().try_for_each(|item| check_numbers(name, item))?;
             match items.iter().map(|end| end.clone().try_into::<f64>()).collect::<Vec<_>>()[..] {
-                [Ok(start), Ok(end)] if start >= end => "must rise",
+                [Ok(start), Ok(end)] if start >= end && name != SHARES_BY_LAYER => "must rise",
                 _ => return Ok(()),
             }
         }
@@ -81,6 +84,7 @@ fn check_numbers(name: &str, value: &Value) -> Result<(), ProfileError> {
 
 fn is_share(name: &str) -> bool {
     name.contains("blur")
+        || name == SHARES_BY_LAYER
         || name.ends_with("probability")
         || name.ends_with("legibility")
         || (name.starts_with("learning.") || name.starts_with("languages."))
@@ -272,6 +276,13 @@ mod tests {
     }
 
     #[test]
+    fn two_layers_shares_are_no_range() {
+        let own = format!("{OWN}answer.kept_shares = [0.2, 0.1]").parse().unwrap();
+        let profile = Calibration::in_use(&ModelNames::default(), Some(&own)).profile;
+        assert_eq!(*profile.answer.kept_shares, [0.2, 0.1]);
+    }
+
+    #[test]
     fn a_wrong_value_is_refused_by_its_name() {
         for (line, name) in [
             ("rate.temprature = 2", "temprature"),
@@ -280,6 +291,7 @@ mod tests {
             ("rate.temperature = 0", "rate.temperature"),
             ("rate.max_blur = 2", "max_blur"),
             ("yes_no.refuted_odds = [1, 1]", "refuted_odds"),
+            ("answer.kept_shares = [50, 20]", "kept_shares must be 0 to 1"),
             ("extract.weights.zero = nan", "zero"),
         ] {
             let error = format!("{OWN}{line}").parse::<ProfileFile>().unwrap_err();
