@@ -15,6 +15,21 @@ async fn found(text: &str, types: &[&str]) -> Vec<String> {
 }
 
 #[tokio::test]
+async fn a_firm_on_its_own_line_keeps_its_first_word_and_gains_no_other() {
+    for (line, firm) in [
+        ("Dray Builders", "Dray Builders"),
+        ("Quill Accountants", "Quill Accountants"),
+        ("Invoiced Tesco", "Tesco"),
+        ("Fwd Amazon", "Amazon"),
+        ("Cancel Netflix", "Netflix"),
+    ] {
+        let text =
+            format!("{line}\n14 Mill Road, Leeds\nDear Mr Hughes, your contract ends on 3 May.");
+        assert_eq!(found(&text, &["company"]).await, [format!("company: {firm}")]);
+    }
+}
+
+#[tokio::test]
 async fn a_type_takes_only_its_own_kind() {
     let text = "Order 7731-0042 of 2027-01-05 went to 9 Birch Road. Paid by 4242 4242 4242 4242 \
         from 203.0.113.7. Born 3 May 1990, tel. (415) 555-0132 x12.";

@@ -25,6 +25,7 @@ pub use grammar::{
 };
 pub use lexicon::{address_part_named, is_party, kind_asked_by};
 pub use meanings::{has_phrase, meanings};
+pub use names::precedes_name;
 pub use roles::{is_role, owner_in, role_before_name, role_of_heading};
 
 /// Whether a list that is parted by spaces has the word, in any case.

@@ -79,6 +79,11 @@ const PLACES: &str = "abu dhabi,accra,amsterdam,ankara,antwerp,athens,atlanta,au
     maryland,massachusetts,michigan,minnesota,missouri,nevada,new jersey,ohio,ontario,oregon,\
     pennsylvania,quebec,tennessee,texas,utah,virginia,washington,wisconsin";
 
+/// Whether a word such as "Attn" or "Dear" stands before a name, and is no part of it.
+pub fn precedes_name(word: &str) -> bool {
+    super::is_listed(LEADS, word)
+}
+
 pub fn is_given_name(word: &str) -> bool {
     static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| GIVEN_NAMES.split(' ').collect());
     SET.contains(word.to_lowercase().as_str())

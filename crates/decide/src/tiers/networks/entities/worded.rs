@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use weirgate_document::english::{
-    ends_no_noun_phrase, is_common_verb, is_function_word, precedes_verb,
+    ends_no_noun_phrase, is_common_verb, is_function_word, precedes_name, precedes_verb,
 };
 use weirgate_document::personal::whole_names;
 use weirgate_document::{Kind, patterns, range_of};
@@ -12,7 +12,7 @@ use weirgate_document::{Kind, patterns, range_of};
 use super::types::Type;
 use super::{JUDGED_TYPES, Mention, Source};
 use crate::DecideError;
-use crate::models::{Class, Encoder, Name};
+use crate::models::{Class, Encoder, Lexicon, Name};
 use crate::scores::of_types;
 use crate::tiers::networks::names::{claim, find_names};
 use crate::tiers::networks::primitives::{Primitives, similarity};
@@ -22,6 +22,34 @@ const EVERYDAY_WORDS: usize = 15_000;
 const MAX_PHRASE_WORDS: usize = 3;
 /// Common phrases that are judged, for each 100 bytes of text.
 const PHRASES_PER_100_BYTES: usize = 4;
+
+fn is_everyday(lexicon: Option<&Lexicon>, lower_case_word: &str) -> bool {
+    lexicon.and_then(|it| it.rank(lower_case_word)).is_some_and(|rank| rank < EVERYDAY_WORDS)
+}
+
+/// Alone on a line, a firm such as "Dray Builders" may be tagged only by its trade. A rare word
+/// before it is the rest of its name, unless that is a verb's form, as in "Phoned Barclays".
+fn with_rare_first_word(text: &str, mut name: Name, lexicon: Option<&Lexicon>) -> Name {
+    let (before, after) = (&text[..name.range.start], &text[name.range.end..]);
+    let Some(before) = before.strip_suffix(' ') else { return name };
+    let above = before.trim_end_matches(char::is_alphabetic);
+    let first = &before[above.len()..];
+    let is_alone = above.trim_end_matches(' ').chars().next_back().is_none_or(|it| it == '\n')
+        && after.trim_start_matches([' ', '\r']).chars().next().is_none_or(|it| it == '\n');
+    let lower = first.to_lowercase();
+    let is_rare = lexicon.is_some()
+        && !is_everyday(lexicon, &lower)
+        && !precedes_name(first)
+        && !(lower.ends_with("ed") || lower.ends_with("ing"));
+    if name.class == Class::Organization
+        && is_alone
+        && is_rare
+        && first.starts_with(char::is_uppercase)
+    {
+        name.range.start = above.len();
+    }
+    name
+}
 
 /// Adds to a name what the tagger leaves off: a year before it, and after it the words that end in
 /// one of the caller's type words, as in "2014 Danish general election".
@@ -93,7 +121,9 @@ pub(super) async fn propose(
     let tagged = find_names(primitives, text).await?;
     // Names are completed by their capitals, which in German any noun has.
     let tagged = if primitives.is_english() { whole_names(written, tagged) } else { tagged };
-    names.extend(tagged.into_iter().map(|name| extended(written, name, types)));
+    let lexicon = primitives.networks.lexicon().filter(|_| primitives.is_english());
+    let tagged = tagged.into_iter().map(|it| with_rare_first_word(written, it, lexicon.as_deref()));
+    names.extend(tagged.map(|name| extended(written, name, types)));
     names.retain(|name| claim(is_taken, &name.range));
     let mut worded: Vec<_> =
         names.into_iter().map(|name| (name.range, Source::Name(name.class))).collect();
@@ -130,12 +160,8 @@ async fn with_closest_types(
         let words = written[range.clone()].to_lowercase();
         // The word "drug" is not a drug.
         let is_type_word = |index: usize| types[index].name.contains(words.trim_end_matches('s'));
-        let is_everyday = |word: &str| {
-            let rank = lexicon.as_ref().and_then(|lexicon| lexicon.rank(word));
-            rank.is_some_and(|rank| rank < EVERYDAY_WORDS)
-        };
         let least = match words.contains(char::is_alphabetic) {
-            true if words.split(' ').all(is_everyday) => {
+            true if words.split(' ').all(|word| is_everyday(lexicon.as_deref(), word)) => {
                 profile.min_phrase_similarity + chance_similarity
             }
             true => profile.min_phrase_similarity,
