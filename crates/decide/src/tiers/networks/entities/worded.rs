@@ -40,7 +40,7 @@ fn with_rare_first_word(text: &str, mut name: Name, lexicon: Option<&Lexicon>) -
     let is_rare = lexicon.is_some()
         && !is_everyday(lexicon, &lower)
         && !precedes_name(first)
-        && !(lower.ends_with("ed") || lower.ends_with("ing"));
+        && !["ed", "ing"].iter().any(|ending| lower.ends_with(ending));
     if name.class == Class::Organization
         && is_alone
         && is_rare
