@@ -10,8 +10,8 @@ use super::cells::headed_cells;
 use super::names::{Class, NAME_BYTES, Name, is_capitalized, word_after, word_before, words};
 use super::subjects::words_of;
 use crate::english::names::{
-    FAMILY_LABELS, GREETINGS, LEADS, PARTICLES, PERSON_LABELS, SUFFIXES, TITLES, WORDLIKE_NAMES,
-    is_given_name,
+    FAMILY_LABELS, GREETINGS, PARTICLES, PERSON_LABELS, SUFFIXES, TITLES, WORDLIKE_NAMES,
+    is_given_name, precedes_name,
 };
 use crate::english::words::PLACEHOLDERS;
 use crate::english::{is_function_word, is_listed};
@@ -113,7 +113,7 @@ fn untitled(text: &str, range: Range<usize>) -> Range<usize> {
     let mut words = words(&text[range.clone()]);
     let next = words
         .next()
-        .filter(|first| is_listed(TITLES, first) || is_listed(LEADS, first))
+        .filter(|first| is_listed(TITLES, first) || precedes_name(first))
         .and_then(|_| words.next());
     next.map_or(range.start, |next| range_of(text, next).start)..range.end
 }

@@ -30,22 +30,21 @@ fn is_everyday(lexicon: Option<&Lexicon>, lower_case_word: &str) -> bool {
 /// Alone on a line, a firm such as "Dray Builders" may be tagged only by its trade. A rare word
 /// before it is the rest of its name, unless that is a verb's form, as in "Phoned Barclays".
 fn with_rare_first_word(text: &str, mut name: Name, lexicon: Option<&Lexicon>) -> Name {
+    if name.class != Class::Organization || lexicon.is_none() {
+        return name;
+    }
     let (before, after) = (&text[..name.range.start], &text[name.range.end..]);
     let Some(before) = before.strip_suffix(' ') else { return name };
     let above = before.trim_end_matches(char::is_alphabetic);
     let first = &before[above.len()..];
     let is_alone = above.trim_end_matches(' ').chars().next_back().is_none_or(|it| it == '\n')
         && after.trim_start_matches([' ', '\r']).chars().next().is_none_or(|it| it == '\n');
+    if !is_alone || !first.starts_with(char::is_uppercase) {
+        return name;
+    }
     let lower = first.to_lowercase();
-    let is_rare = lexicon.is_some()
-        && !is_everyday(lexicon, &lower)
-        && !precedes_name(first)
-        && !["ed", "ing"].iter().any(|ending| lower.ends_with(ending));
-    if name.class == Class::Organization
-        && is_alone
-        && is_rare
-        && first.starts_with(char::is_uppercase)
-    {
+    let is_verb_form = lower.ends_with("ed") || lower.ends_with("ing");
+    if !(is_everyday(lexicon, &lower) || precedes_name(first) || is_verb_form) {
         name.range.start = above.len();
     }
     name
